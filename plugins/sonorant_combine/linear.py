@@ -1,0 +1,79 @@
+"""A weighted sum of log scores, with weights that are learnt from held-out N-best lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.data.lattice import NBest, Weights
+from sonorant.evaluation.wer import edits
+from sonorant.options import option
+
+_CANDIDATES = 20  # hypotheses that minimum Bayes risk decoding compares
+_START_SCALE = 0.4  # overlapping frames make HMM posteriors too sharp at scale 1
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Adds up the weighted scores.
+
+    Tuning makes the hypotheses with fewest errors as probable as it can. A count of errors would be
+    a noisy guide, since held-out sets are small; this smooth one also calibrates confidences.
+    """
+
+    caution: float = option(4.0, "pull towards the starting weights, for scarce data", above=0)
+    minimum_risk: bool = option(False, "report the hypothesis with fewest expected word errors")
+
+    def tune(self, lists: Sequence[NBest], errors: Sequence[Array], start: Weights) -> Weights:
+        from scipy.optimize import minimize
+
+        given = {"lm": 1.0, "acoustic": start.acoustic_scale, **start.extra}
+        names = [name for name, weight in given.items() if weight]
+        scores = np.vstack([_relative_scores(nbest, names) for nbest in lists])
+        scores *= _START_SCALE * np.array([*(given[name] for name in names), 1])
+        targets = np.concatenate([counts == counts.min() for counts in errors])
+        centre = np.append(np.zeros(len(names)), start.word_penalty)
+        data = scores, targets, offsets_of(map(len, lists)), centre
+        solution = minimize(self._loss, centre, data, jac=True).x
+        tuned = {name: given[name] * np.exp(x) for name, x in zip(names, solution, strict=False)}
+        unit = float(tuned["lm"])
+        return Weights(
+            float(unit / tuned["acoustic"]) if start.lm_weight else None,
+            float(solution[-1] / unit),
+            {name: float(tuned[name] / unit) for name in start.extra},
+            _START_SCALE * unit,
+        )
+
+    def _loss(
+        self, point: Array, scores: Array, targets: Array, first: Array, centre: Array
+    ) -> tuple[float, Array]:
+        """Return the loss and its gradient. All but the penalty are logarithms, so stay positive."""
+        weights = np.append(np.exp(point[:-1]), point[-1])
+        totals = scores @ weights
+        every, expected = _log_sums(totals, first)
+        best, wanted = _log_sums(np.where(targets, totals, -np.inf), first)
+        gradient = (expected - wanted) @ scores * np.append(weights[:-1], 1)
+        offset = point - centre
+        return every - best + self.caution * offset @ offset / 2, gradient + self.caution * offset
+
+    def rank(self, nbest: NBest, weights: Weights) -> NBest:
+        ranked = nbest.ranked(weights)
+        posteriors = ranked.posteriors(weights)[:_CANDIDATES]
+        if not self.minimum_risk or posteriors[0] > 0.5:  # by the triangle inequality, it wins
+            return ranked
+        top = ranked.words[:_CANDIDATES]
+        distances = np.array([[np.count_nonzero(edits(a, b)) for b in top] for a in top])
+        safest = int((distances @ posteriors).argmin())
+        return ranked.take([safest, *(n for n in range(len(ranked)) if n != safest)])
+
+
+def _relative_scores(nbest: NBest, names: Sequence[str]) -> Array:
+    scores = np.column_stack([*(nbest.scores[name] for name in names), -nbest.lengths])
+    return scores - scores[0]
+
+
+def _log_sums(totals: Array, first: Array) -> tuple[float, Array]:
+    """Return the sum over lists of log Σ exp(total), and each hypothesis's share of its list."""
+    sums = np.logaddexp.reduceat(totals, first[:-1])
+    return float(sums.sum()), np.exp(totals - np.repeat(sums, np.diff(first)))

@@ -1,0 +1,10 @@
+"""One reader for each corpus. A reader's docstring says where to get its corpus."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("corpus", "an4", "sonorant_corpora.an4:An4")
+    register("corpus", "alphadigits", "sonorant_corpora.alphadigits:Alphadigits")
+    register("corpus", "deterding", "sonorant_corpora.deterding:Deterding")

@@ -1,0 +1,74 @@
+"""Compiles a language model, a lexicon and HMMs into one small graph, with kaldifst."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import kaldifst
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.graph import EPSILON, Graph, SearchGraph
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.ngram import GramIndex, NGramModel
+from sonorant.errors import SonorantError
+from sonorant.formats import openfst
+from sonorant.interfaces.acoustics import AcousticModel
+from sonorant_decoder.context import searchable, to_hmms
+from sonorant_decoder.grammar import ngram_graph
+from sonorant_decoder.spelling import lexicon_graph
+
+_MARKS = 1 << 28  # OpenFst has no negative labels, so marks are numbered from here
+_DELTA = 1e-4  # costs closer than this count as equal
+
+
+def compile_graph(
+    lm: NGramModel, lexicon: Lexicon, model: AcousticModel, pause: float
+) -> SearchGraph:
+    spelling, grammar = _to_fst(lexicon_graph(lexicon, pause)), _to_fst(ngram_graph(lm, lexicon))
+    kaldifst.arcsort(spelling, sort_type="olabel")
+    kaldifst.arcsort(grammar, sort_type="ilabel")
+    composed = kaldifst.StdVectorFst(kaldifst.compose(spelling, grammar))
+    if not composed.num_states:
+        raise SonorantError("The language model allows no sentence of the lexicon's words.")
+    graph, phones, states = _share_hmms(*to_hmms(_optimised(composed), model))
+    graph = _optimised(_to_fst(graph))
+    graph.arcs["label"] = np.maximum(graph.arcs["label"], EPSILON)
+    return searchable(graph, phones, states)
+
+
+def _share_hmms(graph: Graph, phones: Array, states: Array) -> tuple[Graph, Array, Array]:
+    """Give equal HMMs one label, so that determinisation can merge their arcs."""
+    hmms = np.column_stack([phones, states])
+    kept, numbers = np.unique(GramIndex(hmms).find(hmms), return_inverse=True)
+    graph.arcs["label"][graph.arcs["label"] >= 0] = numbers
+    return graph, phones[kept], states[kept]
+
+
+def _optimised(fst: Any) -> Graph:
+    # Summing probabilities, rather than taking the best, gives a truer look-ahead for pruning.
+    kaldifst.determinize_star(fst, delta=_DELTA, use_log=True)
+    kaldifst.minimize_encoded(fst, delta=_DELTA)
+    return _from_fst(fst)
+
+
+def _to_fst(graph: Graph) -> Any:
+    arcs = graph.arcs.copy()
+    for side in ("label", "word"):
+        arcs[side] = np.where(arcs[side] < EPSILON, _MARKS - arcs[side], arcs[side] + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.fst")
+        openfst.write_fst(path, replace(graph, arcs=arcs))
+        return kaldifst.StdVectorFst(kaldifst.StdConstFst.read(str(path)))
+
+
+def _from_fst(fst: Any) -> Graph:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.fst")
+        kaldifst.StdConstFst(fst).write(str(path))
+        graph = openfst.read_fst(path)
+    arcs = graph.arcs
+    for side in ("label", "word"):
+        arcs[side] = np.where(arcs[side] > _MARKS, _MARKS - arcs[side], arcs[side] - 1)
+    return Graph.from_arcs(graph.sources, arcs, graph.final, graph.start)

@@ -1,0 +1,97 @@
+"""Graphs of words: one sentence, or all that an n-gram model allows."""
+
+import logging
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.graph import EPSILON, Graph, make_arcs
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.ngram import NGramModel
+from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
+from sonorant.errors import SonorantError, listing
+
+BACK_OFF = -2  # the first mark; it stays on back-off arcs until the graph is deterministic
+_IMPOSSIBLE = -200.0  # ARPA files write log10(0) as -99
+
+log = logging.getLogger("sonorant")
+
+
+def sentence_graph(words: Array) -> Graph:
+    count = len(words)
+    final = np.full(count + 1, np.inf, np.float32)
+    final[-1] = 0
+    arcs = make_arcs(words, words, 0, np.arange(1, count + 1))
+    return Graph(np.minimum(np.arange(count + 2), count), arcs, final)
+
+
+def ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
+    """Return a graph with a node for each history, over the lexicon's word numbers."""
+    if SENTENCE_END not in lm.words:
+        raise SonorantError("The language model lacks </s>. Train it with sentence markers.")
+    numbers, histories = _word_numbers(lm, lexicon), _Histories(lm)
+    final = np.full(histories.count, np.inf)
+    sources, arcs = [], []
+    for grams, scores in zip(lm.grams, lm.log_probabilities, strict=True):
+        origins, words = histories.node(grams[:, :-1]), numbers[grams[:, -1]]
+        ends = (origins >= 0) & (grams[:, -1] == lm.words.index(SENTENCE_END))
+        final[origins[ends]] = -scores[ends]
+        kept = (origins >= 0) & (words > 0) & (scores > _IMPOSSIBLE)
+        targets, backoffs = histories.longest_suffix(grams[kept])
+        sources.append(origins[kept])
+        arcs.append(make_arcs(words[kept], words[kept], -scores[kept] - backoffs, targets))
+    for grams, own, nodes in zip(lm.grams, lm.backoffs, histories.nodes, strict=False):
+        kept = (nodes >= 0) & (own > _IMPOSSIBLE)
+        targets, backoffs = histories.longest_suffix(grams[kept, 1:])
+        sources.append(nodes[kept])
+        arcs.append(make_arcs(BACK_OFF, EPSILON, -own[kept] - backoffs, targets))
+    opening = [lm.words.index(SENTENCE_START)] if SENTENCE_START in lm.words else []
+    start = int(histories.longest_suffix(np.array([opening], np.int32))[0][0])
+    return Graph.from_arcs(np.concatenate(sources), np.concatenate(arcs), final, start)
+
+
+def _word_numbers(lm: NGramModel, lexicon: Lexicon) -> Array:
+    """Return the lexicon's number for each word of `lm`, or 0 if it cannot be recognised."""
+    numbers = lexicon.encode(lexicon.vocabulary.match(word) or UNKNOWN for word in lm.words)
+    special = (SENTENCE_START, SENTENCE_END, UNKNOWN)
+    unmatched = (word for word, number in zip(lm.words, numbers, strict=True) if not number)
+    missing = [word for word in unmatched if folded(word) not in special]
+    if not numbers.any():
+        raise SonorantError(
+            f"No word of the language model is in the lexicon ({listing(missing)}). "
+            "Give a lexicon and a language model that belong together."
+        )
+    if missing:
+        log.warning("Not in the lexicon, so never recognised: %s.", listing(missing))
+    return numbers
+
+
+class _Histories:
+    """Numbers the n-grams that start longer ones. Node 0 is the empty history."""
+
+    def __init__(self, lm: NGramModel) -> None:
+        self.lm, self.count = lm, 1
+        self.nodes: list[Array] = []  # for each order but the last: each n-gram's node, or -1
+        for grams, longer in zip(lm.grams, lm.grams[1:], strict=False):
+            rows = lm.find(longer[:, :-1])
+            rows = np.unique(rows[rows >= 0])
+            self.nodes.append(np.full(len(grams), -1))
+            self.nodes[-1][rows] = self.count + np.arange(len(rows))
+            self.count += len(rows)
+
+    def node(self, grams: Array) -> Array:
+        if not grams.shape[1]:
+            return np.zeros(len(grams), int)
+        return np.append(self.nodes[grams.shape[1] - 1], -1)[self.lm.find(grams)]
+
+    def longest_suffix(self, grams: Array) -> tuple[Array, Array]:
+        """Return the node that follows each n-gram, and the back-off weights passed on the way."""
+        nodes, backoffs = np.zeros(len(grams), int), np.zeros(len(grams))
+        waiting = np.arange(len(grams))
+        for length in range(min(grams.shape[1], self.lm.order - 1), 0, -1):
+            rows = self.lm.find(grams[waiting, -length:])
+            found = np.append(self.nodes[length - 1], -1)[rows]
+            nodes[waiting[found >= 0]] = found[found >= 0]
+            waiting, rows = waiting[found < 0], rows[found < 0]
+            backoffs[waiting] += np.append(self.lm.backoffs[length - 1], 0)[rows]
+        return nodes, backoffs

@@ -1,0 +1,112 @@
+"""Filterbank, MFCC and MF-PLP features: three readings of the same mel band energies."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.features import Features
+from sonorant.errors import SonorantError
+from sonorant.options import option
+from sonorant_features.mel import MelAnalysis
+
+
+@dataclass(frozen=True)
+class Filterbank(MelAnalysis):
+    """Log mel band energies."""
+
+    energy: bool = option(False, "put log frame energy first; in cepstra it replaces c0")
+
+    def extract(self, samples: Array, rate: int) -> Features:
+        bands, energies = self.analyse(samples, rate)
+        frames = self.coefficients(bands, rate)
+        if self.energy:
+            frames = self._with_energy(frames, np.log(np.maximum(energies, self.floor)))
+        return self.timed(frames, rate)
+
+    def coefficients(self, bands: Array, rate: int) -> Array:
+        return np.log(bands)
+
+    def timed(self, frames: Array, rate: int) -> Features:
+        length, shift, _ = self.sizes(rate)
+        return Features(np.ascontiguousarray(frames, np.float32), shift / rate, length / rate / 2)
+
+    def _with_energy(self, frames: Array, energy: Array) -> Array:
+        return np.column_stack([energy, frames])
+
+
+@dataclass(frozen=True)
+class Mfcc(Filterbank):
+    """Mel-frequency cepstral coefficients, with c0 first."""
+
+    cepstra: int = option(13, "number of coefficients, counting c0", least=1, most=1000)
+    lifter: float = option(22.0, "sine lifter that evens out their scales; 0 is none", least=0)
+
+    def coefficients(self, bands: Array, rate: int) -> Array:
+        if self.cepstra > self.bands + self.htk_edges:
+            raise SonorantError(f"{self.bands} bands are too few for the cepstra asked. Add bands.")
+        return np.log(bands) @ _liftered_dct(self.bands, self.cepstra, self.lifter)
+
+    def _with_energy(self, frames: Array, energy: Array) -> Array:
+        return np.column_stack([energy, frames[:, 1:]])
+
+
+@dataclass(frozen=True)
+class Plp(Mfcc):
+    """Perceptual linear prediction from mel bands. c0 is the log prediction error."""
+
+    order: int = option(12, "poles of the linear predictor", least=1, most=1000)
+    compression: float = option(0.33333, "power from intensity to loudness", above=0, most=1)
+
+    def coefficients(self, bands: Array, rate: int) -> Array:
+        if self.order > self.bands:
+            raise SonorantError(f"{self.bands} bands are too few for order {self.order}. Add bands.")
+        squared = self.edges_hz(rate)[1:-1] ** 2
+        hearing = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
+        loudness = (bands * hearing.astype(np.float32)) ** np.float32(self.compression)
+        predictor, error = _levinson(_inverse_dft(self.bands, self.order) @ loudness.T)
+        cepstra = np.vstack([np.log(error), _predictor_cepstra(predictor, self.cepstra - 1)])
+        return cepstra.T * _lifter(self.cepstra, self.lifter)
+
+
+def _lifter(count: int, lifter: float) -> Array:
+    return 1 + lifter / 2 * np.sin(np.pi * np.arange(count) / (lifter or 1))
+
+
+@lru_cache(64)
+def _liftered_dct(bands: int, count: int, lifter: float) -> Array:
+    """Return the (bands, count) orthonormal cosine transform, times the lifter."""
+    angles = np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(count))
+    basis = np.sqrt(2 / bands) * np.cos(angles)
+    basis[:, 0] /= np.sqrt(2)
+    return (basis * _lifter(count, lifter)).astype(np.float32)
+
+
+@lru_cache(64)
+def _inverse_dft(bands: int, order: int) -> Array:
+    """Return the (order + 1, bands) map to autocorrelations. The edge bands are repeated."""
+    padded = np.pad(np.eye(bands), ((1, 1), (0, 0)), mode="edge")
+    return np.fft.irfft(padded, axis=0)[: order + 1]
+
+
+def _levinson(correlations: Array) -> tuple[Array, Array]:
+    """Return (order, T) predictors and (T,) errors for (order + 1, T) autocorrelations."""
+    predictor, error = np.zeros_like(correlations[1:]), correlations[0].copy()
+    for n in range(len(predictor)):
+        explained = np.einsum("kt,kt->t", predictor[:n], correlations[n:0:-1])
+        reflection = (correlations[n + 1] - explained) / error
+        predictor[:n] -= reflection * predictor[:n][::-1]
+        predictor[n] = reflection
+        error *= np.maximum(1 - reflection**2, 1e-5)
+    return predictor, error
+
+
+def _predictor_cepstra(predictor: Array, count: int) -> Array:
+    """Return (count, T) cepstra, from c1, of the all-pole models."""
+    cepstra = np.zeros((count, predictor.shape[1]))
+    predictor = np.vstack([predictor, cepstra])
+    for n in range(count):
+        shares = np.arange(1, n + 1) / (n + 1)
+        cepstra[n] = predictor[n] + shares @ (cepstra[:n] * predictor[:n][::-1])
+    return cepstra

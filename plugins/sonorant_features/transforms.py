@@ -1,0 +1,85 @@
+"""Normalisation, deltas and splicing. None of them looks across the edge of an utterance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.features import Batch
+from sonorant.numerics import kernel
+from sonorant.options import option
+
+
+@dataclass(frozen=True)
+class Normalise:
+    """Cepstral mean and variance normalisation."""
+
+    by: Literal["speaker", "utterance"] = option("speaker", "whose frames give the statistics")
+    variance: bool = option(False, "also scale each dimension to unit variance")
+
+    def apply(self, batch: Batch) -> Batch:
+        frames = batch.frames.copy()
+        groups = [frames[rows] for rows in batch.speaker_rows()]
+        for group in groups if self.by == "speaker" else np.split(frames, batch.offsets[1:-1]):
+            group -= group.mean(axis=0, dtype=float).astype(np.float32)
+            if self.variance:
+                group /= np.maximum(group.std(axis=0), 1e-3)
+        return batch.with_frames(frames)
+
+
+@dataclass(frozen=True)
+class Deltas:
+    """Appends the slope of each dimension, then the slope of that."""
+
+    order: int = option(2, "how many times to take slopes", least=0, most=5)
+    window: int = option(2, "frames on each side of the regression", least=1, most=100)
+
+    def apply(self, batch: Batch) -> Batch:
+        blocks = [batch.frames]
+        for _ in range(self.order):
+            blocks.append(slopes(blocks[-1], batch.offsets, self.window))
+        return batch.with_frames(np.hstack(blocks))
+
+
+@dataclass(frozen=True)
+class Splice:
+    """Joins each frame with its neighbours, earliest first."""
+
+    context: int = option(4, "frames on each side", least=0, most=100)
+
+    def apply(self, batch: Batch) -> Batch:
+        spliced = batch.frames.take(neighbours(batch.offsets, self.context), axis=0)
+        return batch.with_frames(spliced.reshape(len(spliced), -1))
+
+
+def neighbours(offsets: Array, context: int) -> Array:
+    """Return the (T, 2 * context + 1) rows around each frame, repeating an utterance's edges."""
+    lengths = np.diff(offsets)
+    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
+    rows = np.arange(offsets[-1])[:, None] + np.arange(-context, context + 1)
+    return rows.clip(first[:, None], last[:, None])
+
+
+def slopes(
+    frames: Array, offsets: Sequence[int] | Array, window: int, ends_only: bool = False
+) -> Array:
+    """Return the regression slope over `window` frames each side, or the slope of its two ends."""
+    lags = np.arange(-window, window + 1.0)
+    if ends_only:
+        lags[1:-1] = 0
+    weights = (lags / (lags @ lags)).astype(np.float32)
+    rows = neighbours(np.asarray(offsets), window)
+    return _weighted_neighbours(np.ascontiguousarray(frames, np.float32), rows, weights)
+
+
+@kernel
+def _weighted_neighbours(frames: Array, rows: Array, weights: Array) -> Array:
+    result = np.zeros_like(frames)
+    for t in range(len(frames)):
+        for k in range(len(weights)):
+            row, weight = rows[t, k], weights[k]
+            for d in range(frames.shape[1]):
+                result[t, d] += weight * frames[row, d]
+    return result

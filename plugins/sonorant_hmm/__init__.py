@@ -1,0 +1,14 @@
+"""GMM-HMM training, decision trees, LDA, MLLT and fMLLR."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("acoustic-model", "monophones", "sonorant_hmm.trainers:Monophones")
+    register("acoustic-model", "triphones", "sonorant_hmm.trainers:Triphones")
+    register("projection", "lda-mllt", "sonorant_hmm.projection:LdaMllt")
+    register("adapter", "fmllr", "sonorant_hmm.fmllr:Fmllr")
+    register("stored", "gmm-hmm", "sonorant_hmm.model:GmmHmm")
+    register("stored", "mixtures", "sonorant_hmm.mixtures:Mixtures")
+    register("stored", "linear-transform", "sonorant_hmm.projection:LinearTransform")

@@ -1,0 +1,116 @@
+"""One step of Viterbi training: statistics that add up over batches, then an update."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.data.alignment import BatchAlignment
+from sonorant.data.features import Batch
+from sonorant.data.hmm import Topology
+from sonorant.data.phones import PLACES
+from sonorant.numerics import sum_rows
+from sonorant.options import option
+from sonorant_hmm.mixtures import Mixtures, powers
+from sonorant_hmm.model import GmmHmm
+
+_TRANSITION_FLOOR = 0.01
+_SPLIT_DEVIATIONS = 0.2
+
+
+class Statistics(NamedTuple):
+    """The (G, 2D + 1) sums of 1, x and x² for each Gaussian, and the count of each transition."""
+
+    moments: Array
+    transitions: Array
+
+
+def accumulate(model: GmmHmm, batch: Batch, alignment: BatchAlignment) -> Statistics:
+    expanded = powers(batch.frames)
+    found = model.mixtures.posteriors(expanded, alignment.rows, alignment.states(model.tree))
+    size = len(model.mixtures.weights)
+    moments = sum_rows(expanded, found.gaussians, size, found.rows, found.shares)
+    return Statistics(moments, _transition_counts(model.topology, alignment))
+
+
+def _transition_counts(topology: Topology, alignment: BatchAlignment) -> Array:
+    shape, steps = topology.transitions.shape, alignment.steps
+    leaves = np.diff(alignment.segment_of_row, append=-1) != 0
+    moves = alignment.labels // PLACES, steps, np.where(leaves, shape[1], np.roll(steps, -1))
+    return np.bincount(np.ravel_multi_index(moves, shape), minlength=np.prod(shape)).reshape(shape)
+
+
+def split_moments(moments: Array) -> tuple[Array, Array, Array]:
+    """Return (N, 1) counts, (N, D) means and (N, D) variances. Rows without data give zeros."""
+    counts = moments[..., :1]
+    means, squares = np.split(moments[..., 1:] / np.maximum(counts, 1e-10), 2, axis=-1)
+    return counts, means, np.maximum(squares - means**2, 0)
+
+
+@dataclass(frozen=True)
+class Update:
+    """The options that keep estimates sound when data are few."""
+
+    variance_floor: float = option(0.01, "least variance, as a share of the global one", above=0)
+    smoothing: float = option(
+        10.0, "frames of the state's own variance added to each Gaussian; steadies rare ones", least=0
+    )
+    least_frames: float = option(10.0, "a Gaussian with fewer frames is removed", above=0)
+    power: float = option(0.25, "a state's share of Gaussians grows as its frames to this power", least=0, most=1)
+
+    def updated(self, model: GmmHmm, statistics: Statistics, gaussians: int = 0) -> GmmHmm:
+        """Return the re-estimated model, with Gaussians split until there are about `gaussians`."""
+        mixtures, counts = self.estimated(statistics.moments, model.mixtures.first)
+        mixtures = _split(mixtures, counts, self._allocation(mixtures, counts, gaussians))
+        return GmmHmm(_topology(model.topology, statistics.transitions), model.tree, mixtures)
+
+    def estimated(self, moments: Array, first: Array) -> tuple[Mixtures, Array]:
+        """Return mixtures for the statistics of the Gaussians grouped by `first`, and their counts."""
+        overall = moments.sum(axis=0)
+        floor = np.maximum(self.variance_floor * split_moments(overall)[2], 1e-8)
+        owners = np.repeat(np.arange(len(first) - 1), np.diff(first))
+        # One average frame for each state, and a trace for each Gaussian, cover those with no data.
+        average = overall / overall[0]
+        state_variances = split_moments(np.add.reduceat(moments, first[:-1]) + average)[2]
+        counts, means, variances = split_moments(moments + 1e-3 * average)
+        trust = counts / (counts + self.smoothing)
+        variances = np.maximum(trust * variances + (1 - trust) * state_variances[owners], floor)
+        counts = counts[:, 0]
+        kept = counts >= self.least_frames
+        kept[np.lexsort((-counts, owners))[first[:-1]]] = True  # every state keeps its largest
+        owners, counts = owners[kept], counts[kept]
+        weights = counts / np.bincount(owners, counts)[owners]
+        arrays = (array.astype(np.float32) for array in (weights, means[kept], variances[kept]))
+        return Mixtures(offsets_of(np.bincount(owners)), *arrays), counts
+
+    def _allocation(self, mixtures: Mixtures, counts: Array, gaussians: int) -> Array:
+        """Return how many Gaussians each state should have."""
+        frames = np.bincount(mixtures.owners, counts)
+        shares = frames**self.power
+        return np.minimum(np.round(gaussians * shares / shares.sum()), frames // (2 * self.least_frames))
+
+
+def _split(mixtures: Mixtures, counts: Array, wanted: Array) -> Mixtures:
+    """Halve the largest Gaussians of each state that has fewer than it wants, once each."""
+    owners, first = mixtures.owners, mixtures.first
+    ranks = np.argsort(np.lexsort((-counts, owners))) - first[owners]
+    halved = ranks < (wanted - np.diff(first))[owners]
+    parents = np.repeat(np.arange(len(owners)), 1 + halved)
+    signs = halved[parents] * np.where(np.diff(parents, prepend=-1), 1, -1)
+    # Each pair parts in a direction of its own, so that repeated splits do not line up.
+    directions = np.random.default_rng(0).choice([-1, 1], mixtures.means.shape)
+    offsets = _SPLIT_DEVIATIONS * np.sqrt(mixtures.variances) * directions
+    return Mixtures(
+        offsets_of(np.bincount(owners[parents])),
+        (mixtures.weights / (1 + halved))[parents].astype(np.float32),
+        (mixtures.means[parents] + signs[:, None] * offsets[parents]).astype(np.float32),
+        mixtures.variances[parents],
+    )
+
+
+def _topology(old: Topology, counts: Array) -> Topology:
+    smoothed = counts + old.transitions
+    totals = np.maximum(smoothed.sum(axis=2, keepdims=True), 1)
+    floored = (old.transitions > 0) * np.maximum(smoothed / totals, _TRANSITION_FLOOR)
+    return Topology(old.sizes, floored / np.maximum(floored.sum(axis=2, keepdims=True), 1e-10))

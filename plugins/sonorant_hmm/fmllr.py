@@ -1,0 +1,65 @@
+"""Speaker adaptation by an affine transform of the features (fMLLR)."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.alignment import BatchAlignment
+from sonorant.data.features import Batch
+from sonorant.data.phones import is_speech
+from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.numerics import sum_rows
+from sonorant.options import option
+from sonorant_hmm.mixtures import Mixtures, powers
+from sonorant_hmm.model import mixtures_of
+from sonorant_hmm.rows import best_transform, weighted_scatters
+
+
+@dataclass(frozen=True)
+class Fmllr:
+    """One affine transform for each speaker, drawn towards no change when speech is scarce."""
+
+    prior_frames: float = option(200.0, "weight of the prior; more is safer and adapts less", above=0)
+    least_seconds: float = option(2.0, "a speaker with less speech is decoded unadapted", least=0)
+
+    def adapt(
+        self, model: AcousticModel, batch: Batch, alignment: BatchAlignment, current: Batch
+    ) -> Batch:
+        mixtures, speech = mixtures_of(model), is_speech(alignment.labels)
+        rows, states = alignment.rows[speech], alignment.states(model.tree)[speech]
+        found = mixtures.posteriors(powers(current.frames), rows, states)
+        natural = np.hstack([np.ones_like(mixtures.means), mixtures.means]) / np.tile(mixtures.variances, 2)
+        expected = sum_rows(natural, found.rows, len(batch.frames), found.gaussians, found.shares)
+        extended = np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
+        prior_scatters, prior_linear = _prior(mixtures)
+        frames = np.empty_like(batch.frames)
+        for speaker in batch.speaker_rows():
+            used = rows[(speaker.start <= rows) & (rows < speaker.stop)]
+            precisions, targets = np.split(expected[used], 2, axis=1)
+            transform = best_transform(
+                weighted_scatters(extended[used], precisions) + self.prior_frames * prior_scatters,
+                targets.T @ extended[used] + self.prior_frames * prior_linear,
+                len(used) + self.prior_frames,
+            )
+            frames[speaker] = extended[speaker] @ transform.T.astype(np.float32)
+        return batch.with_frames(frames)
+
+    def has_enough(self, batch: Batch, alignment: BatchAlignment) -> Array:
+        spoken = np.bincount(alignment.rows[is_speech(alignment.labels)], None, len(batch.frames))
+        enough = np.empty(len(batch.frames), bool)
+        for speaker in batch.speaker_rows():
+            enough[speaker] = spoken[speaker].sum() * batch.shift >= self.least_seconds
+        return enough[batch.offsets[:-1]]
+
+
+@lru_cache(2)
+def _prior(mixtures: Mixtures) -> tuple[Array, Array]:
+    """Return the statistics of one frame drawn from the model, whose best transform is identity."""
+    shares = (mixtures.weights / mixtures.weights.sum())[:, None]
+    means, variances = mixtures.means.astype(float), mixtures.variances.astype(float)
+    extended, size = np.column_stack([means, np.ones(len(means))]), means.shape[1]
+    scatters = weighted_scatters(extended, shares / variances)
+    scatters[:, range(size), range(size)] += (shares / variances).T @ variances
+    return scatters, (shares * means / variances).T @ extended

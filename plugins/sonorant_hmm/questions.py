@@ -1,0 +1,45 @@
+"""Finds the sets of phones that a decision tree may ask about, by clustering the data."""
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.phones import BEGIN, END, INSIDE, NOISE, PLACES, SINGLE
+from sonorant_hmm.estimation import split_moments
+
+_PLACE_SETS = ([BEGIN], [INSIDE], [END], [SINGLE], [BEGIN, SINGLE], [END, SINGLE])
+
+
+def log_likelihood(moments: Array, floor: Array) -> Array:
+    """Return the log likelihood of each row's frames under one Gaussian, less a constant."""
+    counts, _, variances = split_moments(moments)
+    return -0.5 * counts[..., 0] * np.log(variances + floor).sum(axis=-1)
+
+
+def label_questions(moments: Array, floor: Array) -> Array:
+    """Return (Q, labels) boolean sets, from the (P, steps, 2D + 1) statistics of P phones.
+
+    A neighbour affects a phone through its nearest edge, so each step is clustered on its own.
+    """
+    count = len(moments)
+    phones, places = np.divmod(np.arange(count * PLACES), PLACES)
+    sets = [*np.eye(count, dtype=bool), np.arange(count) <= NOISE]
+    for step in range(moments.shape[1]):
+        sets += _merges(moments[:, step], floor)
+    by_place = [np.isin(places, chosen) for chosen in _PLACE_SETS]
+    return np.vstack([by_place, np.unique(sets, axis=0)[:, phones]])
+
+
+def _merges(moments: Array, floor: Array) -> list[Array]:
+    """Merge the two closest clusters until two are left. Return every cluster formed."""
+    # Equal weights stop rare phones from joining whatever is nearest to hand.
+    moments = moments / np.maximum(moments[:, :1], 1)
+    members, formed = np.eye(len(moments), dtype=bool), []
+    while len(members) > 2:
+        alone = log_likelihood(moments, floor)
+        loss = alone[:, None] + alone - log_likelihood(moments[:, None] + moments, floor)
+        np.fill_diagonal(loss, np.inf)
+        pair = list(np.unravel_index(loss.argmin(), loss.shape))
+        formed.append(members[pair].any(axis=0))
+        members = np.vstack([np.delete(members, pair, axis=0), formed[-1]])
+        moments = np.vstack([np.delete(moments, pair, axis=0), moments[pair].sum(axis=0)])
+    return formed

@@ -1,0 +1,79 @@
+"""Maximum-likelihood linear transforms for diagonal Gaussians, row by row (Gales, 1998)."""
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.numerics import kernel
+
+_SWEEPS = 20
+_BLOCK = 256
+
+
+def weighted_scatters(vectors: Array, weights: Array) -> Array:
+    """Return (D, E, E): for each column of (T, D) `weights`, the weighted scatter of (T, E) rows."""
+    size = vectors.shape[1]
+    upper = np.triu_indices(size)
+    packed = np.zeros((len(upper[0]), weights.shape[1]))
+    vectors, weights = vectors.astype(np.float32), weights.astype(np.float32)
+    for t in range(0, len(vectors), _BLOCK):
+        products = _products(np.ascontiguousarray(vectors[t : t + _BLOCK].T))
+        packed += products @ weights[t : t + _BLOCK]
+    scatters = np.empty((weights.shape[1], size, size))
+    scatters[:, upper[0], upper[1]] = scatters[:, upper[1], upper[0]] = packed.T
+    return scatters
+
+
+def best_transform(scatters: Array, linear: Array, frames: float) -> Array:
+    """Return the (D, E) matrix W that maximises the likelihood of the transformed frames.
+
+    That is frames · log|W[:, :D]| + Σ (w · k - w G w / 2), over the rows w of W, the rows k of
+    `linear` and the matrices G of `scatters`.
+    """
+    transform = np.eye(*linear.shape)
+    _sweep(transform, np.eye(len(linear)), np.linalg.inv(scatters), linear, float(frames))
+    return transform
+
+
+@kernel
+def _products(columns: Array) -> Array:
+    size, count = columns.shape
+    products = np.empty((size * (size + 1) // 2, count), np.float32)
+    n = 0
+    for i in range(size):
+        for j in range(i, size):
+            for t in range(count):
+                products[n, t] = columns[i, t] * columns[j, t]
+            n += 1
+    return products
+
+
+@kernel
+def _sweep(
+    transform: Array, cofactors: Array, inverses: Array, linear: Array, frames: float
+) -> None:
+    """Optimise each row in turn. `cofactors` is kept as the transposed inverse of the square part."""
+    size, width = transform.shape
+    along, rest = np.empty(width), np.empty(width)
+    for _ in range(_SWEEPS):
+        for i in range(size):
+            for j in range(width):
+                along[j], rest[j] = _dot(cofactors[i], inverses[i, j]), _dot(linear[i], inverses[i, j])
+            a, b = _dot(cofactors[i], along), _dot(cofactors[i], rest)
+            # Of the quadratic's two roots, this one keeps the determinant positive.
+            step = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)
+            for j in range(width):
+                transform[i, j] = step * along[j] + rest[j]
+            for j in range(size):
+                cofactors[i, j] /= step * a + b
+            for k in range(size):
+                overlap = _dot(cofactors[k], transform[i]) if k != i else 0.0
+                for j in range(size):
+                    cofactors[k, j] -= overlap * cofactors[i, j]
+
+
+@kernel
+def _dot(short: Array, long: Array) -> float:
+    total = 0.0
+    for n in range(len(short)):
+        total += short[n] * long[n]
+    return total

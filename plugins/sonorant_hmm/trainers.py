@@ -1,0 +1,92 @@
+"""Viterbi training of monophones from a flat start, and of tied cross-word triphones."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sonorant.data.alignment import BatchAlignment
+from sonorant.data.hmm import ContextTree, Topology
+from sonorant.errors import SonorantError
+from sonorant.interfaces.acoustics import AcousticModel, Training
+from sonorant.options import option
+from sonorant_hmm import tying
+from sonorant_hmm.estimation import Update, accumulate
+from sonorant_hmm.mixtures import Mixtures
+from sonorant_hmm.model import GmmHmm, mixtures_of
+
+
+@dataclass(frozen=True)
+class _ViterbiTrainer(Update):
+    def refit(self, model: AcousticModel, training: Training) -> AcousticModel:
+        start = GmmHmm(model.topology, model.tree, mixtures_of(model))
+        return self._iterate(start, training, training.alignments, [0], ())
+
+    def _iterate(
+        self,
+        model: GmmHmm,
+        training: Training,
+        alignments: Sequence[BatchAlignment],
+        sizes: Sequence[int],
+        realign: Container[int],
+    ) -> GmmHmm:
+        """Update once for each of `sizes`, growing to that many Gaussians."""
+        for iteration, gaussians in enumerate(sizes):
+            if iteration in realign:
+                alignments = training.aligner.align(model, training.batches)
+            gather = partial(accumulate, model)
+            statistics = training.workspace.total(gather, training.batches, alignments)
+            model = self.updated(model, statistics, gaussians)
+        return model
+
+
+@dataclass(frozen=True)
+class Monophones(_ViterbiTrainer):
+    """Context-independent GMM-HMMs, from a flat start."""
+
+    gaussians: int = option(1000, "total, if the data can support them", least=1)
+    iterations: int = option(20, "updates; the first third keep one Gaussian a state", least=1)
+    steps: int = option(3, "HMM states in a phone, and so its least frames", least=1, most=20)
+
+    def train(self, training: Training) -> AcousticModel:
+        topology = Topology.left_to_right(training.aligner.phone_count, self.steps)
+        tree = ContextTree.untied(topology)
+        count, size = tree.state_count, training.batches[0].frames.shape[1]
+        flat = Mixtures(np.arange(count + 1), np.ones(count), *np.ones((2, count, size)))
+        alignments = training.alignments or training.aligner.spread(topology, training.batches)
+        plain = self.iterations // 3
+        sizes = [0] * plain + _growth(count, self.gaussians, self.iterations - plain)
+        realign = {*range(1, plain + 1), *range(plain, self.iterations, 2)} - {0}
+        return self._iterate(GmmHmm(topology, tree, flat), training, alignments, sizes, realign)
+
+
+@dataclass(frozen=True)
+class Triphones(_ViterbiTrainer):
+    """Cross-word triphone GMM-HMMs, tied by decision trees whose questions come from the data."""
+
+    states: int | None = option(None, "tied states; auto grows with the data", least=1)
+    gaussians: int | None = option(None, "total; auto grows with the data", least=1)
+    state_frames: float = option(100.0, "least frames in a tied state", above=0)
+    iterations: int = option(14, "updates", least=1)
+    realignments: int = option(2, "alignments during training", least=0)
+
+    def train(self, training: Training) -> AcousticModel:
+        if training.previous is None:
+            raise SonorantError("Triphones need alignments. Choose monophones as the first model.")
+        batches, alignments = training.batches, training.alignments
+        moments = tying.merged(training.workspace.map(tying.context_moments, batches, alignments))
+        frames = moments.moments[:, 0].sum()
+        topology, leaves = training.previous.topology, self.states or round(0.05 * frames**0.75)
+        tree, tied = tying.grow_tree(moments, topology, leaves, self.state_frames)
+        model = GmmHmm(topology, tree, self.estimated(tied, np.arange(len(tied) + 1))[0])
+        sizes = _growth(len(tied), self.gaussians or round(0.35 * frames**0.75), self.iterations)
+        realign = np.linspace(0, self.iterations, self.realignments + 2)[1:-1].round()
+        return self._iterate(model, training, alignments, sizes, set(realign))
+
+
+def _growth(first: int, last: int, iterations: int) -> list[int]:
+    """Return sizes that rise by a steady factor, and then rest for a quarter of the iterations."""
+    growing = iterations * 3 // 4
+    sizes = np.geomspace(first, max(first, last), growing + 1)[1:].round().astype(int)
+    return [*sizes.tolist(), *[0] * (iterations - growing)]

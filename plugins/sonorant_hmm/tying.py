@@ -1,0 +1,107 @@
+"""Ties the states of triphones with decision trees (Young, Odell and Woodland, 1994)."""
+
+import heapq
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.alignment import BatchAlignment
+from sonorant.data.features import Batch
+from sonorant.data.hmm import CENTRE, LEAF, LEFT, RIGHT, STEP, ContextTree, Topology
+from sonorant.data.phones import NOISE, PAUSE, PLACES, is_speech
+from sonorant.numerics import sum_rows
+from sonorant_hmm.estimation import split_moments
+from sonorant_hmm.mixtures import powers
+from sonorant_hmm.questions import label_questions, log_likelihood
+
+_SHAPE = (1 << 14,) * 3 + (1 << 7,)  # packs left, centre, right and step into one number
+
+
+class ContextMoments(NamedTuple):
+    """The (N, 2D + 1) sums of 1, x and x² for N distinct packed contexts."""
+
+    keys: Array
+    moments: Array
+
+    @property
+    def events(self) -> Array:
+        """The (N, 4) left label, centre label, right label and step."""
+        return np.column_stack(np.unravel_index(self.keys, _SHAPE))
+
+
+def context_moments(batch: Batch, alignment: BatchAlignment) -> ContextMoments:
+    contexts = np.where(is_speech(alignment.contexts[:, [CENTRE]]), alignment.contexts, PAUSE)
+    contexts[:, CENTRE] = alignment.contexts[:, CENTRE]
+    packed = np.ravel_multi_index((*contexts[alignment.segment_of_row].T, alignment.steps), _SHAPE)
+    keys, into = np.unique(packed, return_inverse=True)
+    return ContextMoments(keys, sum_rows(powers(batch.frames), into, len(keys), alignment.rows))
+
+
+def merged(parts: Iterable[ContextMoments]) -> ContextMoments:
+    rows: dict[int, Array] = {}
+    for part in parts:
+        for key, moments in zip(part.keys.tolist(), part.moments, strict=True):
+            rows[key] = rows.get(key, 0) + moments
+    return ContextMoments(np.array(list(rows)), np.array(list(rows.values())))
+
+
+def grow_tree(
+    statistics: ContextMoments, topology: Topology, leaves: int, least_frames: float
+) -> tuple[ContextTree, Array]:
+    """Split the monophone states, best split first, until there are `leaves`.
+
+    Return the tree, and the (leaves, 2D + 1) statistics of its tied states.
+    """
+    events, moments = statistics.events, statistics.moments
+    floor = 0.01 * split_moments(moments.sum(axis=0))[2] + 1e-8
+    start = ContextTree.untied(topology)
+    phones, steps = events[:, CENTRE] // PLACES, events[:, STEP]
+    by_step = np.zeros((len(topology.sizes), topology.sizes[-1], moments.shape[1]))
+    shared = steps < by_step.shape[1]
+    np.add.at(by_step, (phones[shared], steps[shared]), moments[shared])
+    questions = np.vstack([start.questions, label_questions(by_step, floor)])
+    nodes, asked = start.nodes.tolist(), questions[len(start.questions) :]
+    owners = start.states(events[:, :STEP], steps.max() + 1)[np.arange(len(events)), steps]
+    queue: list[tuple[float, int, int, int]] = []
+
+    def consider(node: int) -> None:
+        mine = (owners == nodes[node][1]) & (phones > NOISE)
+        if split := _best_split(events[mine], moments[mine], asked, floor, least_frames):
+            gain, key, question = split
+            heapq.heappush(queue, (-gain, node, key, question + len(start.questions)))
+
+    for node in np.flatnonzero(start.nodes[:, 0] == LEAF):
+        consider(node)
+    count = start.state_count
+    while queue and count < leaves:
+        _, node, key, question = heapq.heappop(queue)
+        state = nodes[node][1]
+        owners[(owners == state) & questions[question, events[:, key]]] = count
+        nodes[node] = [key, question, len(nodes), len(nodes) + 1]
+        nodes += [[LEAF, state, 0, 0], [LEAF, count, 0, 0]]
+        count += 1
+        consider(len(nodes) - 2)
+        consider(len(nodes) - 1)
+    tied = np.zeros((count, moments.shape[1]))
+    np.add.at(tied, owners, moments)
+    return ContextTree(start.roots, np.array(nodes, np.int32), questions), tied
+
+
+def _best_split(
+    events: Array, moments: Array, questions: Array, floor: Array, least_frames: float
+) -> tuple[float, int, int] | None:
+    """Return the gain in log likelihood, the key and the question of the best allowed split."""
+    total = moments.sum(axis=0)
+    if len(events) < 2 or total[0] < 2 * least_frames:
+        return None
+    answers = np.vstack([questions[:, events[:, key]] for key in (LEFT, CENTRE, RIGHT)])
+    frames = answers @ moments[:, 0]
+    allowed = np.flatnonzero((frames >= least_frames) & (total[0] - frames >= least_frames))
+    if not len(allowed):
+        return None
+    yes = answers[allowed] @ moments
+    gains = log_likelihood(yes, floor) + log_likelihood(total - yes, floor)
+    key, question = divmod(int(allowed[gains.argmax()]), len(questions))
+    return float(gains.max() - log_likelihood(total, floor)), key, question

@@ -1,0 +1,17 @@
+"""Systems: which parts train and decode, and in what order."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("system", "mono", "sonorant_systems.hmm:Mono")
+    register("system", "tri", "sonorant_systems.hmm:Tri")
+    register("system", "sat", "sonorant_systems.hmm:Sat")
+    register("system", "tri-svm", "sonorant_systems.hybrids:TriSvmAlone")
+    register("system", "tri+svm", "sonorant_systems.hybrids:TriSvm")
+    register("system", "sat+svm", "sonorant_systems.hybrids:SatSvm")
+    register("stored", "acoustics", "sonorant_systems.acoustics:Acoustics")
+    register("stored", "adaptation", "sonorant_systems.acoustics:Adaptation")
+    register("stored", "recogniser", "sonorant_systems.recogniser:HmmRecogniser")
+    register("stored", "segment-rescorer", "sonorant_systems.rescorer:SegmentRescorer")

@@ -1,0 +1,80 @@
+"""Aligns batches to their transcripts with any decoder."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.alignment import Alignment, BatchAlignment
+from sonorant.data.features import Batch
+from sonorant.data.graph import SearchGraph
+from sonorant.data.hmm import ContextTree, Topology
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.phones import PAUSE, PLACES
+from sonorant.errors import SonorantError
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.interfaces.search import Decoder
+
+
+class TranscriptAligner:
+    """Keeps the graphs of the last transcripts and tree, since training aligns them repeatedly."""
+
+    def __init__(self, decoder: Decoder, lexicon: Lexicon, workspace: Workspace) -> None:
+        self.decoder, self.lexicon, self.workspace = decoder, lexicon, workspace
+        self._tree: ContextTree | None = None
+        self._transcripts: list[object] = []
+        self._graphs: Sequence[list[SearchGraph]] = ()
+
+    @property
+    def phone_count(self) -> int:
+        return len(self.lexicon.phones)
+
+    def align(self, model: AcousticModel, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
+        transcripts: list[object] = [batch.utterances for batch in batches]
+        if model.tree is not self._tree or transcripts != self._transcripts:
+            self._graphs = self.workspace.shelve(partial(self._compile, model), batches)
+            self._tree, self._transcripts = model.tree, transcripts
+        align = partial(align_batch, self.decoder, model)
+        return _require_some(self.workspace.shelve(align, batches, self._graphs))
+
+    def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
+        def spread_batch(batch: Batch) -> BatchAlignment:
+            paths = [self._spread(topology, u.words or (), len(frames)) for u, frames in batch]
+            return BatchAlignment.join(paths, batch.offsets)
+
+        return _require_some(self.workspace.shelve(spread_batch, batches))
+
+    def _compile(self, model: AcousticModel, batch: Batch) -> list[SearchGraph]:
+        numbers = (self.lexicon.encode(utterance.words or ()) for utterance in batch.utterances)
+        return [self.decoder.transcript_graph(words, self.lexicon, model) for words in numbers]
+
+    def _spread(self, topology: Topology, words: Sequence[str], frames: int) -> Alignment | None:
+        """Share the frames evenly over the first pronunciations, with a pause at each end."""
+        variants = self.lexicon.first_variant[self.lexicon.encode(words)]
+        labels = np.concatenate([[PAUSE], *map(self.lexicon.labels_of, variants), [PAUSE]])
+        sizes = topology.sizes[labels // PLACES]
+        if frames < sizes.sum():
+            return None
+        edges = np.linspace(0, frames, sizes.sum() + 1).astype(int)
+        ends = np.cumsum(sizes)
+        steps: Array = np.arange(sizes.sum()) - np.repeat(ends - sizes, sizes)
+        segments = np.column_stack([labels, edges[ends - sizes], edges[ends]]).astype(np.int32)
+        return Alignment(segments, np.repeat(steps, np.diff(edges)).astype(np.int8))
+
+
+def align_batch(
+    decoder: Decoder, model: AcousticModel, batch: Batch, graphs: Sequence[SearchGraph]
+) -> BatchAlignment:
+    pairs = zip(graphs, batch, strict=True)
+    paths = [decoder.align(graph, model, frames) for graph, (_, frames) in pairs]
+    return BatchAlignment.join(paths, batch.offsets)
+
+
+def _require_some(alignments: Sequence[BatchAlignment]) -> Sequence[BatchAlignment]:
+    if not any(len(alignment.rows) for alignment in alignments):
+        raise SonorantError(
+            "Every recording is too short for its transcript. Check that they belong together."
+        )
+    return alignments

@@ -1,0 +1,155 @@
+"""The GMM-HMM systems. Each trains the one before it, and starts from its alignments."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from sonorant.data.corpus import Utterance
+from sonorant.data.features import Batch
+from sonorant.data.graph import SearchGraph
+from sonorant.data.lattice import Weights
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.ngram import NGramModel
+from sonorant.data.phones import PLACES
+from sonorant.experiment.training import TrainingData, require_most
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
+from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
+from sonorant.interfaces.rescoring import Combiner
+from sonorant.interfaces.search import Decoder, LanguageModelTrainer
+from sonorant.options import option, part
+from sonorant_systems import stages
+from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.tuning import with_tuned_search
+
+
+@dataclass(frozen=True)
+class Mono:
+    """Monophone GMM-HMMs from a flat start."""
+
+    features: FeatureExtractor = part("features", "mfcc", "the front end")
+    normalise: FeatureTransform = part("transform", "cmvn", "applied to the front end's output")
+    deltas: FeatureTransform = part("transform", "deltas", "adds dynamics for mono and tri")
+    mono: AcousticTrainer = part("acoustic-model", "monophones", "the first model")
+    lm: LanguageModelTrainer = part("language-model", "kneser-ney", "used when no LM is given")
+    decoder: Decoder = part("decoder", "beam", "aligns and searches")
+    combiner: Combiner = part("combiner", "linear", "tunes the weights and ranks hypotheses")
+    nbest: int = option(50, "hypotheses kept for tuning, rescoring and confidences", least=1)
+
+    def train(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
+        """Train and tune, and then let the acoustic and language models learn the held-out part."""
+        recogniser = self.tuned(data, workspace)
+        _note_unalignable(data, self.batches(data, workspace), recogniser)
+        if not data.reusable:
+            return recogniser
+        acoustics = self.completed(recogniser.acoustics, data, workspace)
+        lm = self._language_model(data, [*data.train.utterances, *data.held_out.utterances])
+        graph = recogniser.graph if data.lm else self._graph(workspace, lm, recogniser.lexicon, acoustics)
+        return replace(recogniser, acoustics=acoustics, lm=lm, graph=graph)
+
+    def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
+        """Return a recogniser that has seen the held-out part only to tune its weights."""
+        return self.recogniser(self.acoustics(data, workspace), data.lexicon, data, workspace)
+
+    def recogniser(
+        self, acoustics: Acoustics, lexicon: Lexicon, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        lm = self._language_model(data, data.train.utterances)
+        graph = self._graph(workspace, lm, lexicon, acoustics)
+        untuned = HmmRecogniser(
+            acoustics, self.decoder, self.combiner, lexicon, lm, graph, self.nbest, Weights(), Weights()
+        )
+        return with_tuned_search(workspace, untuned, data.batches(workspace, self.features, True))
+
+    def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
+        transforms = self.normalise, self.deltas
+        return self.stage("mono", stages.flat_start, data, workspace, self.mono, transforms)
+
+    def completed(self, acoustics: Acoustics, data: TrainingData, workspace: Workspace) -> Acoustics:
+        held_out = data.batches(workspace, self.features, held_out=True)
+        everything = workspace.keep(chain(self.batches(data, workspace), held_out))
+        inputs = everything, data.lexicon, self.decoder, self.last_trainer, acoustics
+        return workspace.stage("train on held-out part", stages.refit, *inputs)
+
+    @property
+    def last_trainer(self) -> AcousticTrainer:
+        return self.mono
+
+    def batches(self, data: TrainingData, workspace: Workspace) -> Sequence[Batch]:
+        return data.batches(workspace, self.features)
+
+    def stage(
+        self,
+        name: str,
+        function: Callable[..., Acoustics],
+        data: TrainingData,
+        workspace: Workspace,
+        *inputs: Any,
+    ) -> Acoustics:
+        shared = self.batches(data, workspace), data.lexicon, self.decoder
+        return workspace.stage(f"train {name}", function, *shared, *inputs)
+
+    def _language_model(self, data: TrainingData, utterances: Sequence[Utterance]) -> NGramModel:
+        return data.lm or self.lm.train([u.words or () for u in utterances], data.lexicon.words)
+
+    def _graph(
+        self, workspace: Workspace, lm: NGramModel, lexicon: Lexicon, acoustics: Acoustics
+    ) -> SearchGraph:
+        return workspace.stage("compile graph", _compile, self.decoder, lm, lexicon, acoustics.model)
+
+
+@dataclass(frozen=True)
+class Tri(Mono):
+    """Cross-word triphones, tied by decision trees."""
+
+    tri: AcousticTrainer = part("acoustic-model", "triphones", "the model after mono")
+
+    def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
+        previous = super().acoustics(data, workspace)
+        return self.stage("tri", stages.retrain, data, workspace, self.tri, previous)
+
+    @property
+    def last_trainer(self) -> AcousticTrainer:
+        return self.tri
+
+
+@dataclass(frozen=True)
+class Sat(Tri):
+    """Triphones on LDA and MLLT features, with speaker-adaptive training and two-pass decoding."""
+
+    splice: FeatureTransform = part("transform", "splice", "widens frames for the projection")
+    projection: Projection = part("projection", "lda-mllt", "narrows them again")
+    lda: AcousticTrainer = part("acoustic-model", "triphones", "the model on projected frames")
+    adapter: SpeakerAdapter = part("adapter", "fmllr", "fits each speaker to the model")
+    sat: AcousticTrainer = part("acoustic-model", "triphones", "the model on adapted frames")
+
+    def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
+        tri, widening = super().acoustics(data, workspace), (self.normalise, self.splice)
+        lda = self.stage("lda", stages.project, data, workspace, self.lda, tri, widening, self.projection)
+        return self.stage("sat", stages.adapt, data, workspace, self.sat, lda, self.adapter)
+
+    @property
+    def last_trainer(self) -> AcousticTrainer:
+        return self.sat
+
+
+def _compile(
+    _: Workspace, decoder: Decoder, lm: NGramModel, lexicon: Lexicon, model: AcousticModel
+) -> SearchGraph:
+    return decoder.language_graph(lm, lexicon, model)
+
+
+def _note_unalignable(data: TrainingData, batches: Sequence[Batch], trained: HmmRecogniser) -> None:
+    """Record the utterances that training had to skip: those with fewer frames than HMM steps."""
+    lexicon, sizes = trained.lexicon, trained.acoustics.model.topology.sizes
+    steps = np.add.reduceat(sizes[lexicon.labels // PLACES], lexicon.first_label[:-1])
+    least = np.minimum.reduceat(steps, lexicon.first_variant[:-1])
+    for utterance, frames in chain.from_iterable(batches):
+        if len(frames) < least[lexicon.encode(utterance.words or ())].sum():
+            reason = "is too short for its transcript. Check that they belong together."
+            data.faults[utterance.id] = f"{utterance.audio} {reason}"
+    require_most(data.train.utterances, data.faults)

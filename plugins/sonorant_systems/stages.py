@@ -1,0 +1,113 @@
+"""The cached stages of acoustic training. Each makes new `Acoustics` from the ones before."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from sonorant.data.features import Batch
+from sonorant.data.lexicon import Lexicon
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.acoustics import AcousticTrainer, Projection, SpeakerAdapter, Training
+from sonorant.interfaces.features import FeatureTransform
+from sonorant.interfaces.search import Decoder
+from sonorant_systems.acoustics import Acoustics, Adaptation, transform_all, transformed
+from sonorant_systems.aligner import TranscriptAligner
+
+_FLAT_START_FRAMES = 150_000
+_ADAPTATION_ROUNDS = 2
+
+
+def flat_start(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    transforms: tuple[FeatureTransform, ...],
+) -> Acoustics:
+    """Train on the shortest utterances, for which an even first alignment is least wrong."""
+    lengths = np.sort(np.concatenate([np.diff(batch.offsets) for batch in batches]))
+    longest = lengths[min(np.searchsorted(np.cumsum(lengths), _FLAT_START_FRAMES), len(lengths) - 1)]
+
+    def shortest(batch: Batch) -> Batch:
+        return transformed(transforms, batch).select(np.diff(batch.offsets) <= longest)
+
+    subset = workspace.keep(b for b in workspace.map(shortest, batches) if b.utterances)
+    aligner = TranscriptAligner(decoder, lexicon, workspace)
+    return Acoustics(transforms, trainer.train(Training(subset, aligner, workspace)))
+
+
+def retrain(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    previous: Acoustics,
+) -> Acoustics:
+    """Train a new model on the same features as the last, from its alignments."""
+    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    return replace(previous, model=trainer.train(training))
+
+
+def project(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    previous: Acoustics,
+    widening: tuple[FeatureTransform, ...],
+    projection: Projection,
+) -> Acoustics:
+    """Learn a projection of the frames that `widening` gives, and train a model on the result."""
+    aligner = TranscriptAligner(decoder, lexicon, workspace)
+    training = previous.aligned(aligner, batches)
+    wide = transform_all(aligner, widening, batches)
+    learnt = projection.fit(replace(training, batches=wide))
+    model = trainer.train(replace(training, batches=transform_all(aligner, [learnt], wide)))
+    return Acoustics((*widening, learnt), model)
+
+
+def adapt(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    previous: Acoustics,
+    adapter: SpeakerAdapter,
+) -> Acoustics:
+    """Speaker-adaptive training: fit the speakers to the model, and the model to them, in turn."""
+    aligner = TranscriptAligner(decoder, lexicon, workspace)
+    plain = training = previous.aligned(aligner, batches)
+    model = previous.model
+    for turn in range(1 + _ADAPTATION_ROUNDS):
+        step = partial(adapter.adapt, model)
+        frames = workspace.shelve(step, plain.batches, training.alignments, training.batches)
+        training = replace(training, batches=frames)
+        if turn == 1:  # the first turn only sharpens the old model, to give better transforms
+            model = trainer.train(training)
+            training = replace(training, alignments=aligner.align(model, frames))
+        else:
+            model = trainer.refit(trainer.refit(model, training), training)
+    plain = replace(training, batches=plain.batches)
+    unadapted = trainer.refit(trainer.refit(model, plain), plain)
+    return Acoustics(previous.transforms, model, Adaptation(adapter, model, unadapted))
+
+
+def refit(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    previous: Acoustics,
+) -> Acoustics:
+    """Re-estimate a model on more data, keeping its tree so that its graphs still serve."""
+    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    model = trainer.refit(trainer.refit(previous.model, training), training)
+    adaptation = previous.adaptation and replace(previous.adaptation, target=model)
+    return Acoustics(previous.transforms, model, adaptation)

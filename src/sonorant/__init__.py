@@ -1,0 +1,39 @@
+"""Sonorant: a plugin-based speech toolkit.
+
+Each command has a function here. They are imported on first use, so that start-up stays short.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from sonorant.errors import SonorantError
+from sonorant.registry import Register, hookimpl
+
+if TYPE_CHECKING:
+    from sonorant.api.decode import decode
+    from sonorant.api.features import features
+    from sonorant.api.plugins import plugins
+    from sonorant.api.run import run
+    from sonorant.api.score import score
+    from sonorant.api.train import train
+    from sonorant.experiment.model import Model
+
+__all__ = [
+    "Model",
+    "Register",
+    "SonorantError",
+    "decode",
+    "features",
+    "hookimpl",
+    "plugins",
+    "run",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
+    module = "experiment.model" if name == "Model" else f"api.{name}"
+    return getattr(importlib.import_module(f"sonorant.{module}"), name)

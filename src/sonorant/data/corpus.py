@@ -1,0 +1,76 @@
+"""Recordings and their transcripts."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.ngram import NGramModel
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A stretch of one channel of an audio file. Times are seconds; `end=None` is the file's end."""
+
+    id: str
+    speaker: str
+    audio: str
+    words: tuple[str, ...] | None = None
+    start: float = 0.0
+    end: float | None = None
+    channel: int = 0
+    recording: str | None = None  # the name of the file's recording, where it is not `id`
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A recognition task. Without `dev`, weights are tuned on speakers held out of `train`."""
+
+    name: str
+    train: Sequence[Utterance]
+    test: Sequence[Utterance]
+    lexicon: Lexicon
+    lm: NGramModel | None = None
+    dev: Sequence[Utterance] = ()
+    synthetic: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (synthetic speech)" if self.synthetic else self.name
+
+
+def hold_out(
+    utterances: Sequence[Utterance], count: int, seed: int = 0
+) -> tuple[list[Utterance], list[Utterance]]:
+    """Split off about `count` utterances. Return the rest and those.
+
+    Whole speakers are held out, unless there are too few for that to be near the size asked for.
+    """
+    groups: dict[str, list[Utterance]] = {}
+    for utterance in utterances:
+        groups.setdefault(utterance.speaker, []).append(utterance)
+    if len(groups) < 4 or min(map(len, groups.values())) > 2 * count:
+        groups = {utterance.id: [utterance] for utterance in utterances}
+    names = sorted(groups)
+    random.Random(seed).shuffle(names)
+    held: set[str] = set()
+    for name in names:
+        size = len(held) + len(groups[name])
+        if len(held) < count and size <= 2 * count and size < len(utterances):
+            held.update(utterance.id for utterance in groups[name])
+    return [u for u in utterances if u.id not in held], [u for u in utterances if u.id in held]
+
+
+def speaker_folds(
+    utterances: Sequence[Utterance], count: int
+) -> list[tuple[list[Utterance], list[Utterance]]]:
+    """Deal the sorted speakers into `count` folds. Return each fold's training and test part."""
+    speakers = sorted({utterance.speaker for utterance in utterances})
+    fold = {speaker: n % count for n, speaker in enumerate(speakers)}
+    return [
+        (
+            [u for u in utterances if fold[u.speaker] != n],
+            [u for u in utterances if fold[u.speaker] == n],
+        )
+        for n in range(count)
+    ]

@@ -1,0 +1,93 @@
+"""The structure of an acoustic model: each phone's HMM, and how its states are tied."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.data.phones import NOISE, PLACES
+from sonorant.numerics import kernel
+
+LEFT, CENTRE, RIGHT, STEP = range(4)  # what a tree can ask about
+LEAF = -1
+
+
+@dataclass(frozen=True)
+class Topology:
+    """The HMM of each of P phones. Its own states are called steps, to tell them from tied states.
+
+    `sizes` (P,) counts each phone's steps, at most S. `transitions` (P, S, S + 1) holds the
+    probability of moving from one step to another, or out of the phone in the last column. A phone
+    is entered at step 0. Any arc is allowed, including backward ones.
+    """
+
+    sizes: Array
+    transitions: Array
+
+    @classmethod
+    def left_to_right(cls, phones: int, steps: int = 3) -> "Topology":
+        """Return chains. Silence and noise have no set order, so they may skip and go back."""
+        transitions = np.tile(0.75 * np.eye(steps, steps + 1), (phones, 1, 1))
+        transitions += 0.25 * np.eye(steps, steps + 1, 1)
+        transitions[: NOISE + 1, :, :steps] += 0.1
+        return cls(np.full(phones, steps, np.int32), transitions / transitions.sum(2, keepdims=True))
+
+    @cached_property
+    def log_transitions(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.transitions)
+
+
+@dataclass(frozen=True)
+class ContextTree:
+    """Decision trees that map a step of a phone in context to a tied state.
+
+    Phone p starts at node `roots[p]`. A row of `nodes` is (key, question, no, yes): it asks whether
+    `questions[question, value]` is true of the LEFT, CENTRE or RIGHT label or the STEP. A row whose
+    key is LEAF holds the tied state in place of the question.
+    """
+
+    roots: Array
+    nodes: Array
+    questions: Array
+
+    @classmethod
+    def untied(cls, topology: Topology) -> "ContextTree":
+        """Return the tree of monophones, in which each step of each phone has its own state."""
+        roots: list[int] = []
+        nodes: list[tuple[int, int, int, int]] = []
+        for first, size in zip(offsets_of(topology.sizes), topology.sizes, strict=False):
+            roots.append(len(nodes))
+            for step in range(size - 1):
+                nodes += [(STEP, step, len(nodes) + 2, len(nodes) + 1), (LEAF, first + step, 0, 0)]
+            nodes.append((LEAF, first + size - 1, 0, 0))
+        questions = np.eye(topology.sizes.max(), PLACES * len(roots), dtype=bool)
+        return cls(np.array(roots, np.int32), np.array(nodes, np.int32), questions)
+
+    @cached_property
+    def state_count(self) -> int:
+        return int(self.nodes[self.nodes[:, 0] == LEAF, 1].max()) + 1
+
+    @cached_property
+    def uses_context(self) -> bool:
+        return bool(np.isin(self.nodes[:, 0], (LEFT, RIGHT)).any())
+
+    def states(self, contexts: Array, steps: int) -> Array:
+        """Return the (N, steps) tied states of (N, 3) left, centre and right labels."""
+        states = np.empty((len(contexts), steps), np.int32)
+        contexts = np.ascontiguousarray(contexts, np.int32)
+        _descend(self.roots, self.nodes, self.questions, contexts, states)
+        return states
+
+
+@kernel
+def _descend(roots: Array, nodes: Array, questions: Array, contexts: Array, states: Array) -> None:
+    for n in range(len(contexts)):
+        for step in range(states.shape[1]):
+            node = roots[contexts[n, CENTRE] // PLACES]
+            while nodes[node, 0] != LEAF:
+                key = nodes[node, 0]
+                value = step if key == STEP else contexts[n, key]
+                node = nodes[node, 3] if questions[nodes[node, 1], value] else nodes[node, 2]
+            states[n, step] = nodes[node, 1]

@@ -1,0 +1,101 @@
+"""The alternatives that a search keeps, as a lattice and as a list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+
+LINK = np.dtype(
+    [
+        ("source", "i4"),
+        ("target", "i4"),
+        ("label", "i4"),
+        ("word", "i4"),
+        ("acoustic", "f4"),
+        ("lm", "f4"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How log scores add up: `scale * (lm - word_penalty * words + acoustic / lm_weight)`.
+
+    `extra` weighs further scores, such as the SVMs', on the scale of the language model. `scale`
+    changes no ranking; it makes the totals log probabilities, up to a constant.
+    """
+
+    lm_weight: float | None = 12.0  # None leaves the acoustic score out
+    word_penalty: float = 0.0
+    extra: dict[str, float] = field(default_factory=dict)
+    scale: float = 1.0
+
+    @property
+    def acoustic_scale(self) -> float:
+        return 1 / self.lm_weight if self.lm_weight else 0.0
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """An acyclic graph of phone segments, from node 0 to the last node.
+
+    Node n lies at frame `times[n]`. A link has a phone label and a word, either of which may be
+    EPSILON, and log scores; `lm` includes pronunciation and pause probabilities. The k-th word on
+    a path names the k-th word that its phones spell, though it may sit on an earlier or later link.
+    All links into a node come before any link out of it.
+    """
+
+    links: Array
+    times: Array
+
+
+@dataclass(frozen=True)
+class NBest:
+    """Hypotheses with distinct word strings, best first.
+
+    `scores` has an (N,) log score for "acoustic", "lm" and each rescorer. Hypothesis n has the
+    rows of `segments` (label, start frame, end frame) from `first_segment[n]`.
+    """
+
+    words: tuple[tuple[str, ...], ...]
+    scores: dict[str, Array]
+    segments: Array
+    first_segment: Array
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def segments_of(self, n: int) -> Array:
+        return self.segments[self.first_segment[n] : self.first_segment[n + 1]]
+
+    @property
+    def lengths(self) -> Array:
+        return np.array([len(words) for words in self.words])
+
+    def with_score(self, name: str, values: Array) -> "NBest":
+        return replace(self, scores={**self.scores, name: values})
+
+    def totals(self, weights: Weights) -> Array:
+        total = self.scores["lm"] - weights.word_penalty * self.lengths
+        for name, weight in {"acoustic": weights.acoustic_scale, **weights.extra}.items():
+            total = total + weight * self.scores[name]
+        return weights.scale * total
+
+    def posteriors(self, weights: Weights) -> Array:
+        totals = self.totals(weights)
+        odds = np.exp(totals - totals.max())
+        return odds / odds.sum()
+
+    def ranked(self, weights: Weights) -> "NBest":
+        return self.take(np.argsort(-self.totals(weights), kind="stable"))
+
+    def take(self, chosen: Sequence[int] | Array) -> "NBest":
+        segments = [self.segments_of(n) for n in chosen]
+        return NBest(
+            tuple(self.words[n] for n in chosen),
+            {name: values[np.asarray(chosen)] for name, values in self.scores.items()},
+            np.concatenate(segments),
+            offsets_of(map(len, segments)),
+        )

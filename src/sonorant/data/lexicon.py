@@ -1,0 +1,92 @@
+"""Words and their pronunciations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.data.phones import NOISE, PLACES, QUIET_NAMES, word_labels
+from sonorant.data.words import UNKNOWN, Vocabulary, composed, folded
+from sonorant.errors import SonorantError, listing
+
+
+class Pronunciation(NamedTuple):
+    word: str
+    phones: tuple[str, ...]
+    probability: float = 1.0
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Pronunciations as flat arrays. Word 0 is the unknown word, modelled as spoken noise.
+
+    Word w has the pronunciations `first_variant[w]` to `first_variant[w + 1]`. Pronunciation p has
+    `probabilities[p]`, and the phone labels `labels[first_label[p] : first_label[p + 1]]`.
+    """
+
+    words: tuple[str, ...]
+    phones: tuple[str, ...]
+    first_variant: Array
+    first_label: Array
+    labels: Array
+    probabilities: Array
+
+    @classmethod
+    def build(
+        cls, entries: Iterable[Pronunciation], phones: Sequence[str] | None = None
+    ) -> "Lexicon":
+        """Index `entries`, dropping repeats. `phones` is a trained model's list, to be kept."""
+        variants: dict[str, dict[tuple[str, ...], float]] = {UNKNOWN: {(QUIET_NAMES[NOISE],): 1.0}}
+        for word, sounds, probability in entries:
+            if folded(word) != UNKNOWN:
+                sounds = tuple(_QUIET.get(sound) or composed(sound) for sound in sounds)
+                variants.setdefault(composed(word), {}).setdefault(sounds, probability)
+        words = (UNKNOWN, *sorted(variants.keys() - {UNKNOWN}))
+        flat = [pair for word in words for pair in variants[word].items()]
+        used = {sound for sounds, _ in flat for sound in sounds}
+        phones = phones or (*QUIET_NAMES, *sorted(used - set(QUIET_NAMES)))
+        if missing := used - set(phones):
+            raise SonorantError(
+                f"The lexicon has phones that the model lacks: {listing(sorted(missing), 40)}. "
+                f"Use the model's phones: {' '.join(phones)}."
+            )
+        number = {phone: n for n, phone in enumerate(phones)}
+        labels = [x for sounds, _ in flat for x in word_labels([number[s] for s in sounds])]
+        return cls(
+            words,
+            tuple(phones),
+            offsets_of(len(variants[word]) for word in words),
+            offsets_of(len(sounds) for sounds, _ in flat),
+            np.array(labels, np.int32),
+            np.array([probability for _, probability in flat], np.float32),
+        )
+
+    def variants(self, word: int) -> range:
+        return range(self.first_variant[word], self.first_variant[word + 1])
+
+    def labels_of(self, variant: int) -> Array:
+        return self.labels[self.first_label[variant] : self.first_label[variant + 1]]
+
+    def entries(self) -> Iterator[Pronunciation]:
+        for number, word in enumerate(self.words[1:], 1):
+            for variant in self.variants(number):
+                sounds = tuple(self.phones[x // PLACES] for x in self.labels_of(variant))
+                yield Pronunciation(word, sounds, float(self.probabilities[variant]))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    def encode(self, words: Iterable[str]) -> Array:
+        """Return the number of each tokenised word; 0 if it is unknown."""
+        return np.array([self.numbers.get(word, 0) for word in words], np.int32)
+
+
+_QUIET = {name.lower(): name for name in QUIET_NAMES}

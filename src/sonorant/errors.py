@@ -1,0 +1,23 @@
+"""The one error that users see, and helpers for wording it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SonorantError(ValueError):
+    """Bad input. The message names the place, the cause and the remedy."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known name, or else lists them."""
+    names = sorted(known)
+    if nearest := difflib.get_close_matches(name, names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {listing(names, 30)}."
+
+
+def listing(items: Iterable[str], most: int = 10) -> str:
+    """Join the first `most` items and count the rest."""
+    names = list(items)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

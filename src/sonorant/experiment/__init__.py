@@ -1,0 +1,1 @@
+"""Running experiments: threads, cached stages, saved models and recipes."""

@@ -1,0 +1,142 @@
+"""From audio files to batches of features."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from sonorant.data import Array
+from sonorant.data.corpus import Utterance
+from sonorant.data.features import Batch, Features
+from sonorant.errors import SonorantError
+from sonorant.experiment.shelf import Shelf
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats import audio
+from sonorant.interfaces.features import FeatureExtractor
+
+BATCH_SECONDS = 300.0  # a speaker with more is normalised and adapted in pieces of about this size
+LONGEST_SECONDS = 600.0  # a search keeps the scores of a whole utterance
+_FEWEST_BATCHES = 16  # enough to occupy the threads, whatever their number
+
+Faults = dict[str, str]  # for each utterance that had to be left out, the reason
+
+
+@contextmanager
+def noting(faults: Faults, utterance: Utterance) -> Iterator[None]:
+    """Record bad input as a fault of one utterance, so that it does not cost the others."""
+    try:
+        yield
+    except SonorantError as error:
+        faults[utterance.id] = str(error)
+
+
+def require_frames(features: Features, name: str) -> Features:
+    if not len(features.frames):
+        raise SonorantError(f"{name} is shorter than one frame. Remove it.")
+    return features
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """A feature extractor, and the sample rate in Hz at which it runs."""
+
+    extractor: FeatureExtractor
+    rate: int
+
+    def extract(self, samples: Array, rate: int, name: str, speed: float = 1.0) -> Features:
+        """Return the features of 16-bit-scale samples, played at `speed` times their own."""
+        samples = audio.resample(samples, rate, self.rate, name)
+        if speed != 1:
+            import soxr
+
+            samples = soxr.resample(samples, self.rate * speed, self.rate)
+        return require_frames(self.extractor.extract(samples, self.rate), name)
+
+
+@dataclass(frozen=True)
+class Recordings:
+    """Utterances whose audio opens, with the seconds and the sample rate of each, by id."""
+
+    utterances: Sequence[Utterance]
+    seconds: dict[str, float]
+    rates: dict[str, int]
+
+    @classmethod
+    def probe(cls, utterances: Sequence[Utterance], faults: Faults) -> "Recordings":
+        seconds, rates = {}, {}
+        for utterance in utterances:
+            with noting(faults, utterance):
+                duration, rate = audio.probe(utterance)
+                if duration > LONGEST_SECONDS:
+                    raise SonorantError(
+                        f"{utterance.audio} lasts {duration:.0f} s, and the limit for an utterance "
+                        f"is {LONGEST_SECONDS:.0f} s. Split it, or list its parts in `segments`."
+                    )
+                seconds[utterance.id], rates[utterance.id] = duration, rate
+        return cls([u for u in utterances if u.id in seconds], seconds, rates)
+
+    def groups(self) -> list[list[Utterance]]:
+        """Pack speakers into groups of a few minutes, splitting only speakers who have more."""
+        total = sum(self.seconds[utterance.id] for utterance in self.utterances)
+        target = min(BATCH_SECONDS, total / _FEWEST_BATCHES)
+        ordered = sorted(self.utterances, key=lambda u: (u.speaker, u.id))
+        groups: list[list[Utterance]] = []
+        filled = math.inf
+        for _, spoken in groupby(ordered, lambda u: u.speaker):
+            for n, (piece, seconds) in enumerate(self._pieces(list(spoken))):
+                if n or filled + seconds / 2 > target:
+                    groups.append([])
+                    filled = 0
+                groups[-1] += piece
+                filled += seconds
+        return groups
+
+    def _pieces(self, spoken: list[Utterance]) -> list[tuple[list[Utterance], float]]:
+        total = sum(self.seconds[utterance.id] for utterance in spoken)
+        count = max(1, round(total / BATCH_SECONDS))
+        pieces: list[list[Utterance]] = [[] for _ in range(count)]
+        elapsed = 0.0
+        for utterance in spoken:
+            pieces[min(count - 1, int(count * elapsed / (total or 1)))].append(utterance)
+            elapsed += self.seconds[utterance.id]
+        return [(piece, total / count) for piece in pieces if piece]
+
+
+def extract_batches(
+    workspace: Workspace,
+    front_end: FrontEnd,
+    recordings: Recordings,
+    faults: Faults,
+    speed: float = 1.0,
+) -> Shelf[Batch]:
+    """Return the features of `recordings`, adding unreadable utterances to `faults`."""
+
+    def cached_batch(group: list[Utterance]) -> Batch:
+        stats = [Path(utterance.audio).stat() for utterance in group]
+        stamps = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+        key = ("features", front_end, group, stamps, speed)
+        batch, found = workspace.cached(key, lambda: extract_batch(front_end, group, speed))
+        faults.update(found)
+        return batch
+
+    with workspace.timed("features"):
+        batches = workspace.map(cached_batch, recordings.groups())
+        return workspace.keep(batch for batch in batches if batch.utterances)
+
+
+def extract_batch(
+    front_end: FrontEnd, group: Sequence[Utterance], speed: float = 1.0
+) -> tuple[Batch, Faults]:
+    """Return the features of those utterances that can be read, and the faults of the others."""
+    faults: Faults = {}
+    done: list[tuple[Utterance, Features]] = []
+    for utterance in group:
+        with noting(faults, utterance):
+            features = front_end.extract(*audio.read_audio(utterance), utterance.audio, speed)
+            done.append((utterance, features))
+    # Speech at another speed has other formants, so it counts as another speaker.
+    utterances = [u if speed == 1 else replace(u, speaker=f"{u.speaker} {speed}") for u, _ in done]
+    shift = done[0][1].shift if done else 0.0
+    return Batch.join(utterances, [features.frames for _, features in done], shift), faults

@@ -1,0 +1,105 @@
+"""A trained model, and its folder on disk."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.corpus import Utterance
+from sonorant.data.features import Batch
+from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError
+from sonorant.experiment.extraction import Faults, FrontEnd, Recordings, extract_batch
+from sonorant.experiment.training import TrainingData
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats import audio, storage
+from sonorant.formats.files import write_lines
+from sonorant.interfaces.systems import Recogniser, System
+from sonorant.options import plugin_name
+
+FORMAT = 1
+_DESCRIPTION = "model.json"
+_ARRAYS = re.compile(r"arrays-[0-9a-f]{24}\.npz")
+_NO_PATH = "is too short to hold a word or a pause. Remove it."
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that decoding needs: a front end, and a recogniser with its lexicon, LM and weights."""
+
+    system: str
+    front_end: FrontEnd
+    recogniser: Recogniser
+
+    @classmethod
+    def train(cls, system: System, data: TrainingData, workspace: Workspace) -> "Model":
+        front_end = FrontEnd(system.features, data.rate)
+        return cls(plugin_name(system), front_end, system.train(data, workspace))
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+        path = Path(folder, _DESCRIPTION)
+        if not path.is_file():
+            raise SonorantError(
+                f"{folder} is not a finished model: it has no {_DESCRIPTION}. "
+                "Check the path, or run `sonorant train` again to finish it."
+            )
+        try:
+            description = json.loads(path.read_bytes())
+            if description["format"] != FORMAT:
+                raise SonorantError(f"It has format {description['format']}. Upgrade sonorant.")
+            with Path(folder, description["arrays"]).open("rb") as file, np.load(file) as arrays:
+                return storage.decode(description["model"], arrays)
+        except SonorantError as error:
+            raise SonorantError(f"The model {folder} cannot be loaded. {error}") from error
+        except storage.DAMAGE as error:
+            raise SonorantError(
+                f"The model {folder} is damaged ({error}). Copy it again, or train it again."
+            ) from error
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model. Its description comes last, so an earlier model stays whole till then."""
+        arrays: list[Array] = []
+        contents = storage.encode(self, arrays)
+        name = f"arrays-{storage.digest(arrays)}.npz"
+        storage.write_arrays(Path(folder, name), arrays)
+        description = {"format": FORMAT, "arrays": name, "model": contents}
+        write_lines(Path(folder, _DESCRIPTION), [json.dumps(description, ensure_ascii=False)])
+        for file in Path(folder).iterdir():
+            if _ARRAYS.fullmatch(file.name) and file.name != name:
+                file.unlink()
+
+    def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
+        """Recognise (N,) samples at `rate` Hz: floats between -1 and 1, or 16-bit integers."""
+        samples = np.asarray(samples)
+        scale = 1 if samples.dtype.kind == "i" else audio.FULL_SCALE
+        if samples.ndim != 1 or not np.isfinite(samples).all():
+            raise SonorantError("Samples must be one channel of finite numbers, of shape (N,).")
+        features = self.front_end.extract(samples.astype(np.float32) * scale, rate, "The audio")
+        batch = Batch.join([Utterance("", "", "")], [features.frames], features.shift)
+        if (transcript := self.recogniser.recognise(batch, nbest)[0]) is None:
+            raise SonorantError(f"The audio {_NO_PATH}")
+        return transcript
+
+    def decode(
+        self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults, nbest: int = 1
+    ) -> Iterator[tuple[Utterance, Transcript]]:
+        """Yield each utterance with its transcript, or else add the reason to `faults`."""
+
+        def recognise(group: list[Utterance]) -> list[tuple[Utterance, Transcript | None]]:
+            batch, found = extract_batch(self.front_end, group)
+            faults.update(found)
+            transcripts = self.recogniser.recognise(batch, nbest) if batch.utterances else []
+            return list(zip(batch.utterances, transcripts, strict=True))
+
+        for results in workspace.map(recognise, Recordings.probe(utterances, faults).groups()):
+            for utterance, transcript in results:
+                if transcript:
+                    yield utterance, transcript
+                else:
+                    faults[utterance.id] = f"{utterance.audio} {_NO_PATH}"

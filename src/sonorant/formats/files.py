@@ -1,0 +1,44 @@
+"""Reading lines, and writing a file so that it is either whole or absent."""
+
+import gzip
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sonorant.errors import SonorantError
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the number and stripped text of each non-blank line of a UTF-8 file, or of a `.gz`."""
+    opener = gzip.open if path.suffix == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise UnicodeError
+                if text := line.strip():
+                    yield number, text
+    except UnicodeError as error:
+        raise SonorantError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise SonorantError(f"{path} cannot be read: {reason}. Check the path and file.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name beside `path`, and rename it to `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)

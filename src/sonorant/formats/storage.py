@@ -1,0 +1,119 @@
+"""Dataclasses as JSON and plain arrays. Loading builds registered classes only, and runs no code."""
+
+import hashlib
+import json
+import pkgutil
+import zipfile
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonorant import registry
+from sonorant.data import Array
+from sonorant.errors import SonorantError
+from sonorant.formats.files import replacing
+
+# Stored names are part of the model format: a class may move, but its name here stays.
+_CORE = {
+    "alignment": "sonorant.data.alignment:BatchAlignment",
+    "batch": "sonorant.data.features:Batch",
+    "context-tree": "sonorant.data.hmm:ContextTree",
+    "front-end": "sonorant.experiment.extraction:FrontEnd",
+    "graph": "sonorant.data.graph:Graph",
+    "lexicon": "sonorant.data.lexicon:Lexicon",
+    "model": "sonorant.experiment.model:Model",
+    "nbest": "sonorant.data.lattice:NBest",
+    "ngram": "sonorant.data.ngram:NGramModel",
+    "search-graph": "sonorant.data.graph:SearchGraph",
+    "topology": "sonorant.data.hmm:Topology",
+    "transcript": "sonorant.data.transcript:Transcript",
+    "utterance": "sonorant.data.corpus:Utterance",
+    "weights": "sonorant.data.lattice:Weights",
+}
+_PLAIN = (str, int, float, bool, type(None))
+DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile)
+
+
+def encode(value: Any, arrays: list[Array]) -> Any:
+    """Return `value` as JSON data, appending its arrays to `arrays`."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, tuple | list):
+        return [encode(item, arrays) for item in value]
+    if isinstance(value, dict):
+        return {"map": {key: encode(item, arrays) for key, item in value.items()}}
+    if is_dataclass(value):
+        contents = {spec.name: encode(getattr(value, spec.name), arrays) for spec in fields(value)}
+        return {"type": _stored_name(type(value)), "fields": contents}
+    raise TypeError(f"{type(value).__name__} cannot be stored; use dataclasses and arrays")
+
+
+def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
+    """Undo `encode`. Lists come back as tuples."""
+    if isinstance(data, list):
+        return tuple(item if type(item) in _PLAIN else decode(item, arrays) for item in data)
+    if not isinstance(data, dict):
+        return data
+    if "array" in data:
+        return arrays[f"arr_{data['array']}"]
+    if "map" in data:
+        return {key: decode(item, arrays) for key, item in data["map"].items()}
+    contents = {name: decode(item, arrays) for name, item in data["fields"].items()}
+    return _stored_class(*data["type"])(**contents)
+
+
+def digest(value: Any) -> str:
+    """Return a hash of the contents of anything that `encode` accepts."""
+    arrays: list[Array] = []
+    hasher = hashlib.sha256(json.dumps(encode(value, arrays)).encode())
+    for array in arrays:
+        hasher.update(f"{array.dtype.str}{array.shape}".encode())
+        hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return hasher.hexdigest()[:24]
+
+
+def write_arrays(path: Path, arrays: list[Array], **named: Any) -> None:
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, *arrays, **named)
+
+
+def write_value(path: Path, value: Any) -> None:
+    """Write a value as one `.npz` file, whose checksums reveal any damage."""
+    arrays: list[Array] = []
+    text = json.dumps(encode(value, arrays)).encode()
+    write_arrays(path, arrays, json=np.frombuffer(text, np.uint8))
+
+
+def read_value(path: Path) -> Any:
+    with path.open("rb") as file, np.load(file) as arrays:
+        return decode(json.loads(arrays["json"].tobytes()), arrays)
+
+
+@cache
+def _stored_name(cls: type) -> list[str]:
+    target = f"{cls.__module__}:{cls.__qualname__}"
+    if name := next((name for name, known in _CORE.items() if known == target), None):
+        return ["core", name, "sonorant"]
+    if entry := registry.installed().entry_of(cls):
+        return [entry.kind, entry.name, entry.package]
+    raise SonorantError(
+        f"{target} cannot be saved. Register it in its plugin: register('stored', NAME, '{target}')."
+    )
+
+
+@cache
+def _stored_class(kind: str, name: str, package: str) -> Any:
+    if kind == "core":
+        return pkgutil.resolve_name(_CORE[name])
+    if entry := registry.installed().entries.get((kind, name)):
+        return entry.load()
+    raise SonorantError(f"It needs the plugin '{name}'. Install the package {package}.")

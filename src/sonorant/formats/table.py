@@ -1,0 +1,40 @@
+"""Kaldi's text tables, with a key and then a value on each line, and transcript files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sonorant.data.words import composed
+from sonorant.errors import SonorantError
+from sonorant.formats.files import read_lines, write_lines
+
+_TRN = re.compile(r"(.*?)\s*\(([^\s()]+)\)")
+
+
+def read_table(path: Path) -> dict[str, str]:
+    """Read `key value` lines. The value may be empty or hold spaces."""
+    rows = ((number, *line.split(maxsplit=1), "") for number, line in read_lines(path))
+    return _by_key(path, [(row[0], row[1], row[2]) for row in rows])
+
+
+def read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
+    """Read Kaldi's `id words` lines or, if every line ends so, NIST's and Sphinx's `words (id)`."""
+    matches = [(number, _TRN.fullmatch(line)) for number, line in read_lines(path)]
+    rows = [(number, match[2], match[1]) for number, match in matches if match]
+    table = _by_key(path, rows) if len(rows) == len(matches) else read_table(path)
+    return {key: tuple(text.split()) for key, text in table.items()}
+
+
+def write_transcripts(path: Path, transcripts: Mapping[str, Sequence[str]]) -> None:
+    write_lines(path, (" ".join([key, *transcripts[key]]) for key in sorted(transcripts)))
+
+
+def _by_key(path: Path, rows: list[tuple[int, str, str]]) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for number, key, value in rows:
+        if table.setdefault(composed(key), value) != value:
+            raise SonorantError(
+                f"{path}, line {number}: '{key}' is listed twice, with different values. "
+                "Remove or rename one."
+            )
+    return table

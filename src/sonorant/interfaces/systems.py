@@ -1,0 +1,63 @@
+"""Plugins that put other plugins together."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from sonorant.data.features import Batch
+    from sonorant.data.lexicon import Lexicon
+    from sonorant.data.ngram import NGramModel
+    from sonorant.data.transcript import Transcript
+    from sonorant.evaluation.results import Results, Section
+    from sonorant.experiment.recognition import Experiment
+    from sonorant.experiment.training import TrainingData
+    from sonorant.experiment.workspace import Workspace
+    from sonorant.interfaces.features import FeatureExtractor
+    from sonorant.options import Settings
+
+
+class CorpusReader(Protocol):
+    """Kind `corpus`."""
+
+    def read(self, folder: Path) -> Any:
+        """Return what its recipe needs: for recognition, a `Corpus`."""
+
+
+class Recogniser(Protocol):
+    """A trained system."""
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+    def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
+        """Return at least the `count` best hypotheses of each utterance; None if no path fits."""
+
+    def with_language(self, lexicon: Lexicon | None, lm: NGramModel | None) -> Recogniser:
+        """Return the same recogniser with another lexicon, language model or both."""
+
+
+class System(Protocol):
+    """Kind `system`."""
+
+    @property
+    def features(self) -> FeatureExtractor:
+        """Makes the batches that the recogniser is given."""
+
+    def train(self, data: TrainingData, workspace: Workspace) -> Recogniser: ...
+
+
+class Study(Protocol):
+    """Kind `study`: a further table that a recognition recipe can add to its report."""
+
+    def run(self, experiment: Experiment) -> Section: ...
+
+
+class Recipe(Protocol):
+    """Kind `recipe`."""
+
+    def run(
+        self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
+    ) -> Results:
+        """Run an experiment. `settings` are all the user's, and must be refused if unknown."""

@@ -1,0 +1,72 @@
+"""Compiled building blocks that several plugins share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from sonorant.data import Array
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function to run without the GIL, and cache the machine code on disk.
+
+    Sums may be reordered so that they vectorise, but infinities keep their meaning.
+    """
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    compiler = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
+    return cast(F, compiler(function))
+
+
+@kernel
+def fast_exp(x: np.float32) -> np.float32:
+    """Return exp(x) for x ≤ 0 to float32 precision. Unlike the C library's, it vectorises."""
+    y = max(x * np.float32(1.4426950408889634), np.float32(-100.0))
+    whole = np.floor(y + np.float32(0.5))
+    r = (y - whole) * np.float32(0.6931471805599453)
+    series = np.float32(1 / 24) + r * (np.float32(1 / 120) + r * np.float32(1 / 720))
+    series = np.float32(1 / 2) + r * (np.float32(1 / 6) + r * series)
+    series = np.float32(1) + r * (np.float32(1) + r * series)
+    # Writing the whole part into the exponent bits gives its power of two.
+    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+
+
+@kernel
+def fast_log(x: np.float32) -> np.float32:
+    """Return log(x) for a normal positive x to float32 precision, in a form that vectorises."""
+    bits = np.float32(x).view(np.int32)
+    exponent = np.int32(bits - 0x3F3504F3) >> 23  # leaves a mantissa between √½ and √2
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    z = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    series = np.float32(2 / 3) + z * z * (np.float32(2 / 5) + z * z * np.float32(2 / 7))
+    series = z * (np.float32(2) + z * z * series)
+    return np.float32(np.int32(exponent)) * np.float32(0.6931471805599453) + series
+
+
+@kernel
+def _add_rows(total: Array, into: Array, rows: Array, taken: Array, weights: Array) -> None:
+    for n in range(len(into)):
+        target, source, weight = into[n], taken[n], weights[n]
+        for d in range(rows.shape[1]):
+            total[target, d] += weight * rows[source, d]
+
+
+def sum_rows(
+    rows: Array, into: Array, size: int, taken: Array | None = None, weights: Array | None = None
+) -> Array:
+    """Return a float64 (size, D) array to whose row `into[n]` is added `weights[n] * rows[taken[n]]`.
+
+    By default each row is taken once, in order, with weight 1.
+    """
+    total = np.zeros((size, rows.shape[1]))
+    _add_rows(
+        total,
+        np.ascontiguousarray(into, np.int32),
+        np.ascontiguousarray(rows, np.float32),
+        np.ascontiguousarray(np.arange(len(into)) if taken is None else taken, np.int32),
+        np.ascontiguousarray(np.ones(len(into)) if weights is None else weights, np.float32),
+    )
+    return total

@@ -1,0 +1,121 @@
+"""Finds plugins by kind and name.
+
+Each entry point in the group `sonorant` is a module with a `register_plugins` hook. It registers
+import paths rather than classes, so that a command imports only the plugins that it uses.
+"""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from sonorant.errors import SonorantError, suggestion
+
+STORED = "stored"  # not a plugin: a dataclass that may appear in a saved model
+KINDS = (
+    "corpus",
+    "features",
+    "transform",
+    "acoustic-model",
+    "projection",
+    "adapter",
+    "language-model",
+    "decoder",
+    "segments",
+    "classifier",
+    "calibrator",
+    "combiner",
+    "system",
+    "study",
+    "recipe",
+)
+
+Register = Callable[[str, str, str], None]
+hookimpl = pluggy.HookimplMarker("sonorant")
+_hookspec = pluggy.HookspecMarker("sonorant")
+
+
+class _Hooks:
+    @_hookspec
+    def register_plugins(self, register: Register) -> None:
+        """Call `register(kind, name, "module:Class")` for each plugin."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One registered class, and the distribution that installed it."""
+
+    kind: str
+    name: str
+    target: str
+    package: str
+
+    def load(self) -> Any:
+        try:
+            return pkgutil.resolve_name(self.target)
+        except Exception as error:
+            raise SonorantError(
+                f"The {self.kind} plugin '{self.name}' failed to load: {error!r}. "
+                f"Repair or reinstall the package {self.package}."
+            ) from error
+
+
+@dataclass
+class Registry:
+    """The installed plugins, and a message for each that could not be registered."""
+
+    entries: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+    def add_module(self, load: Callable[[], object], label: str, package: str) -> None:
+        """Run one module's hook. Its failure is recorded and stops no other module."""
+        manager = pluggy.PluginManager("sonorant")
+        manager.add_hookspecs(_Hooks)
+        try:
+            manager.register(load())
+            manager.check_pending()
+            manager.hook.register_plugins(register=partial(self._add, package))
+        except Exception as error:
+            self.failures.append(f"{label} (package {package}): {error!r}")
+
+    def _add(self, package: str, kind: str, name: str, target: str) -> None:
+        if kind not in (*KINDS, STORED):
+            raise SonorantError(f"'{kind}' is not a kind of plugin. {suggestion(kind, KINDS)}")
+        first = self.entries.setdefault((kind, name), Entry(kind, name, target, package))
+        if first.target != target:
+            self.failures.append(
+                f"{kind} '{name}' (package {package}): the name is taken by {first.package}"
+            )
+
+    def names(self, kind: str) -> list[str]:
+        return [entry.name for entry in self.entries.values() if entry.kind == kind]
+
+    def find(self, kind: str, name: str) -> Entry:
+        if (kind, name) not in self.entries:
+            broken = " Some plugins failed to load; see `sonorant plugins`." * bool(self.failures)
+            hint = suggestion(name, self.names(kind))
+            raise SonorantError(f"There is no {kind} plugin called '{name}'. {hint}{broken}")
+        return self.entries[kind, name]
+
+    def entry_of(self, cls: type) -> Entry | None:
+        target = f"{cls.__module__}:{cls.__qualname__}"
+        return next((entry for entry in self.entries.values() if entry.target == target), None)
+
+
+@cache
+def installed() -> Registry:
+    """Return the registry of this environment. Bundled plugins come first, so they keep names."""
+    registry = Registry()
+    points = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="sonorant")]
+    for package, point in sorted(points, key=lambda pair: (pair[0] != "sonorant", pair[0])):
+        registry.add_module(point.load, point.value, package)
+    return registry
+
+
+def create(kind: str, name: str, /, **options: Any) -> Any:
+    """Return the named plugin, with its defaults except for `options`."""
+    return installed().find(kind, name).load()(**options)
