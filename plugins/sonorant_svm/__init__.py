@@ -1,0 +1,34 @@
+"""Support vector machines: the solver, its estimators, and segmental phone classifiers."""
+
+from typing import TYPE_CHECKING, Any
+
+from sonorant import Register, hookimpl
+
+if TYPE_CHECKING:
+    from sonorant_svm.estimators import SVC, SVR
+
+__all__ = ["SVC", "SVR"]
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("segments", "regions", "sonorant_svm.segments:Regions")
+    register("classifier", "svc", "sonorant_svm.classifiers:OneAgainstAll")
+    register("classifier", "libsvm", "sonorant_svm.classifiers:Libsvm")
+    register("calibrator", "sigmoid", "sonorant_svm.calibration:Sigmoid")
+    register("calibrator", "softmax", "sonorant_svm.calibration:Softmax")
+    register("calibrator", "bayes", "sonorant_svm.calibration:Bayes")
+    register("stored", "kernel", "sonorant_svm.kernels:Kernel")
+    register("stored", "kernel-machine", "sonorant_svm.kernels:KernelMachine")
+    register("stored", "scaled-machine", "sonorant_svm.classifiers:ScaledMachine")
+    register("stored", "sigmoids", "sonorant_svm.calibration:Sigmoids")
+    register("stored", "softmax", "sonorant_svm.calibration:SoftmaxCalibration")
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimators on first use, since they import scikit-learn."""
+    if name not in __all__:
+        raise AttributeError(f"module 'sonorant_svm' has no attribute '{name}'")
+    from sonorant_svm import estimators
+
+    return getattr(estimators, name)

@@ -14,7 +14,7 @@ from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import PLACES
-from sonorant.experiment.training import TrainingData, require_most
+from sonorant.experiment.training import TOO_SHORT, TrainingData, require_most
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
 from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
@@ -150,6 +150,5 @@ def _note_unalignable(data: TrainingData, batches: Sequence[Batch], trained: Hmm
     least = np.minimum.reduceat(steps, lexicon.first_variant[:-1])
     for utterance, frames in chain.from_iterable(batches):
         if len(frames) < least[lexicon.encode(utterance.words or ())].sum():
-            reason = "is too short for its transcript. Check that they belong together."
-            data.faults[utterance.id] = f"{utterance.audio} {reason}"
+            data.faults[utterance.id] = f"{utterance.audio} {TOO_SHORT}"
     require_most(data.train.utterances, data.faults)

@@ -14,6 +14,7 @@ from sonorant.data.transcript import Transcript
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Combiner
 from sonorant.interfaces.search import Decoder
+from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
 from sonorant_systems.acoustics import Acoustics, Adaptation
 from sonorant_systems.aligner import align_batch
 
@@ -21,6 +22,13 @@ from sonorant_systems.aligner import align_batch
 class Rescorer(Protocol):
     def rescore(self, frames: Array, nbest: NBest) -> NBest:
         """Return the list with a further score, without any hypothesis that cannot have one."""
+
+
+@dataclass(frozen=True)
+class _DecodingOptions:
+    decoder: Decoder = part("decoder", "beam", "searches")
+    combiner: Combiner = part("combiner", "linear", "ranks hypotheses")
+    nbest: int = option(50, "hypotheses kept for rescoring and confidences", least=1)
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,29 @@ class HmmRecogniser:
             else None
             for nbest in self.rescored(*self.first_pass(batch, max(count, self.list_size)))
         ]
+
+    def align(self, batch: Batch) -> list[Transcript | None]:
+        lists = self.forced(batch)[1]
+        return [Transcript(n, self.search_weights, batch.shift) if n else None for n in lists]
+
+    def forced(self, batch: Batch) -> tuple[Batch, list[NBest | None]]:
+        """Return the frames as the model saw them, and each transcript as a list of one."""
+        texts = [self.lexicon.vocabulary.tokenise(u.words or ()) for u in batch.utterances]
+        graphs = [self.transcript_graph(words) for words in texts]
+        batch, lists = self.acoustics.transform(batch), []
+        if self.acoustics.adaptation:
+            batch = self._adapted(self.acoustics.adaptation, batch, graphs)[0]
+        for (_, frames), graph, words in zip(batch, graphs, texts, strict=True):
+            nbest = replace(self, graph=graph).search(self.acoustics.model, frames, 1)
+            lists.append(nbest and replace(nbest, words=(words,)))  # unknown words keep their spelling
+        return batch, lists
+
+    def with_settings(self, settings: Settings) -> "HmmRecogniser":
+        chosen = apply_settings(_DecodingOptions(self.decoder, self.combiner, self.list_size), settings)
+        refuse_unknown(settings, [chosen])
+        changed = replace(self, decoder=chosen.decoder, combiner=chosen.combiner, list_size=chosen.nbest)
+        # A decoder's options may shape its graph.
+        return changed if changed.decoder == self.decoder else changed.with_language(None, None)
 
     def with_language(self, lexicon: Lexicon | None, lm: NGramModel | None) -> "HmmRecogniser":
         lexicon, lm = lexicon or self.lexicon, lm or self.lm
@@ -79,12 +110,18 @@ class HmmRecogniser:
         """Adapt each speaker to what an unadapted search heard, and search again."""
         rough = [self.search(adaptation.unadapted, frames, count) for _, frames in plain]
         graphs = [self.transcript_graph(nbest.words[0] if nbest else ()) for nbest in rough]
-        alignment = align_batch(self.decoder, adaptation.unadapted, plain, graphs)
-        adapted = adaptation.adapt(plain, alignment)
-        alignment = align_batch(self.decoder, adaptation.target, adapted, graphs)
-        adapted = adaptation.adapt(plain, alignment, adapted)
-        enough = adaptation.adapter.has_enough(plain, alignment)
+        adapted, enough = self._adapted(adaptation, plain, graphs)
         return adapted, [
             self.search(self.acoustics.model, frames, count) if trusted else nbest
             for (_, frames), trusted, nbest in zip(adapted, enough, rough, strict=True)
         ]
+
+    def _adapted(
+        self, adaptation: Adaptation, plain: Batch, graphs: Sequence[SearchGraph]
+    ) -> tuple[Batch, Array]:
+        """Return the batch adapted to the words of `graphs`, and where that can be trusted."""
+        alignment = align_batch(self.decoder, adaptation.unadapted, plain, graphs)
+        adapted = adaptation.adapt(plain, alignment)
+        alignment = align_batch(self.decoder, adaptation.target, adapted, graphs)
+        enough = adaptation.adapter.has_enough(plain, alignment)
+        return adaptation.adapt(plain, alignment, adapted), enough

@@ -1,0 +1,41 @@
+"""The `sonorant` command. Each module here declares one sub-command and calls its function."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from sonorant.cli import decode, features, plugins, run, score, train
+from sonorant.cli.shared import Parser
+from sonorant.errors import SonorantError
+
+_COMMANDS = (run, features, train, decode, score, plugins)
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    try:
+        return arguments.execute(arguments)
+    except SonorantError as error:
+        print(f"sonorant: {error}", file=sys.stderr)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        remedy = "Check the path, its permissions and the free space."
+        print(f"sonorant: {place}{error.strerror or error}. {remedy}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("sonorant: interrupted. Run the same command to resume.", file=sys.stderr)
+        return _INTERRUPTED
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="sonorant", description="A plugin-based speech toolkit.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.declare(command)
+        command.set_defaults(execute=module.execute)
+    return parser

@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from sonorant.data.features import Batch
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.experiment.extraction import Faults, FrontEnd, Recordings, extract_batch
-from sonorant.experiment.training import TrainingData
+from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio, storage
 from sonorant.formats.files import write_lines
@@ -90,16 +91,32 @@ class Model:
         self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults, nbest: int = 1
     ) -> Iterator[tuple[Utterance, Transcript]]:
         """Yield each utterance with its transcript, or else add the reason to `faults`."""
+        recognise = partial(self.recogniser.recognise, count=nbest)
+        return self._each(recognise, utterances, workspace, faults, _NO_PATH)
 
-        def recognise(group: list[Utterance]) -> list[tuple[Utterance, Transcript | None]]:
+    def align(
+        self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults
+    ) -> Iterator[tuple[Utterance, Transcript]]:
+        """Yield each transcribed utterance with the times of its words and phones."""
+        return self._each(self.recogniser.align, utterances, workspace, faults, TOO_SHORT)
+
+    def _each(
+        self,
+        function: Callable[[Batch], list[Transcript | None]],
+        utterances: Sequence[Utterance],
+        workspace: Workspace,
+        faults: Faults,
+        reason: str,
+    ) -> Iterator[tuple[Utterance, Transcript]]:
+        def process(group: list[Utterance]) -> list[tuple[Utterance, Transcript | None]]:
             batch, found = extract_batch(self.front_end, group)
             faults.update(found)
-            transcripts = self.recogniser.recognise(batch, nbest) if batch.utterances else []
+            transcripts = function(batch) if batch.utterances else []
             return list(zip(batch.utterances, transcripts, strict=True))
 
-        for results in workspace.map(recognise, Recordings.probe(utterances, faults).groups()):
+        for results in workspace.map(process, Recordings.probe(utterances, faults).groups()):
             for utterance, transcript in results:
                 if transcript:
                     yield utterance, transcript
                 else:
-                    faults[utterance.id] = f"{utterance.audio} {_NO_PATH}"
+                    faults[utterance.id] = f"{utterance.audio} {reason}"

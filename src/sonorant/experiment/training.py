@@ -16,6 +16,7 @@ from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 
 HELD_OUT_SHARE, HELD_OUT_MOST = 0.12, 1000  # of the utterances
+TOO_SHORT = "is too short for its transcript. Check that they belong together."
 _TOLERATED = 0.5  # the share of utterances or words that may be unusable
 
 log = logging.getLogger("sonorant")

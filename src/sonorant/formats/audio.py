@@ -31,7 +31,6 @@ class Headerless:
 def probe(utterance: Utterance, raw: Headerless | None = None) -> tuple[float, int]:
     """Return the duration in seconds and the sample rate, from the header alone."""
     with _opened(Path(utterance.audio), raw) as sound:
-        _refuse_cut_off(Path(utterance.audio), sound)
         first, last = _span(utterance, sound)
         return (last - first) / sound.samplerate, sound.samplerate
 
@@ -72,6 +71,7 @@ def _opened(path: Path, raw: Headerless | None) -> Iterator[soundfile.SoundFile]
     layout = (raw.rate, 1, "PCM_16", "BIG" if raw.big_endian else "LITTLE", "RAW") if raw else ()
     try:
         with soundfile.SoundFile(path, "r", *layout) as sound:
+            _refuse_cut_off(path, sound)
             yield sound
     except soundfile.LibsndfileError as error:
         raise SonorantError(

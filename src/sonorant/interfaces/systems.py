@@ -34,6 +34,12 @@ class Recogniser(Protocol):
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
         """Return at least the `count` best hypotheses of each utterance; None if no path fits."""
 
+    def align(self, batch: Batch) -> list[Transcript | None]:
+        """Return each utterance's own words, with their times; None if they cannot fit."""
+
+    def with_settings(self, settings: Settings) -> Recogniser:
+        """Return the same recogniser with other options for decoding, refusing unknown ones."""
+
     def with_language(self, lexicon: Lexicon | None, lm: NGramModel | None) -> Recogniser:
         """Return the same recogniser with another lexicon, language model or both."""
 

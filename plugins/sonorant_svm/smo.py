@@ -1,0 +1,105 @@
+"""Sequential minimal optimisation of one chunk, with libsvm's second-order choice of pairs.
+
+The searches for a best index are maxima over integers that hold a float's leading bits and the
+index. Unlike a search with branches, these vectorise.
+"""
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.numerics import kernel
+
+LARGEST_CHUNK = 1 << 12
+_INDEX = LARGEST_CHUNK - 1
+_LEAST_CURVATURE = 1e-12
+
+
+@kernel
+def margins(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
+    """Return what to add to a residual to get the gain from raising β, and the loss from lowering.
+
+    A move that a bound forbids has a gain of -∞ or a loss of +∞.
+    """
+    rise = -np.inf if beta >= upper else (epsilon if beta < 0 else -epsilon)
+    fall = np.inf if beta <= lower else (-epsilon if beta > 0 else epsilon)
+    return rise, fall
+
+
+@kernel
+def optimise_chunk(
+    gram: Array,
+    residuals: Array,
+    betas: Array,
+    lowers: Array,
+    uppers: Array,
+    epsilon: float,
+    tolerances: Array,
+    most_steps: int,
+) -> None:
+    """Improve the (K, Q) `betas` of K problems in place, each until its gap is within tolerance.
+
+    `gram` is the chunk's float32 (Q, Q) kernel. Each problem keeps the sum of its betas.
+    """
+    size = len(gram)
+    diagonal, residual = np.empty(size, np.float32), np.empty(size, np.float32)
+    rises, falls = np.empty(size, np.float32), np.empty(size, np.float32)
+    for k in range(len(betas)):
+        beta, lower, upper = betas[k], lowers[k], uppers[k]
+        for n in range(size):
+            diagonal[n], residual[n] = gram[n, n], residuals[k, n]
+            rises[n], falls[n] = margins(beta[n], lower[n], upper[n], epsilon)
+        for _ in range(most_steps):
+            i, gain, loss = _extremes(residual, rises, falls)
+            if not gain - loss > tolerances[k]:
+                break
+            j = _partner(gram, diagonal, residual, falls, i, gain)
+            curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], _LEAST_CURVATURE)
+            # The ε term has a corner at zero, so a step stops there.
+            ceiling = 0.0 if beta[i] < 0 < upper[i] else upper[i]
+            floor = 0.0 if lower[j] < 0 < beta[j] else lower[j]
+            step = (gain - residual[j] - falls[j]) / curvature
+            step = min(step, ceiling - beta[i], beta[j] - floor)
+            if i == j or not step > 0:
+                break
+            beta[i] = ceiling if step == ceiling - beta[i] else beta[i] + step
+            beta[j] = floor if step == beta[j] - floor else beta[j] - step
+            for n in (i, j):
+                rises[n], falls[n] = margins(beta[n], lower[n], upper[n], epsilon)
+            for n in range(size):
+                residual[n] -= np.float32(step) * (gram[i, n] - gram[j, n])
+
+
+@kernel
+def _ordered(value: np.float32) -> np.int32:
+    """Return an integer that sorts as `value` does. Applied to that integer's bits, it undoes itself."""
+    bits = np.float32(value).view(np.int32)
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@kernel
+def _extremes(residual: Array, rises: Array, falls: Array) -> tuple[int, np.float32, np.float32]:
+    """Return the index and size of the largest gain, and the least loss."""
+    least = np.int32(0x7FFFFFFF)
+    for n in range(len(residual)):
+        least = min(least, _ordered(residual[n] + falls[n]))
+    loss = np.int32(_ordered(np.int32(least).view(np.float32))).view(np.float32)
+    best = np.int32(0)
+    for n in range(len(residual)):
+        bits = np.float32(residual[n] + rises[n] - loss).view(np.int32)
+        best = max(best, np.int32(bits & ~_INDEX | n))
+    i = best & _INDEX
+    return i, residual[i] + rises[i], loss
+
+
+@kernel
+def _partner(
+    gram: Array, diagonal: Array, residual: Array, falls: Array, i: int, gain: np.float32
+) -> int:
+    """Return the index whose fall, with the rise of i, lowers the objective most."""
+    best, own = np.int32(0), diagonal[i]
+    for n in range(len(residual)):
+        slope = max(gain - residual[n] - falls[n], np.float32(0))
+        curvature = max(own + diagonal[n] - np.float32(2) * gram[i, n], np.float32(_LEAST_CURVATURE))
+        bits = np.float32(slope * slope / curvature).view(np.int32)
+        best = max(best, np.int32(bits & ~_INDEX | n))
+    return best & _INDEX

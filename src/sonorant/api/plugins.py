@@ -1,0 +1,28 @@
+"""`sonorant plugins`."""
+
+from dataclasses import dataclass
+
+from sonorant import registry
+from sonorant.errors import SonorantError
+
+
+@dataclass(frozen=True)
+class Plugins:
+    """The plugins that load, in the order of their kinds, and a message for each that does not."""
+
+    entries: list[registry.Entry]
+    failures: list[str]
+
+
+def plugins() -> Plugins:
+    """Try to load every installed plugin."""
+    installed = registry.installed()
+    found = Plugins([], list(installed.failures))
+    for kind in registry.KINDS:
+        for name in installed.names(kind):
+            try:
+                installed.find(kind, name).load()
+                found.entries.append(installed.find(kind, name))
+            except SonorantError as error:
+                found.failures.append(str(error))
+    return found

@@ -1,0 +1,37 @@
+"""List the plugins, or the options of one."""
+
+from argparse import ArgumentParser, Namespace
+
+import sonorant
+from sonorant.errors import SonorantError, suggestion
+from sonorant.registry import Entry
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", nargs="?", help="show this plugin's options")
+
+
+def execute(arguments: Namespace) -> int:
+    found = sonorant.plugins()
+    names = [entry.name for entry in found.entries]
+    if arguments.name and arguments.name not in names:
+        raise SonorantError(f"No plugin is called '{arguments.name}'. {suggestion(arguments.name, names)}")
+    kind = None
+    for entry in (entry for entry in found.entries if arguments.name in (None, entry.name)):
+        if entry.kind != kind:
+            print(kind := entry.kind)
+        summary = (entry.load().__doc__ or "").partition("\n")[0]
+        print(f"  {entry.name:<20} {entry.package:<10} {summary}")
+        if arguments.name:
+            _print_options(entry)
+    for failure in found.failures:
+        print(f"failed to load: {failure}")
+    return 0
+
+
+def _print_options(entry: Entry) -> None:
+    from sonorant.options import describe
+
+    for key, value, purpose in describe(entry.load()()):
+        shown = ",".join(map(str, value)) if isinstance(value, tuple) else value
+        print(f"    {key + '=' + ('auto' if value is None else str(shown)):<34} {purpose}")

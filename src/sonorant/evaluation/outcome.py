@@ -1,0 +1,81 @@
+"""One system's transcripts of a test set, and the measures taken from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.corpus import Utterance
+from sonorant.data.lattice import NBest
+from sonorant.data.transcript import Transcript
+from sonorant.evaluation import wer
+from sonorant.evaluation.significance import ratio_interval
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An utterance that has no transcript counts as heard empty."""
+
+    utterances: Sequence[Utterance]
+    transcripts: dict[str, Transcript]
+
+    def heard(self, utterance: Utterance) -> tuple[str, ...]:
+        return self.transcripts[utterance.id].words if utterance.id in self.transcripts else ()
+
+    @cached_property
+    def by_utterance(self) -> list[wer.Errors]:
+        return [wer.count_errors(u.words or (), self.heard(u)) for u in self.utterances]
+
+    @property
+    def total(self) -> wer.Errors:
+        return sum(self.by_utterance, wer.Errors())
+
+    @property
+    def errors(self) -> Array:
+        return np.array([counts.errors for counts in self.by_utterance])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        words = [counts.words for counts in self.by_utterance]
+        return ratio_interval(self.errors, words, [u.speaker for u in self.utterances])
+
+    def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
+        return wer.align(*map(wer.scored_words, (utterance.words or (), self.heard(utterance))))
+
+    def reranked(self, rank: Callable[[Utterance, Transcript], NBest]) -> "Outcome":
+        done = [(u, self.transcripts[u.id]) for u in self.utterances if u.id in self.transcripts]
+        return replace(self, transcripts={u.id: replace(t, nbest=rank(u, t)) for u, t in done})
+
+    def at_factor(self, score: str, factor: float) -> "Outcome":
+        """Rank by `score` + HMM score / `factor`, keeping the tuned LM weight and word penalty."""
+
+        def rank(_: Utterance, transcript: Transcript) -> NBest:
+            weights = transcript.weights
+            extra = {**weights.extra, score: factor * weights.acoustic_scale}
+            return transcript.nbest.ranked(replace(weights, extra=extra))
+
+        return self.reranked(rank)
+
+    @property
+    def oracle(self) -> "Outcome":
+        """The outcome if the best hypothesis of each list had been chosen."""
+        return self.reranked(
+            lambda u, t: t.nbest.take([int(wer.errors_of_each(u.words or (), t.nbest.words).argmin())])
+        )
+
+    @property
+    def normalised_cross_entropy(self) -> float | None:
+        """NIST's measure of word confidences: 1 is perfect, and 0 is no better than a constant."""
+        right, confidences = [], []
+        for utterance in self.utterances:
+            if transcript := self.transcripts.get(utterance.id):
+                spoken = [bool(wer.scored_words([word])) for word in transcript.words]
+                confidences += transcript.confidences[spoken].tolist()
+                right += [said == heard for said, heard in self.pairs(utterance) if heard]
+        if all(right) or not any(right):
+            return None
+        given = np.where(right, confidences, 1 - np.array(confidences)).clip(1e-7)
+        constant = np.where(right, np.mean(right), 1 - np.mean(right))
+        return float(1 - np.log(given).sum() / np.log(constant).sum())

@@ -1,0 +1,67 @@
+"""The report's pictures."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sonorant.data import Array
+from sonorant.evaluation.results import Picture
+
+Tier = Sequence[tuple[str, float, float]]  # label, start and end in seconds
+
+
+def picture(figure: Figure, description: str) -> Picture:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+    return Picture(buffer.getvalue(), description)
+
+
+def curves(
+    lines: Mapping[str, tuple[Sequence[float], Sequence[float]]],
+    marks: Mapping[str, tuple[float, float]],
+    axis_names: tuple[str, str],
+) -> Picture:
+    """Draw named (x, y) lines on a logarithmic x axis, with a ring at each of `marks`."""
+    figure = Figure((8, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, (x, y) in lines.items():
+        (line,) = axes.semilogx(x, y, ".-", label=name)
+        if name in marks:
+            axes.plot(*marks[name], "o", ms=11, mfc="none", color=line.get_color())
+    axes.set(xlabel=axis_names[0], ylabel=axis_names[1], ylim=(0, None))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return picture(figure, f"{axis_names[1]} against {axis_names[0]}")
+
+
+def confusions(counts: Array, names: Sequence[str]) -> Picture:
+    """Draw (said, heard) counts as shares of each row, with the counts of errors written in."""
+    figure = Figure((8, 8), layout="constrained")
+    axes = figure.subplots()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(counts * ~np.eye(len(names), dtype=bool)):
+        axes.text(column, row, counts[row, column], ha="center", va="center", size=7)
+    axes.set_xticks(range(len(names)), names, rotation=90, size=8, parse_math=False)
+    axes.set_yticks(range(len(names)), names, size=8, parse_math=False)
+    axes.set(xlabel="heard", ylabel="said")
+    return picture(figure, "Phone confusion matrix")
+
+
+def spectrogram(samples: Array, rate: int, tiers: Mapping[str, Tier]) -> Picture:
+    """Draw a wide-band spectrogram above tiers of labelled intervals."""
+    figure = Figure((9, 2.6 + 0.35 * len(tiers)), layout="constrained")
+    top, *rows = figure.subplots(1 + len(tiers), sharex=True, height_ratios=[7, *[1] * len(tiers)])
+    size, dither = rate // 125, np.random.default_rng(0).normal(size=len(samples))
+    image = top.specgram(samples + dither, size, rate, noverlap=size * 3 // 4, cmap="Greys")[-1]
+    image.set_clim(image.get_clim()[1] - 65, None)
+    top.set(ylabel="Hz")
+    for axes, (name, tier) in zip(rows, tiers.items(), strict=True):
+        axes.set_yticks([0.5], [name], size=8)
+        for label, start, end in tier:
+            axes.axvspan(start, end, facecolor="#e3edf7", edgecolor="#46709b", linewidth=0.6)
+            axes.text((start + end) / 2, 0.5, label, ha="center", va="center", size=7, parse_math=False)
+    rows[-1].set(xlabel="seconds", xlim=(0, len(samples) / rate))
+    return picture(figure, "Spectrogram with its segments")

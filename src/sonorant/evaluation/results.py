@@ -1,0 +1,61 @@
+"""What a recipe finds: figures for `results.json`, and sections for the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    """Floats are shown to two decimals, and None as a dash."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    @property
+    def cells(self) -> list[list[str]]:
+        return [[_shown(value) for value in row] for row in self.rows]
+
+    def __str__(self) -> str:
+        rows = [list(self.columns), *self.cells]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
+        return "\n".join(map("  ".join, lines))
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    description: str
+
+
+@dataclass(frozen=True)
+class AlignedErrors:
+    """For each utterance id, pairs of a word that was said and one that was heard."""
+
+    title: str
+    utterances: dict[str, list[tuple[str | None, str | None]]]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    tables: Sequence[Table] = ()
+    pictures: Sequence[Picture] = ()
+    errors: Sequence[AlignedErrors] = ()
+
+
+@dataclass(frozen=True)
+class Results:
+    """`systems` has each system's figures. The first section's first table is the headline."""
+
+    corpus: str
+    systems: dict[str, dict[str, Any]]
+    sections: Sequence[Section]
+    options: dict[str, Any] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+
+
+def _shown(value: object) -> str:
+    return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,109 @@
+"""The sections of a recognition report."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sonorant.data.alignment import LABEL
+from sonorant.data.corpus import Utterance
+from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.transcript import Transcript
+from sonorant.evaluation import plots, wer
+from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation.results import AlignedErrors, Section, Table
+from sonorant.formats.audio import read_audio
+
+_LISTED = 150  # wrong utterances shown for each system
+_FACTORS = np.geomspace(0.1, 10_000, 16).tolist()
+
+
+def error_rates(outcomes: Mapping[str, Outcome], setting: str) -> Section:
+    rows = [
+        [name, o.total.wer, "{:.1f} to {:.1f}".format(*o.interval), *_counts(o.total)]
+        for name, o in outcomes.items()
+    ]
+    quality = [[name, o.oracle.total.wer, o.normalised_cross_entropy] for name, o in outcomes.items()]
+    return Section(
+        "Word errors",
+        f"{setting} Intervals come from resampling speakers. NCE is the normalised cross entropy "
+        "of the word confidences: 0 is no better than a constant, and 1 is perfect.",
+        [
+            Table(["system", "WER %", "95 % interval", "errors", "words", "sub", "del", "ins"], rows),
+            Table(["system", "WER % of the best in each list", "NCE"], quality),
+        ],
+    )
+
+
+def _counts(total: wer.Errors) -> list[int]:
+    return [total.errors, total.words, total.substitutions, total.deletions, total.insertions]
+
+
+def aligned_errors(outcomes: Mapping[str, Outcome]) -> Section:
+    lists = []
+    for name, outcome in outcomes.items():
+        wrong = [u for u, count in zip(outcome.utterances, outcome.errors, strict=True) if count]
+        title = f"{name}: {len(wrong)} of {len(outcome.utterances)} utterances have errors"
+        title += f" (the first {_LISTED} are shown)" * (len(wrong) > _LISTED)
+        lists.append(AlignedErrors(title, {u.id: outcome.pairs(u) for u in wrong[:_LISTED]}))
+    return Section("Aligned errors", "What was said stands above what was heard.", errors=lists)
+
+
+def combination(outcomes: Mapping[str, Outcome]) -> list[Section]:
+    """Return a section with a curve for each system that adds a score to the HMM's, if any does."""
+    lines, marks = {}, {}
+    for name, outcome in outcomes.items():
+        for first in list(outcome.transcripts.values())[:1]:
+            for score, weight in first.weights.extra.items() if first.weights.lm_weight else ():
+                label = f"{name} ({score})"
+                lines[label] = _FACTORS, [outcome.at_factor(score, f).total.wer for f in _FACTORS]
+                marks[label] = weight / first.weights.acoustic_scale, outcome.total.wer
+    text = (
+        "Hypotheses are ranked by the rescorer's score + HMM score / factor. The ring marks the "
+        "factor chosen on held-out training speakers; these curves played no part in the choice."
+    )
+    pictures = [plots.curves(lines, marks, ("factor", "WER %"))] if lines else []
+    return [Section("Score combination", text, pictures=pictures)] if lines else []
+
+
+def phone_confusions(
+    name: str, outcome: Outcome, references: Mapping[str, Transcript], phones: Sequence[str]
+) -> Section:
+    gap = len(phones)
+    counts = np.zeros((gap + 1, gap + 1), int)
+    for key in references.keys() & outcome.transcripts.keys():
+        labels = (t.phone_segments[:, LABEL] for t in (references[key], outcome.transcripts[key]))
+        said, heard = ((row[row != PAUSE] // PLACES).tolist() for row in labels)
+        for pair in wer.align(said, heard):
+            counts[tuple(gap if phone is None else phone for phone in pair)] += 1
+    used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1))
+    names = [[*phones, "none"][n] for n in used]
+    text = f"The phones that {name} heard, against those of each transcript's forced alignment."
+    pictures = [plots.confusions(counts[np.ix_(used, used)], names)] if names else []
+    return Section("Phone confusions", text, pictures=pictures)
+
+
+def segments(
+    name: str, outcome: Outcome, references: Mapping[str, Transcript], phones: Sequence[str]
+) -> list[Section]:
+    """Return a section on one utterance: a short one with an error, where there is one."""
+    both = references.keys() & outcome.transcripts.keys()
+    pairs = zip(outcome.utterances, outcome.errors, strict=True)
+    ranked = [(not count, abs(len(u.words or ()) - 5), u.id, u) for u, count in pairs if u.id in both]
+    if not ranked:
+        return []
+    utterance: Utterance = min(ranked)[-1]
+    tiers = {
+        **_tiers("said", references[utterance.id], phones),
+        **_tiers("heard", outcome.transcripts[utterance.id], phones),
+    }
+    text = f"{utterance.id}: the forced alignment of its transcript, and what {name} heard."
+    return [Section("Segments", text, pictures=[plots.spectrogram(*read_audio(utterance), tiers)])]
+
+
+def _tiers(name: str, transcript: Transcript, phones: Sequence[str]) -> dict[str, plots.Tier]:
+    words, shift = zip(transcript.words, transcript.word_times, strict=True), transcript.shift
+    spoken = (row for row in transcript.phone_segments if row[LABEL] != PAUSE)
+    return {
+        f"{name} words": [(word, start, end) for word, (start, end) in words],
+        f"{name} phones": [(phones[x // PLACES], a * shift, b * shift) for x, a, b in spoken],
+    }

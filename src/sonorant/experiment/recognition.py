@@ -1,0 +1,137 @@
+"""The experiment that every recognition recipe shares: train systems, decode, score, illustrate."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sonorant import registry
+from sonorant.data.corpus import Corpus, Utterance, speaker_folds
+from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError
+from sonorant.evaluation import sections
+from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation.results import Results
+from sonorant.experiment import outputs
+from sonorant.experiment.extraction import Faults
+from sonorant.experiment.model import Model
+from sonorant.experiment.training import TrainingData
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats.table import write_transcripts
+from sonorant.interfaces.systems import System
+from sonorant.options import Settings, apply_settings, describe, option, plugin_name, refuse_unknown
+
+
+class Split(NamedTuple):
+    data: TrainingData
+    test: Sequence[Utterance]
+
+
+class Experiment:
+    """Trains and tests systems on the corpus's own division, or on folds of its training speakers."""
+
+    def __init__(self, corpus: Corpus, folds: int, settings: Settings, workspace: Workspace) -> None:
+        speakers = len({utterance.speaker for utterance in corpus.train})
+        if folds == 1 or folds > speakers:
+            raise SonorantError(f"folds={folds} is not valid: give 0, or from 2 to {speakers}.")
+        parts = speaker_folds(corpus.train, folds) if folds else [(corpus.train, corpus.test)]
+        self.corpus, self.settings, self.workspace = corpus, settings, workspace
+        self.splits = [
+            Split(TrainingData.prepare(train, corpus.dev, corpus.lexicon, corpus.lm), test)
+            for train, test in parts
+        ]
+        self.test = [utterance for split in self.splits for utterance in split.test]
+        self.label = corpus.label + f", {folds} folds of its training speakers" * bool(folds)
+        self.faults: Faults = {}
+        self._outcomes: dict[System, Outcome] = {}
+
+    def system(self, name: str, changes: Settings | None = None) -> Any:
+        """Return the named system with the user's settings, and then `changes`."""
+        system = apply_settings(registry.create("system", name), self.settings)
+        return apply_settings(system, changes or {})
+
+    def models(self, system: System) -> list[Model]:
+        """Return a model for each split. Stages that were run before come from the cache."""
+        return [Model.train(system, split.data, self.workspace) for split in self.splits]
+
+    def outcome(self, system: System, models: Sequence[Model] = ()) -> Outcome:
+        if system not in self._outcomes:
+            transcripts = {}
+            for model, split in zip(models or self.models(system), self.splits, strict=True):
+                with self.workspace.timed(f"decode {plugin_name(system)}"):
+                    found = model.decode(split.test, self.workspace, self.faults)
+                    transcripts |= {utterance.id: transcript for utterance, transcript in found}
+                self.faults |= split.data.faults
+            self._outcomes[system] = Outcome(self.test, transcripts)
+        return self._outcomes[system]
+
+    def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
+        """Return the forced alignment of each test utterance."""
+        pairs = zip(models, self.splits, strict=True)
+        return {u.id: t for m, split in pairs for u, t in m.align(split.test, self.workspace, {})}
+
+
+@dataclass(frozen=True)
+class RecognitionRecipe(ABC):
+    """A recipe names its corpus and defaults; the rest is here."""
+
+    systems: tuple[str, ...] = option(("mono", "tri", "sat"), "the systems to train and test")
+    tables: tuple[str, ...] = option((), "studies to add to the report, or all")
+    folds: int = option(0, "test on this many folds of training speakers, not the test set", least=0)
+
+    @abstractmethod
+    def read(self, folder: Path | None) -> Corpus:
+        """Read the corpus in `folder`, which is None if the user gave no --corpus."""
+
+    def run(self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace) -> Results:
+        if not self.systems:
+            raise SonorantError("systems= names no system. Give at least one, such as tri.")
+        systems = {n: apply_settings(registry.create("system", n), settings) for n in self.systems}
+        wanted = registry.installed().names("study") if "all" in self.tables else self.tables
+        studies = [registry.create("study", name) for name in wanted]
+        refuse_unknown(settings, [self, *systems.values()])
+        experiment = Experiment(self.read(corpus), self.folds, settings, workspace)
+        _claim(out, self.systems, with_models=not self.folds)
+        outcomes, figures = {}, {}
+        for name, system in systems.items():
+            models = experiment.models(system)
+            if not self.folds:
+                models[0].save(out / "models" / name)
+            outcome = outcomes[name] = experiment.outcome(system, models)
+            heard = {utterance.id: outcome.heard(utterance) for utterance in outcome.utterances}
+            write_transcripts(out / "hyp" / f"{name}.txt", heard)
+            figures[name] = _figures(outcome)
+        extras = [study.run(experiment) for study in studies]
+        with workspace.timed("illustrate"):
+            last = name, outcome, experiment.references(models), models[0].recogniser.lexicon.phones
+            parts = [
+                sections.error_rates(outcomes, f"Measured on {experiment.label}."),
+                *sections.combination(outcomes),
+                *extras,
+                sections.aligned_errors(outcomes),
+                sections.phone_confusions(*last),
+                *sections.segments(*last),
+            ]
+        plugins = {"recipe": self, **systems}
+        options = {name: {k: v for k, v, _ in describe(plugin)} for name, plugin in plugins.items()}
+        return Results(experiment.label, figures, parts, options, experiment.faults)
+
+
+def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
+    """Reserve the outputs, and remove the hypotheses of an earlier run."""
+    models = [f"models/{name}" for name in systems if with_models]
+    outputs.claim(out, [*(f"hyp/{name}.txt" for name in systems), *models])
+    for name in outputs.claimed(out):
+        if Path(name).parent == Path("hyp"):
+            (out / name).unlink(missing_ok=True)
+
+
+def _figures(outcome: Outcome) -> dict[str, Any]:
+    weights = next((asdict(t.weights) for t in outcome.transcripts.values()), None)
+    return {
+        **outcome.total.as_dict(),
+        "interval": outcome.interval,
+        "nce": outcome.normalised_cross_entropy,
+        "weights": weights,
+    }
