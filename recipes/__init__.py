@@ -1,0 +1,10 @@
+"""The bundled recipes. Each names its plugins and defaults, and holds no algorithm."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("recipe", "an4", "sonorant_recipes.an4:An4")
+    register("recipe", "alphadigits", "sonorant_recipes.alphadigits:Alphadigits")
+    register("recipe", "deterding", "sonorant_recipes.deterding:Deterding")

@@ -19,9 +19,13 @@ class An4:
     def read(self, folder: Path) -> Corpus:
         etc = folder / "etc"
         if not (etc / "an4.dic").exists():
-            raise SonorantError(f"{etc / 'an4.dic'} does not exist. Give the folder that holds AN4.")
+            raise SonorantError(
+                f"{etc / 'an4.dic'} does not exist. Give the folder that holds AN4."
+            )
         audio = {f.stem.lower(): f for f in files_under(folder) if f.suffix.lower() in SUFFIXES}
-        train, test = (_utterances(etc / f"an4_{part}.transcription", audio) for part in ("train", "test"))
+        train, test = (
+            _utterances(etc / f"an4_{part}.transcription", audio) for part in ("train", "test")
+        )
         lexicon, lm = read_lexicon(etc / "an4.dic"), read_arpa(etc / "an4.lm")
         return Corpus("AN4", train, test, lexicon, lm)
 

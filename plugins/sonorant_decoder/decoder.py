@@ -44,7 +44,9 @@ class BeamDecoder:
     ) -> Lattice | None:
         scores = model.log_scores(frames, graph.states)
         for widening in (1, 2, 8):
-            pruning = Pruning(float(self.beam * widening), float(self.lattice_beam), self.max_active * widening)
+            pruning = Pruning(
+                float(self.beam * widening), float(self.lattice_beam), self.max_active * widening
+            )
             if trail := beam_search(graph, model.topology, scores, weights, pruning):
                 return pruned_lattice(trail, graph, weights, pruning.lattice_beam)
         return None

@@ -104,7 +104,9 @@ def _allocate(search: SearchGraph, live: int, links: int) -> _Memory:
 
 
 @kernel
-def _search(network: _Network, memory: _Memory, start: int, scores: Array, pruning: Pruning) -> bool:
+def _search(
+    network: _Network, memory: _Memory, start: int, scores: Array, pruning: Pruning
+) -> bool:
     counts, beam = memory.counts, pruning.beam
     first = memory.junctions[0]
     first.cost, first.node, first.frame, first.best_link = 0.0, start, 0, -1
@@ -229,7 +231,9 @@ def _follow_timeless(
             deepest = max(deepest, network.depths[junction.node])
             if network.depths[junction.node] != depth:
                 continue
-            for index in range(network.first_arc[junction.node], network.first_arc[junction.node + 1]):
+            for index in range(
+                network.first_arc[junction.node], network.first_arc[junction.node + 1]
+            ):
                 arc = network.arcs[index]
                 if arc.label >= 0:
                     break

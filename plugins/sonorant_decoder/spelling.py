@@ -87,7 +87,14 @@ def _spell(
 
 @kernel
 def _put(
-    sources: Array, arcs: Array, n: int, source: int, target: int, label: int, word: int, cost: float
+    sources: Array,
+    arcs: Array,
+    n: int,
+    source: int,
+    target: int,
+    label: int,
+    word: int,
+    cost: float,
 ) -> int:
     sources[n], arc = source, arcs[n]
     arc.label, arc.word, arc.cost, arc.target = label, word, cost, target

@@ -12,7 +12,9 @@ from sonorant.numerics import kernel
 from sonorant_decoder.search import NO_ARC, Trail
 
 
-def best_alignment(trail: Trail, search: SearchGraph, topology: Topology, scores: Array) -> Alignment:
+def best_alignment(
+    trail: Trail, search: SearchGraph, topology: Topology, scores: Array
+) -> Alignment:
     segments = _best_segments(trail.junctions, trail.links, search.graph.arcs)
     hmms = segments[:, 0].copy()
     segments[:, 0] = search.phones[hmms]

@@ -61,7 +61,9 @@ class Plp(Mfcc):
 
     def coefficients(self, bands: Array, rate: int) -> Array:
         if self.order > self.bands:
-            raise SonorantError(f"{self.bands} bands are too few for order {self.order}. Add bands.")
+            raise SonorantError(
+                f"{self.bands} bands are too few for order {self.order}. Add bands."
+            )
         squared = self.edges_hz(rate)[1:-1] ** 2
         hearing = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
         loudness = (bands * hearing.astype(np.float32)) ** np.float32(self.compression)

@@ -95,7 +95,9 @@ class HtkFeatures:
     def extract(self, samples: Array, rate: int) -> Features:
         has = self.kind.qualifiers
         if self.adddither:
-            samples = samples + self.adddither * np.random.default_rng(0).uniform(-1, 1, len(samples))
+            samples = samples + self.adddither * np.random.default_rng(0).uniform(
+                -1, 1, len(samples)
+            )
         bands, energies = self._extractor.analyse(samples, rate)
         statics = self._statics(bands, rate)
         if "Z" in has and len(statics):  # c0 loses its mean, but energy does not

@@ -20,7 +20,9 @@ _BLOCK = 256  # frames at a time: their spectra stay in the processor's cache
 class MelAnalysis:
     """Short-time analysis into triangular bands that are evenly spaced in mels."""
 
-    window_ms: float = option(25.0, "frame length; longer resolves pitch, not bursts", above=0, most=1000)
+    window_ms: float = option(
+        25.0, "frame length; longer resolves pitch, not bursts", above=0, most=1000
+    )
     shift_ms: float = option(10.0, "time between frames", above=0, most=1000)
     window: Literal["povey", "hamming", "rectangular"] = option("povey", "taper of each frame")
     preemphasis: float = option(0.97, "high-frequency boost; 0 is none", least=0, most=1)

@@ -54,10 +54,14 @@ class Update:
 
     variance_floor: float = option(0.01, "least variance, as a share of the global one", above=0)
     smoothing: float = option(
-        10.0, "frames of the state's own variance added to each Gaussian; steadies rare ones", least=0
+        10.0,
+        "frames of the state's own variance added to each Gaussian; steadies rare ones",
+        least=0,
     )
     least_frames: float = option(10.0, "a Gaussian with fewer frames is removed", above=0)
-    power: float = option(0.25, "a state's share of Gaussians grows as its frames to this power", least=0, most=1)
+    power: float = option(
+        0.25, "a state's share of Gaussians grows as its frames to this power", least=0, most=1
+    )
 
     def updated(self, model: GmmHmm, statistics: Statistics, gaussians: int = 0) -> GmmHmm:
         """Return the re-estimated model, with Gaussians split until there are about `gaussians`."""
@@ -88,7 +92,9 @@ class Update:
         """Return how many Gaussians each state should have."""
         frames = np.bincount(mixtures.owners, counts)
         shares = frames**self.power
-        return np.minimum(np.round(gaussians * shares / shares.sum()), frames // (2 * self.least_frames))
+        return np.minimum(
+            np.round(gaussians * shares / shares.sum()), frames // (2 * self.least_frames)
+        )
 
 
 def _split(mixtures: Mixtures, counts: Array, wanted: Array) -> Mixtures:

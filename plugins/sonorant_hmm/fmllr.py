@@ -21,7 +21,9 @@ from sonorant_hmm.rows import best_transform, weighted_scatters
 class Fmllr:
     """One affine transform for each speaker, drawn towards no change when speech is scarce."""
 
-    prior_frames: float = option(200.0, "weight of the prior; more is safer and adapts less", above=0)
+    prior_frames: float = option(
+        200.0, "weight of the prior; more is safer and adapts less", above=0
+    )
     least_seconds: float = option(2.0, "a speaker with less speech is decoded unadapted", least=0)
 
     def adapt(
@@ -30,7 +32,9 @@ class Fmllr:
         mixtures, speech = mixtures_of(model), is_speech(alignment.labels)
         rows, states = alignment.rows[speech], alignment.states(model.tree)[speech]
         found = mixtures.posteriors(powers(current.frames), rows, states)
-        natural = np.hstack([np.ones_like(mixtures.means), mixtures.means]) / np.tile(mixtures.variances, 2)
+        natural = np.hstack([np.ones_like(mixtures.means), mixtures.means]) / np.tile(
+            mixtures.variances, 2
+        )
         expected = sum_rows(natural, found.rows, len(batch.frames), found.gaussians, found.shares)
         extended = np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
         prior_scatters, prior_linear = _prior(mixtures)

@@ -65,7 +65,9 @@ class Mixtures:
     def posteriors(self, expanded: Array, rows: Array, states: Array) -> Posteriors:
         """Share the `rows` of `powers(frames)` among the Gaussians of their `states`."""
         most = int((self.first[states + 1] - self.first[states]).sum())
-        result = Posteriors(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, "f4"))
+        result = Posteriors(
+            np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, "f4")
+        )
         count = _share(self._coefficients, self.first, expanded, rows, states, *result)
         return Posteriors(*(array[:count] for array in result))
 

@@ -44,7 +44,9 @@ class LdaMllt:
         counts, sums, scatter = training.workspace.total(partial(_state_sums, tree), *data)
         means = sums / np.maximum(counts, 1)[:, None]
         lda = _discriminants(counts, means, scatter)[: self.dimensions]
-        scatters = training.workspace.total(partial(_state_scatters, tree, lda, means @ lda.T), *data)
+        scatters = training.workspace.total(
+            partial(_state_scatters, tree, lda, means @ lda.T), *data
+        )
         return LinearTransform((_rotation(counts, scatters) @ lda).astype(np.float32))
 
 

@@ -57,7 +57,10 @@ def _sweep(
     for _ in range(_SWEEPS):
         for i in range(size):
             for j in range(width):
-                along[j], rest[j] = _dot(cofactors[i], inverses[i, j]), _dot(linear[i], inverses[i, j])
+                along[j], rest[j] = (
+                    _dot(cofactors[i], inverses[i, j]),
+                    _dot(linear[i], inverses[i, j]),
+                )
             a, b = _dot(cofactors[i], along), _dot(cofactors[i], rest)
             # Of the quadratic's two roots, this one keeps the determinant positive.
             step = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)

@@ -21,7 +21,9 @@ class KernelRows:
     ) -> None:
         count, centre = len(vectors), vectors.mean(axis=0, dtype=float).astype(np.float32)
         self._function, self._executor = function, executor
-        self._left, self._right = (function.factors(vectors, centre, side) for side in (True, False))
+        self._left, self._right = (
+            function.factors(vectors, centre, side) for side in (True, False)
+        )
         self._capacity = int(np.clip(megabytes * 2**20 / (4 * count) - chunk, 0, count))
         spare = chunk if self._capacity < count else 0
         # Pages are only claimed as rows are written.
@@ -49,10 +51,14 @@ class KernelRows:
             for n in tiles:
                 tile, columns = self._tiles[n], slice(n * _TILE, (n + 1) * _TILE)
                 if len(left):
-                    self._function.matrix(left, self._right[columns], tile[first : first + len(left)])
+                    self._function.matrix(
+                        left, self._right[columns], tile[first : first + len(left)]
+                    )
                 _subtract_rows(residuals, columns.start, tile, slots, changes)
 
-        shares = np.array_split(np.arange(len(self._tiles)), min(self._executor.jobs, len(self._tiles)))
+        shares = np.array_split(
+            np.arange(len(self._tiles)), min(self._executor.jobs, len(self._tiles))
+        )
         list(self._executor.map(update, shares))
 
 

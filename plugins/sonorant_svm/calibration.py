@@ -25,7 +25,9 @@ class Sigmoid:
     """Platt's sigmoid for each class, fitted on held-out examples."""
 
     needs_held_out: ClassVar[bool] = True
-    pooling: float = option(2.0, "pull towards the sigmoid of all classes; guards rare ones", above=0)
+    pooling: float = option(
+        2.0, "pull towards the sigmoid of all classes; guards rare ones", above=0
+    )
 
     def fit(self, scores: Array, classes: Array) -> Sigmoids:
         own = classes[:, None] == np.arange(scores.shape[1])

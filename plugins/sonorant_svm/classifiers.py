@@ -46,11 +46,16 @@ class OneAgainstAll:
     tolerance: float = option(0.05, "optimality gap at which training stops", above=0)
     cache_mb: float = option(2000.0, "memory for kernel rows; less is slower", least=0)
 
-    def fit(self, vectors: Array, classes: Array, count: int, workspace: Workspace) -> ScaledMachine:
+    def fit(
+        self, vectors: Array, classes: Array, count: int, workspace: Workspace
+    ) -> ScaledMachine:
         size = vectors.shape[1]
         mean, scale = np.zeros(size, np.float32), np.ones(size, np.float32)
         if self.standardise:
-            mean, scale = vectors.mean(axis=0), 1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6)
+            mean, scale = (
+                vectors.mean(axis=0),
+                1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6),
+            )
         scaled = ((vectors - mean) * scale).astype(np.float32)
         function = Kernel(self.kernel, self.gamma, self.degree, 1.0)
         solution = self._solve(function, scaled, self._signs(classes, count), workspace)
@@ -63,7 +68,9 @@ class OneAgainstAll:
         faced = rank < self.negatives * np.maximum(own.sum(axis=1, keepdims=True), 1)
         return np.where(own, 1, -faced.astype(int))
 
-    def _solve(self, function: Kernel, vectors: Array, signs: Array, workspace: Workspace) -> Solution:
+    def _solve(
+        self, function: Kernel, vectors: Array, signs: Array, workspace: Workspace
+    ) -> Solution:
         problems = Problems.classification(signs, self.C)
         solver = Solver(function, vectors, problems, self.cache_mb, workspace.executor)
         solution = solver.solve(self.tolerance, _MOST_PASSES)
@@ -76,7 +83,9 @@ class OneAgainstAll:
 class Libsvm(OneAgainstAll):
     """The same classifiers from scikit-learn's libsvm, one class at a time."""
 
-    def _solve(self, function: Kernel, vectors: Array, signs: Array, workspace: Workspace) -> Solution:
+    def _solve(
+        self, function: Kernel, vectors: Array, signs: Array, workspace: Workspace
+    ) -> Solution:
         from sklearn.svm import SVC
 
         def solve(sides: Array) -> tuple[Array, float]:
@@ -84,7 +93,9 @@ class Libsvm(OneAgainstAll):
             if len(set(sides[used])) < 2:
                 return betas, float(np.sign(sides.sum()))
             svc = SVC(C=self.C, kernel=function.name, gamma=function.gamma, tol=self.tolerance)
-            svc.set_params(degree=function.degree, coef0=function.coef0).fit(vectors[used], sides[used])
+            svc.set_params(degree=function.degree, coef0=function.coef0).fit(
+                vectors[used], sides[used]
+            )
             betas[used[svc.support_]] = svc.dual_coef_[0]
             return betas, svc.intercept_[0]
 

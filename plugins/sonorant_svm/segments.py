@@ -25,7 +25,9 @@ class Regions:
         edges = starts + lengths * np.cumsum([0, *self.proportions]) / sum(self.proportions)
         if self.context:
             edges = np.hstack([starts - self.context, edges, starts + lengths + self.context])
-        means = region_means(np.pad(frames, ((self.context,) * 2, (0, 0)), "edge"), edges + self.context)
+        means = region_means(
+            np.pad(frames, ((self.context,) * 2, (0, 0)), "edge"), edges + self.context
+        )
         return np.hstack([means.reshape(len(spans), -1), np.log(lengths)], dtype=np.float32)
 
 

@@ -99,7 +99,9 @@ def _partner(
     best, own = np.int32(0), diagonal[i]
     for n in range(len(residual)):
         slope = max(gain - residual[n] - falls[n], np.float32(0))
-        curvature = max(own + diagonal[n] - np.float32(2) * gram[i, n], np.float32(_LEAST_CURVATURE))
+        curvature = max(
+            own + diagonal[n] - np.float32(2) * gram[i, n], np.float32(_LEAST_CURVATURE)
+        )
         bits = np.float32(slope * slope / curvature).view(np.int32)
         best = max(best, np.int32(bits & ~_INDEX | n))
     return best & _INDEX

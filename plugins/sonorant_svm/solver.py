@@ -97,7 +97,9 @@ class Solver:
             order = np.concatenate([worst, self._random.permutation(others)])
             if len(faults) <= self.chunk:
                 order, gaps = np.arange(len(faults)), np.where(gaps < tolerance, gaps, 0)
-            wanted = np.where(gaps >= tolerance, INNER * gaps, np.where(gaps > 0, np.inf, tolerance / 2))
+            wanted = np.where(
+                gaps >= tolerance, INNER * gaps, np.where(gaps > 0, np.inf, tolerance / 2)
+            )
             for rows in np.array_split(order, -(-len(order) // self.chunk)):
                 self._improve(rows, biases, wanted)
             passes += 1
@@ -112,7 +114,9 @@ class Solver:
             optimise_chunk(gram, *chunk, p.epsilon, tolerances[k], STEPS * len(rows))
 
         share = -(-len(betas) // self.executor.jobs)
-        list(self.executor.map(optimise, [slice(k, k + share) for k in range(0, len(betas), share)]))
+        list(
+            self.executor.map(optimise, [slice(k, k + share) for k in range(0, len(betas), share)])
+        )
         self.assign(rows, betas)
 
     def assign(self, rows: Array, betas: Array) -> None:

@@ -48,7 +48,11 @@ class Mono:
             return recogniser
         acoustics = self.completed(recogniser.acoustics, data, workspace)
         lm = self._language_model(data, [*data.train.utterances, *data.held_out.utterances])
-        graph = recogniser.graph if data.lm else self._graph(workspace, lm, recogniser.lexicon, acoustics)
+        graph = (
+            recogniser.graph
+            if data.lm
+            else self._graph(workspace, lm, recogniser.lexicon, acoustics)
+        )
         return replace(recogniser, acoustics=acoustics, lm=lm, graph=graph)
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
@@ -61,7 +65,15 @@ class Mono:
         lm = self._language_model(data, data.train.utterances)
         graph = self._graph(workspace, lm, lexicon, acoustics)
         untuned = HmmRecogniser(
-            acoustics, self.decoder, self.combiner, lexicon, lm, graph, self.nbest, Weights(), Weights()
+            acoustics,
+            self.decoder,
+            self.combiner,
+            lexicon,
+            lm,
+            graph,
+            self.nbest,
+            Weights(),
+            Weights(),
         )
         return with_tuned_search(workspace, untuned, data.batches(workspace, self.features, True))
 
@@ -69,7 +81,9 @@ class Mono:
         transforms = self.normalise, self.deltas
         return self.stage("mono", stages.flat_start, data, workspace, self.mono, transforms)
 
-    def completed(self, acoustics: Acoustics, data: TrainingData, workspace: Workspace) -> Acoustics:
+    def completed(
+        self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
+    ) -> Acoustics:
         held_out = data.batches(workspace, self.features, held_out=True)
         everything = workspace.keep(chain(self.batches(data, workspace), held_out))
         inputs = everything, data.lexicon, self.decoder, self.last_trainer, acoustics
@@ -99,7 +113,9 @@ class Mono:
     def _graph(
         self, workspace: Workspace, lm: NGramModel, lexicon: Lexicon, acoustics: Acoustics
     ) -> SearchGraph:
-        return workspace.stage("compile graph", _compile, self.decoder, lm, lexicon, acoustics.model)
+        return workspace.stage(
+            "compile graph", _compile, self.decoder, lm, lexicon, acoustics.model
+        )
 
 
 @dataclass(frozen=True)
@@ -129,7 +145,9 @@ class Sat(Tri):
 
     def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
         tri, widening = super().acoustics(data, workspace), (self.normalise, self.splice)
-        lda = self.stage("lda", stages.project, data, workspace, self.lda, tri, widening, self.projection)
+        lda = self.stage(
+            "lda", stages.project, data, workspace, self.lda, tri, widening, self.projection
+        )
         return self.stage("sat", stages.adapt, data, workspace, self.sat, lda, self.adapter)
 
     @property

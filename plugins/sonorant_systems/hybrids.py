@@ -22,13 +22,18 @@ class Hybrid(Mono):
     calibrator: Calibrator = part("calibrator", "sigmoid", "turns the scores into posteriors")
     segmentation: Segmentation = option("own", "each hypothesis's own segments, or the first's")
     combine: bool = option(True, "add the HMM's score to the SVMs'")
-    rivals: int = option(20, "hypotheses that supply wrong segments to train on; 0 is none", least=0)
+    rivals: int = option(
+        20, "hypotheses that supply wrong segments to train on; 0 is none", least=0
+    )
     examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
     priors: float = option(0.0, "power of the phone priors that divide the posteriors", least=0)
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
         first = super().tuned(data, workspace)
-        train, held_out = self.batches(data, workspace), data.batches(workspace, self.features, True)
+        train, held_out = (
+            self.batches(data, workspace),
+            data.batches(workspace, self.features, True),
+        )
         parts = self.segments, self.classifier, self.calibrator, self.rivals, self.examples
         rescorer = workspace.stage("train SVMs", train_rescorer, first, train, held_out, *parts)
         rescorer = replace(
@@ -37,7 +42,9 @@ class Hybrid(Mono):
         lm_weight = first.weights.lm_weight if self.combine else None
         start = replace(first.weights, lm_weight=lm_weight, extra={SCORE: 1.0})
         hybrid = replace(first, rescorers=(rescorer,), weights=start)
-        return replace(hybrid, weights=workspace.stage("tune weights", tuned_weights, hybrid, held_out))
+        return replace(
+            hybrid, weights=workspace.stage("tune weights", tuned_weights, hybrid, held_out)
+        )
 
 
 @dataclass(frozen=True)

@@ -67,13 +67,19 @@ class HmmRecogniser:
             batch = self._adapted(self.acoustics.adaptation, batch, graphs)[0]
         for (_, frames), graph, words in zip(batch, graphs, texts, strict=True):
             nbest = replace(self, graph=graph).search(self.acoustics.model, frames, 1)
-            lists.append(nbest and replace(nbest, words=(words,)))  # unknown words keep their spelling
+            lists.append(
+                nbest and replace(nbest, words=(words,))
+            )  # unknown words keep their spelling
         return batch, lists
 
     def with_settings(self, settings: Settings) -> "HmmRecogniser":
-        chosen = apply_settings(_DecodingOptions(self.decoder, self.combiner, self.list_size), settings)
+        chosen = apply_settings(
+            _DecodingOptions(self.decoder, self.combiner, self.list_size), settings
+        )
         refuse_unknown(settings, [chosen])
-        changed = replace(self, decoder=chosen.decoder, combiner=chosen.combiner, list_size=chosen.nbest)
+        changed = replace(
+            self, decoder=chosen.decoder, combiner=chosen.combiner, list_size=chosen.nbest
+        )
         # A decoder's options may shape its graph.
         return changed if changed.decoder == self.decoder else changed.with_language(None, None)
 

@@ -35,7 +35,9 @@ def segmented(
             nbest = None
             if rivals and len(truth):
                 nbest = recogniser.search(recogniser.acoustics.model, frames, rivals)
-            results.append((truth, wrong_spans(truth, nbest.segments) if nbest else truth[:0, START:]))
+            results.append(
+                (truth, wrong_spans(truth, nbest.segments) if nbest else truth[:0, START:])
+            )
         return batch, tuple(results)
 
     return workspace.shelve(segment, training.batches, training.alignments)
@@ -75,12 +77,15 @@ def train_rescorer(
 
     def sample(batches: Sequence[Batch]) -> tuple[Examples, Array]:
         with workspace.timed("segments"):
-            return balanced_sample(workspace.map(describe, segmented(workspace, recogniser, batches, rivals)), most)
+            return balanced_sample(
+                workspace.map(describe, segmented(workspace, recogniser, batches, rivals)), most
+            )
 
     examples, seen = sample(train)
-    print(seen[0], seen[1:].sum(), len(examples.keys))
     trained = classifier.fit(examples.vectors, examples.classes, count, workspace)
     counts = np.bincount(examples.classes + 1, minlength=count + 1)[1:] + 1
     examples = sample(held_out)[0]
     calibration = calibrator.fit(trained.scores(examples.vectors), examples.classes)
-    return SegmentRescorer(segments, model, trained, calibration, np.log(counts / counts.sum()), "own")
+    return SegmentRescorer(
+        segments, model, trained, calibration, np.log(counts / counts.sum()), "own"
+    )

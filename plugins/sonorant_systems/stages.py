@@ -29,7 +29,9 @@ def flat_start(
 ) -> Acoustics:
     """Train on the shortest utterances, for which an even first alignment is least wrong."""
     lengths = np.sort(np.concatenate([np.diff(batch.offsets) for batch in batches]))
-    longest = lengths[min(np.searchsorted(np.cumsum(lengths), _FLAT_START_FRAMES), len(lengths) - 1)]
+    longest = lengths[
+        min(np.searchsorted(np.cumsum(lengths), _FLAT_START_FRAMES), len(lengths) - 1)
+    ]
 
     def shortest(batch: Batch) -> Batch:
         return transformed(transforms, batch).select(np.diff(batch.offsets) <= longest)

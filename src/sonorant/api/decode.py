@@ -70,6 +70,10 @@ def decode(
 def _nbest_lines(transcripts: dict[str, Transcript], count: int) -> Iterator[str]:
     """Yield `id rank total acoustic lm words`, with natural log scores."""
     for key, said in sorted(transcripts.items()):
-        scores = said.nbest.totals(said.weights), said.nbest.scores["acoustic"], said.nbest.scores["lm"]
+        scores = (
+            said.nbest.totals(said.weights),
+            said.nbest.scores["acoustic"],
+            said.nbest.scores["lm"],
+        )
         for n, words in enumerate(said.nbest.words[:count]):
             yield " ".join([key, str(n + 1), *(f"{values[n]:.3f}" for values in scores), *words])

@@ -16,5 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    choices = {name: getattr(arguments, name) for name in ("model", "data", "lexicon", "lm", "nbest")}
+    choices = {
+        name: getattr(arguments, name) for name in ("model", "data", "lexicon", "lm", "nbest")
+    }
     return list_faults(sonorant.decode(**choices, **work_flags(arguments)).faults)

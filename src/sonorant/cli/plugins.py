@@ -15,7 +15,9 @@ def execute(arguments: Namespace) -> int:
     found = sonorant.plugins()
     names = [entry.name for entry in found.entries]
     if arguments.name and arguments.name not in names:
-        raise SonorantError(f"No plugin is called '{arguments.name}'. {suggestion(arguments.name, names)}")
+        raise SonorantError(
+            f"No plugin is called '{arguments.name}'. {suggestion(arguments.name, names)}"
+        )
     kind = None
     for entry in (entry for entry in found.entries if arguments.name in (None, entry.name)):
         if entry.kind != kind:

@@ -31,7 +31,9 @@ class Topology:
         transitions = np.tile(0.75 * np.eye(steps, steps + 1), (phones, 1, 1))
         transitions += 0.25 * np.eye(steps, steps + 1, 1)
         transitions[: NOISE + 1, :, :steps] += 0.1
-        return cls(np.full(phones, steps, np.int32), transitions / transitions.sum(2, keepdims=True))
+        return cls(
+            np.full(phones, steps, np.int32), transitions / transitions.sum(2, keepdims=True)
+        )
 
     @cached_property
     def log_transitions(self) -> Array:

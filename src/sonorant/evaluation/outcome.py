@@ -62,7 +62,9 @@ class Outcome:
     def oracle(self) -> "Outcome":
         """The outcome if the best hypothesis of each list had been chosen."""
         return self.reranked(
-            lambda u, t: t.nbest.take([int(wer.errors_of_each(u.words or (), t.nbest.words).argmin())])
+            lambda u, t: t.nbest.take(
+                [int(wer.errors_of_each(u.words or (), t.nbest.words).argmin())]
+            )
         )
 
     @property

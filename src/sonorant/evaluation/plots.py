@@ -62,6 +62,8 @@ def spectrogram(samples: Array, rate: int, tiers: Mapping[str, Tier]) -> Picture
         axes.set_yticks([0.5], [name], size=8)
         for label, start, end in tier:
             axes.axvspan(start, end, facecolor="#e3edf7", edgecolor="#46709b", linewidth=0.6)
-            axes.text((start + end) / 2, 0.5, label, ha="center", va="center", size=7, parse_math=False)
+            axes.text(
+                (start + end) / 2, 0.5, label, ha="center", va="center", size=7, parse_math=False
+            )
     rows[-1].set(xlabel="seconds", xlim=(0, len(samples) / rate))
     return picture(figure, "Spectrogram with its segments")

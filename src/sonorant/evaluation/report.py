@@ -20,7 +20,9 @@ def write_report(out: Path, recipe: str, results: Results, seconds: dict[str, fl
         "recipe": recipe,
         "corpus": results.corpus,
         "systems": results.systems,
-        "tables": {s.title: [vars(table) for table in s.tables] for s in results.sections if s.tables},
+        "tables": {
+            s.title: [vars(table) for table in s.tables] for s in results.sections if s.tables
+        },
         "skipped": results.faults,
         "seconds": {stage: round(spent, 2) for stage, spent in seconds.items()},
         "options": results.options,

@@ -22,13 +22,17 @@ def error_rates(outcomes: Mapping[str, Outcome], setting: str) -> Section:
         [name, o.total.wer, "{:.1f} to {:.1f}".format(*o.interval), *_counts(o.total)]
         for name, o in outcomes.items()
     ]
-    quality = [[name, o.oracle.total.wer, o.normalised_cross_entropy] for name, o in outcomes.items()]
+    quality = [
+        [name, o.oracle.total.wer, o.normalised_cross_entropy] for name, o in outcomes.items()
+    ]
     return Section(
         "Word errors",
         f"{setting} Intervals come from resampling speakers. NCE is the normalised cross entropy "
         "of the word confidences: 0 is no better than a constant, and 1 is perfect.",
         [
-            Table(["system", "WER %", "95 % interval", "errors", "words", "sub", "del", "ins"], rows),
+            Table(
+                ["system", "WER %", "95 % interval", "errors", "words", "sub", "del", "ins"], rows
+            ),
             Table(["system", "WER % of the best in each list", "NCE"], quality),
         ],
     )
@@ -88,7 +92,9 @@ def segments(
     """Return a section on one utterance: a short one with an error, where there is one."""
     both = references.keys() & outcome.transcripts.keys()
     pairs = zip(outcome.utterances, outcome.errors, strict=True)
-    ranked = [(not count, abs(len(u.words or ()) - 5), u.id, u) for u, count in pairs if u.id in both]
+    ranked = [
+        (not count, abs(len(u.words or ()) - 5), u.id, u) for u, count in pairs if u.id in both
+    ]
     if not ranked:
         return []
     utterance: Utterance = min(ranked)[-1]

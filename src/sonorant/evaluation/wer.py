@@ -78,7 +78,10 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
 def errors_of_each(reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> Array:
     """Return the number of errors in each of several hypotheses for one utterance."""
     spellings = {word: scored_words([word]) for word in {w for words in hypotheses for w in words}}
-    said, heard = scored_words(reference), ([s for w in h for s in spellings[w]] for h in hypotheses)
+    said, heard = (
+        scored_words(reference),
+        ([s for w in h for s in spellings[w]] for h in hypotheses),
+    )
     return np.array([np.count_nonzero(edits(said, words)) for words in heard])
 
 

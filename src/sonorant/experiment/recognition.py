@@ -31,7 +31,9 @@ class Split(NamedTuple):
 class Experiment:
     """Trains and tests systems on the corpus's own division, or on folds of its training speakers."""
 
-    def __init__(self, corpus: Corpus, folds: int, settings: Settings, workspace: Workspace) -> None:
+    def __init__(
+        self, corpus: Corpus, folds: int, settings: Settings, workspace: Workspace
+    ) -> None:
         speakers = len({utterance.speaker for utterance in corpus.train})
         if folds == 1 or folds > speakers:
             raise SonorantError(f"folds={folds} is not valid: give 0, or from 2 to {speakers}.")
@@ -78,13 +80,17 @@ class RecognitionRecipe(ABC):
 
     systems: tuple[str, ...] = option(("mono", "tri", "sat"), "the systems to train and test")
     tables: tuple[str, ...] = option((), "studies to add to the report, or all")
-    folds: int = option(0, "test on this many folds of training speakers, not the test set", least=0)
+    folds: int = option(
+        0, "test on this many folds of training speakers, not the test set", least=0
+    )
 
     @abstractmethod
     def read(self, folder: Path | None) -> Corpus:
         """Read the corpus in `folder`, which is None if the user gave no --corpus."""
 
-    def run(self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace) -> Results:
+    def run(
+        self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
+    ) -> Results:
         if not self.systems:
             raise SonorantError("systems= names no system. Give at least one, such as tri.")
         systems = {n: apply_settings(registry.create("system", n), settings) for n in self.systems}

@@ -76,7 +76,9 @@ class TrainingData:
         key, recordings = (extractor, held_out, speed), self.held_out if held_out else self.train
         if key not in self._features:
             front_end = FrontEnd(extractor, self.rate)
-            self._features[key] = extract_batches(workspace, front_end, recordings, self.faults, speed)
+            self._features[key] = extract_batches(
+                workspace, front_end, recordings, self.faults, speed
+            )
             require_most(recordings.utterances, self.faults)
         return self._features[key]
 

@@ -54,7 +54,9 @@ class Workspace:
         results: Iterator[Any] = self.map(function, *sequences)
         total = next(results)
         for result in results:
-            pairs = zip(total, result, strict=True) if isinstance(total, tuple) else [(total, result)]
+            pairs = (
+                zip(total, result, strict=True) if isinstance(total, tuple) else [(total, result)]
+            )
             for array, addition in pairs:
                 array += addition
         return total

@@ -44,7 +44,9 @@ def read_audio(utterance: Utterance, raw: Headerless | None = None) -> tuple[Arr
         block = sound.read(last - first, "float32", always_2d=True)
         samples = block[:, utterance.channel] * np.float32(FULL_SCALE)
         if not np.isfinite(samples.sum()):
-            raise SonorantError(f"{utterance.audio} has samples that are not numbers. Export it again.")
+            raise SonorantError(
+                f"{utterance.audio} has samples that are not numbers. Export it again."
+            )
         return samples, sound.samplerate
 
 
@@ -107,4 +109,6 @@ def _refuse_cut_off(path: Path, sound: soundfile.SoundFile) -> None:
     elif header.startswith(b"NIST") and (count := re.search(rb"sample_count -i (\d+)", header)):
         cut_off = sound.frames * sound.channels < int(count[1])
     if cut_off:
-        raise SonorantError(f"{path} is cut off: it is shorter than its header says. Copy it again.")
+        raise SonorantError(
+            f"{path} is cut off: it is shorter than its header says. Copy it again."
+        )

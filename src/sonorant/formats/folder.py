@@ -54,7 +54,9 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def _from_files(root: Path, audio: list[Path], others: list[Path]) -> list[Utterance]:
-    texts = {f.with_suffix(""): f for end in _TRANSCRIPTS for f in others if f.suffix.lower() == end}
+    texts = {
+        f.with_suffix(""): f for end in _TRANSCRIPTS for f in others if f.suffix.lower() == end
+    }
     stems = Counter(_as_id(file.stem) for file in audio)
     utterances: dict[str, Utterance] = {}
     for file in audio:

@@ -23,7 +23,9 @@ def write_fst(path: Path, graph: Graph) -> None:
         states[count] = np.bincount(graph.sources[graph.arcs[side] == 0], minlength=len(states))
     sizes = graph.start, len(states), len(graph.arcs)
     with path.open("wb") as file:
-        file.write(_HEADER.pack(_MAGIC, 5, b"const", 8, b"standard", _VERSION, 0, _EXPANDED, *sizes))
+        file.write(
+            _HEADER.pack(_MAGIC, 5, b"const", 8, b"standard", _VERSION, 0, _EXPANDED, *sizes)
+        )
         states.tofile(file)
         graph.arcs.tofile(file)
 
