@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.features import Batch
+from sonorant.data.features import Batch, neighbours
 from sonorant.numerics import kernel
 from sonorant.options import option
 
@@ -50,27 +50,20 @@ class Splice:
     context: int = option(4, "frames on each side", least=0, most=100)
 
     def apply(self, batch: Batch) -> Batch:
-        spliced = batch.frames.take(neighbours(batch.offsets, self.context), axis=0)
+        lags = np.arange(-self.context, self.context + 1)
+        spliced = batch.frames.take(neighbours(batch.offsets, lags), axis=0)
         return batch.with_frames(spliced.reshape(len(spliced), -1))
-
-
-def neighbours(offsets: Array, context: int) -> Array:
-    """Return the (T, 2 * context + 1) rows around each frame, repeating an utterance's edges."""
-    lengths = np.diff(offsets)
-    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
-    rows = np.arange(offsets[-1])[:, None] + np.arange(-context, context + 1)
-    return rows.clip(first[:, None], last[:, None])
 
 
 def slopes(
     frames: Array, offsets: Sequence[int] | Array, window: int, ends_only: bool = False
 ) -> Array:
     """Return the regression slope over `window` frames each side, or the slope of its two ends."""
-    lags = np.arange(-window, window + 1.0)
+    lags = np.arange(-window, window + 1)
+    rows = neighbours(np.asarray(offsets), lags)
     if ends_only:
         lags[1:-1] = 0
     weights = (lags / (lags @ lags)).astype(np.float32)
-    rows = neighbours(np.asarray(offsets), window)
     return _weighted_neighbours(np.ascontiguousarray(frames, np.float32), rows, weights)
 
 

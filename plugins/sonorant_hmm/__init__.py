@@ -9,6 +9,7 @@ def register_plugins(register: Register) -> None:
     register("acoustic-model", "triphones", "sonorant_hmm.trainers:Triphones")
     register("projection", "lda-mllt", "sonorant_hmm.projection:LdaMllt")
     register("adapter", "fmllr", "sonorant_hmm.fmllr:Fmllr")
+    register("segments", "fisher", "sonorant_hmm.fisher:FisherScores")
     register("stored", "gmm-hmm", "sonorant_hmm.model:GmmHmm")
     register("stored", "mixtures", "sonorant_hmm.mixtures:Mixtures")
     register("stored", "linear-transform", "sonorant_hmm.projection:LinearTransform")

@@ -44,6 +44,10 @@ class Mixtures:
         columns = [np.log(self.weights) - spread / 2, means / variances, -0.5 / variances]
         return np.column_stack(columns).astype(np.float32)
 
+    def log_densities(self, frames: Array) -> Array:
+        """Return the (T, G) weighted log density of each Gaussian."""
+        return powers(frames) @ self._coefficients.T
+
     def log_likelihoods(self, frames: Array, states: Array) -> Array:
         """Return float32 (T, S) log densities of (T, D) frames. Time grows as T × Gaussians × D."""
         scores = np.empty((len(frames), len(states)), np.float32)

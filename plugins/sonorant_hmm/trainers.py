@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from sonorant.data.alignment import BatchAlignment
+from sonorant.data.alignment import END, LABEL, START, BatchAlignment
 from sonorant.data.hmm import ContextTree, Topology
+from sonorant.data.phones import is_speech
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, Training
 from sonorant.options import option
@@ -15,6 +16,8 @@ from sonorant_hmm import tying
 from sonorant_hmm.estimation import Update, accumulate
 from sonorant_hmm.mixtures import Mixtures
 from sonorant_hmm.model import GmmHmm, mixtures_of
+
+_SLOW_SPEECH = 9.5  # median frames in a phone; spelling is slower than this, and reading faster
 
 
 @dataclass(frozen=True)
@@ -46,19 +49,35 @@ class Monophones(_ViterbiTrainer):
     """Context-independent GMM-HMMs, from a flat start."""
 
     gaussians: int = option(1000, "total, if the data can support them", least=1)
-    iterations: int = option(20, "updates; the first third keep one Gaussian a state", least=1)
-    steps: int = option(3, "HMM states in a phone, and so its least frames", least=1, most=20)
+    iterations: int = option(20, "updates; the first third keep one Gaussian a state", least=3)
+    steps: int | None = option(
+        None, "HMM states in a phone, and so its least frames; auto suits the pace", least=1, most=20
+    )
 
     def train(self, training: Training) -> AcousticModel:
-        topology = Topology.left_to_right(training.aligner.phone_count, self.steps)
+        model, alignments = self._single_gaussians(training, self.steps or 3)
+        if not self.steps and _frames_per_phone(alignments) > _SLOW_SPEECH:
+            model, alignments = self._single_gaussians(training, 4)
+        count = self.iterations - self.iterations // 3
+        sizes = _growth(model.tree.state_count, self.gaussians, count)
+        return self._iterate(model, training, alignments, sizes, range(2, count, 2))
+
+    def _single_gaussians(
+        self, training: Training, steps: int
+    ) -> tuple[GmmHmm, Sequence[BatchAlignment]]:
+        topology = Topology.left_to_right(training.aligner.phone_count, steps)
         tree = ContextTree.untied(topology)
         count, size = tree.state_count, training.batches[0].frames.shape[1]
         flat = Mixtures(np.arange(count + 1), np.ones(count), *np.ones((2, count, size)))
-        alignments = training.alignments or training.aligner.spread(topology, training.batches)
-        plain = self.iterations // 3
-        sizes = [0] * plain + _growth(count, self.gaussians, self.iterations - plain)
-        realign = {*range(1, plain + 1), *range(plain, self.iterations, 2)} - {0}
-        return self._iterate(GmmHmm(topology, tree, flat), training, alignments, sizes, realign)
+        even, rounds = training.aligner.spread(topology, training.batches), self.iterations // 3
+        start = GmmHmm(topology, tree, flat)
+        model = self._iterate(start, training, even, [0] * rounds, range(1, rounds))
+        return model, training.aligner.align(model, training.batches)
+
+
+def _frames_per_phone(alignments: Sequence[BatchAlignment]) -> float:
+    spoken = np.vstack([a.segments[is_speech(a.segments[:, LABEL])] for a in alignments])
+    return float(np.median(spoken[:, END] - spoken[:, START])) if len(spoken) else 0.0
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,11 @@ class Acoustics:
     model: AcousticModel
     adaptation: Adaptation | None = None
 
+    @property
+    def generative(self) -> AcousticModel:
+        """The GMM for adapted frames, or else the model itself."""
+        return self.adaptation.target if self.adaptation else self.model
+
     def transform(self, batch: Batch) -> Batch:
         return transformed(self.transforms, batch)
 

@@ -33,7 +33,9 @@ def wrong_spans(truth: Array, proposed: Array) -> Array:
     return spans[(shared / joint).max(axis=1) < _LEAST_OVERLAP]
 
 
-def labelled_spans(truth: Array, wrong: Array) -> tuple[Array, Array]:
+def labelled_spans(truth: Array, proposed: Array) -> tuple[Array, Array]:
+    """Return the spans and classes of the true segments, and of the proposed ones that are wrong."""
+    wrong = wrong_spans(truth, proposed)
     classes = np.concatenate([truth[:, LABEL] // PLACES, np.full(len(wrong), WRONG)])
     return np.vstack([truth[:, START:], wrong]), classes
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,8 +23,11 @@ from sonorant.interfaces.search import Decoder, LanguageModelTrainer
 from sonorant.options import option, part
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.pronunciations import learnt_lexicon
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.tuning import with_tuned_search
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Mono:
     decoder: Decoder = part("decoder", "beam", "aligns and searches")
     combiner: Combiner = part("combiner", "linear", "tunes the weights and ranks hypotheses")
     nbest: int = option(50, "hypotheses kept for tuning, rescoring and confidences", least=1)
+    learn_lexicon: bool = option(True, "weigh pronunciations by their use in the training data")
 
     def train(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
         """Train and tune, and then let the acoustic and language models learn the held-out part."""
@@ -57,11 +61,9 @@ class Mono:
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
         """Return a recogniser that has seen the held-out part only to tune its weights."""
-        return self.recogniser(self.acoustics(data, workspace), data.lexicon, data, workspace)
-
-    def recogniser(
-        self, acoustics: Acoustics, lexicon: Lexicon, data: TrainingData, workspace: Workspace
-    ) -> HmmRecogniser:
+        acoustics, lexicon = self.acoustics(data, workspace), data.lexicon
+        if self.learn_lexicon:
+            lexicon = self.stage("lexicon", learnt_lexicon, data, workspace, acoustics)
         lm = self._language_model(data, data.train.utterances)
         graph = self._graph(workspace, lm, lexicon, acoustics)
         untuned = HmmRecogniser(
@@ -75,7 +77,7 @@ class Mono:
             Weights(),
             Weights(),
         )
-        return with_tuned_search(workspace, untuned, data.batches(workspace, self.features, True))
+        return with_tuned_search(workspace, untuned, self.held_out(data, workspace))
 
     def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
         transforms = self.normalise, self.deltas
@@ -84,8 +86,8 @@ class Mono:
     def completed(
         self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
     ) -> Acoustics:
-        held_out = data.batches(workspace, self.features, held_out=True)
-        everything = workspace.keep(chain(self.batches(data, workspace), held_out))
+        parts = self.batches(data, workspace), self.held_out(data, workspace)
+        everything = workspace.keep(chain(*parts))
         inputs = everything, data.lexicon, self.decoder, self.last_trainer, acoustics
         return workspace.stage("train on held-out part", stages.refit, *inputs)
 
@@ -96,14 +98,17 @@ class Mono:
     def batches(self, data: TrainingData, workspace: Workspace) -> Sequence[Batch]:
         return data.batches(workspace, self.features)
 
+    def held_out(self, data: TrainingData, workspace: Workspace) -> Sequence[Batch]:
+        return data.batches(workspace, self.features, held_out=True)
+
     def stage(
         self,
         name: str,
-        function: Callable[..., Acoustics],
+        function: Callable[..., T],
         data: TrainingData,
         workspace: Workspace,
         *inputs: Any,
-    ) -> Acoustics:
+    ) -> T:
         shared = self.batches(data, workspace), data.lexicon, self.decoder
         return workspace.stage(f"train {name}", function, *shared, *inputs)
 
@@ -116,6 +121,21 @@ class Mono:
         return workspace.stage(
             "compile graph", _compile, self.decoder, lm, lexicon, acoustics.model
         )
+
+
+@dataclass(frozen=True)
+class Hmmlearn(Mono):
+    """The baseline: hmmlearn trains each phone's HMM, on the segments that mono finds."""
+
+    baseline: AcousticTrainer = part("acoustic-model", "hmmlearn", "the model after mono")
+
+    def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
+        previous = super().acoustics(data, workspace)
+        return self.stage("hmmlearn", stages.retrain, data, workspace, self.baseline, previous)
+
+    @property
+    def last_trainer(self) -> AcousticTrainer:
+        return self.baseline
 
 
 @dataclass(frozen=True)

@@ -8,43 +8,53 @@ from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeature
 from sonorant.options import option, part
 from sonorant_systems.hmm import Mono, Sat, Tri
 from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.rescorer import SCORE, Segmentation
-from sonorant_systems.segmental import train_rescorer
+from sonorant_systems.rescorer import SCORE, Segmentation, SegmentRescorer
+from sonorant_systems.segmental import SegmentLearner, train_rescorer
 from sonorant_systems.tuning import tuned_weights
+
+_SEGMENTATION = "score each hypothesis on its own segments, or on the first's"
+_COMBINE = "add the HMM's score to the SVMs'"
 
 
 @dataclass(frozen=True)
 class Hybrid(Mono):
     """Adds segmental SVMs to the system that follows it in a list of base classes."""
 
-    segments: SegmentFeatures = part("segments", "regions", "makes a vector of each phone segment")
+    segments: SegmentFeatures = part("segments", "regions", "makes a vector of each segment")
     classifier: Classifier = part("classifier", "svc", "scores the vectors for each phone")
     calibrator: Calibrator = part("calibrator", "sigmoid", "turns the scores into posteriors")
-    segmentation: Segmentation = option("own", "each hypothesis's own segments, or the first's")
-    combine: bool = option(True, "add the HMM's score to the SVMs'")
-    rivals: int = option(
-        20, "hypotheses that supply wrong segments to train on; 0 is none", least=0
-    )
+    segmentation: Segmentation = option("own", _SEGMENTATION)
+    combine: bool = option(True, _COMBINE)
+    rivals: int = option(20, "hypotheses that supply wrong segments to train on", least=0)
     examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
+    resegment: int = option(0, "times that the SVMs move boundaries and train again", least=0)
     priors: float = option(0.0, "power of the phone priors that divide the posteriors", least=0)
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
-        first = super().tuned(data, workspace)
-        train, held_out = (
-            self.batches(data, workspace),
-            data.batches(workspace, self.features, True),
-        )
-        parts = self.segments, self.classifier, self.calibrator, self.rivals, self.examples
-        rescorer = workspace.stage("train SVMs", train_rescorer, first, train, held_out, *parts)
-        rescorer = replace(
-            rescorer, segmentation=self.segmentation, log_priors=self.priors * rescorer.log_priors
-        )
+        gmm = super().tuned(data, workspace)
+        rescorer, first = self.rescorer(gmm, data, workspace), self.first_pass(gmm, data, workspace)
         lm_weight = first.weights.lm_weight if self.combine else None
         start = replace(first.weights, lm_weight=lm_weight, extra={SCORE: 1.0})
         hybrid = replace(first, rescorers=(rescorer,), weights=start)
-        return replace(
-            hybrid, weights=workspace.stage("tune weights", tuned_weights, hybrid, held_out)
-        )
+        held_out = self.held_out(data, workspace)
+        weights = workspace.stage("tune weights", tuned_weights, hybrid, held_out)
+        return replace(hybrid, weights=weights)
+
+    def first_pass(
+        self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        """Return the recogniser whose lists are rescored."""
+        return gmm
+
+    def rescorer(
+        self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> SegmentRescorer:
+        parts = self.segments, self.classifier, self.calibrator
+        learner = SegmentLearner(*parts, self.rivals, self.examples, self.resegment)
+        speech = self.batches(data, workspace), self.held_out(data, workspace)
+        trained = workspace.stage("train SVMs", train_rescorer, learner, gmm, *speech)
+        log_priors = self.priors * trained.log_priors
+        return replace(trained, segmentation=self.segmentation, log_priors=log_priors)
 
 
 @dataclass(frozen=True)
@@ -56,8 +66,8 @@ class TriSvm(Hybrid, Tri):
 class TriSvmAlone(TriSvm):
     """Triphone lists ranked by SVM scores alone, on the first hypothesis's segmentation."""
 
-    segmentation: Segmentation = option("first", "each hypothesis's own segments, or the first's")
-    combine: bool = option(False, "add the HMM's score to the SVMs'")
+    segmentation: Segmentation = option("first", _SEGMENTATION)
+    combine: bool = option(False, _COMBINE)
 
 
 @dataclass(frozen=True)

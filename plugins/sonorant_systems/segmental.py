@@ -2,90 +2,115 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import START, BatchAlignment
 from sonorant.data.features import Batch
-from sonorant.data.lattice import NBest
 from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
 from sonorant_systems.aligner import TranscriptAligner
-from sonorant_systems.examples import Examples, balanced_sample, labelled_spans, wrong_spans
+from sonorant_systems.boundaries import moved_boundaries
+from sonorant_systems.examples import Examples, balanced_sample, labelled_spans
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
 
-Segmented = tuple[Batch, tuple[tuple[Array, Array], ...]]  # frames; true and wrong per utterance
-
-
-def segmented(
-    workspace: Workspace, recogniser: HmmRecogniser, batches: Sequence[Batch], rivals: int
-) -> Sequence[Segmented]:
-    """Return the model's frames, with each utterance's true segments and its rivals' wrong spans."""
-    aligner = TranscriptAligner(recogniser.decoder, recogniser.lexicon, workspace)
-    training = recogniser.acoustics.aligned(aligner, batches)
-
-    def segment(batch: Batch, alignment: BatchAlignment) -> Segmented:
-        results = []
-        for n, (_, frames) in enumerate(batch):
-            truth = alignment.segments[alignment.first_segment[n] : alignment.first_segment[n + 1]]
-            truth = truth - np.array([0, 1, 1], np.int32) * int(batch.offsets[n])
-            nbest = None
-            if rivals and len(truth):
-                nbest = recogniser.search(recogniser.acoustics.model, frames, rivals)
-            results.append(
-                (truth, wrong_spans(truth, nbest.segments) if nbest else truth[:0, START:])
-            )
-        return batch, tuple(results)
-
-    return workspace.shelve(segment, training.batches, training.alignments)
+# A model's frames and, for each utterance, its (N, 3) true segments and those that rivals propose.
+Segmented = tuple[Batch, tuple[tuple[Array, Array], ...]]
 
 
 @dataclass(frozen=True)
 class SegmentLearner:
+    """Those options of a hybrid system on which its classifiers depend."""
+
     segments: SegmentFeatures
     classifier: Classifier
     calibrator: Calibrator
     rivals: int
     most_examples: int
+    resegment: int
 
+    def fit(
+        self,
+        workspace: Workspace,
+        model: AcousticModel,
+        train: Sequence[Segmented],
+        held_out: Sequence[Segmented],
+    ) -> SegmentRescorer:
+        count = len(model.topology.sizes)
+        examples, seen = self.sample(workspace, model, train)
+        trained = self.classifier.fit(examples.vectors, examples.classes, count, workspace)
+        if self.calibrator.needs_held_out:
+            examples = self.sample(workspace, model, held_out)[0]
+        parts = np.array_split(examples.vectors, 16)
+        scores = np.concatenate(list(workspace.map(trained.scores, parts)))
+        calibration = self.calibrator.fit(scores, examples.classes)
+        counts = np.pad(seen[1:], (0, count + 1 - len(seen))) + 1
+        log_priors = np.log(counts / counts.sum())
+        return SegmentRescorer(self.segments, model, trained, calibration, log_priors, "own")
 
-def train_rescorer(
-    workspace: Workspace,
-    recogniser: HmmRecogniser,
-    train: Sequence[Batch],
-    held_out: Sequence[Batch],
-    segments: SegmentFeatures,
-    classifier: Classifier,
-    calibrator: Calibrator,
-    rivals: int,
-    most: int,
-) -> SegmentRescorer:
-    model, count = recogniser.acoustics.model, len(recogniser.lexicon.phones)
+    def sample(
+        self, workspace: Workspace, model: AcousticModel, parts: Sequence[Segmented]
+    ) -> tuple[Examples, Array]:
+        describe = partial(self._examples, model)
+        return balanced_sample(workspace.map(describe, parts), self.most_examples)
 
-    def describe(part: Segmented) -> Examples:
+    def _examples(self, model: AcousticModel, part: Segmented) -> Examples:
         vectors, classes = [], []
-        for (_, frames), found in zip(part[0], part[1], strict=True):
+        for (_, frames), found in zip(*part, strict=True):
             spans, labels = labelled_spans(*found)
-            vectors.append(segments.describe(frames, spans, model))
+            vectors.append(self.segments.describe(frames, spans, model))
             classes.append(labels)
         joined = np.concatenate(classes)
         random = np.random.default_rng(zlib.crc32(part[0].utterances[0].id.encode()))
         return Examples(np.concatenate(vectors), joined, random.random(len(joined)))
 
-    def sample(batches: Sequence[Batch]) -> tuple[Examples, Array]:
-        with workspace.timed("segments"):
-            return balanced_sample(
-                workspace.map(describe, segmented(workspace, recogniser, batches, rivals)), most
-            )
 
-    examples, seen = sample(train)
-    trained = classifier.fit(examples.vectors, examples.classes, count, workspace)
-    counts = np.bincount(examples.classes + 1, minlength=count + 1)[1:] + 1
-    examples = sample(held_out)[0]
-    calibration = calibrator.fit(trained.scores(examples.vectors), examples.classes)
-    return SegmentRescorer(
-        segments, model, trained, calibration, np.log(counts / counts.sum()), "own"
+def train_rescorer(
+    workspace: Workspace,
+    learner: SegmentLearner,
+    recogniser: HmmRecogniser,
+    train: Sequence[Batch],
+    held_out: Sequence[Batch],
+) -> SegmentRescorer:
+    wanted = [train, held_out] if learner.calibrator.needs_held_out else [train]
+    sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in wanted]
+    rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
+    for _ in range(learner.resegment):
+        sets = [workspace.shelve(partial(_resegmented, rescorer), parts) for parts in sets]
+        rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
+    return rescorer
+
+
+def segmented(
+    workspace: Workspace, recogniser: HmmRecogniser, batches: Sequence[Batch], rivals: int
+) -> Sequence[Segmented]:
+    """Align the batches, and search them for `rivals` hypotheses. Leave out what cannot align."""
+
+    def segment(batch: Batch, alignment: BatchAlignment) -> Segmented:
+        results = []
+        for n, (_, frames) in enumerate(batch):
+            truth = alignment.segments[slice(*alignment.first_segment[n : n + 2])].copy()
+            truth[:, START:] -= batch.offsets[n]
+            if len(truth):
+                model = recogniser.acoustics.model
+                nbest = recogniser.search(model, frames, rivals) if rivals else None
+                results.append((truth, nbest.segments if nbest else truth[:0]))
+        return batch.select(np.diff(alignment.first_segment) > 0), tuple(results)
+
+    with workspace.timed("find segments"):
+        aligner = TranscriptAligner(recogniser.decoder, recogniser.lexicon, workspace)
+        training = recogniser.acoustics.aligned(aligner, batches)
+        parts = workspace.map(segment, training.batches, training.alignments)
+        return workspace.keep(part for part in parts if part[1])
+
+
+def _resegmented(rescorer: SegmentRescorer, part: Segmented) -> Segmented:
+    return part[0], tuple(
+        (moved_boundaries(truth, partial(rescorer.segment_scores, frames)), proposed)
+        for (_, frames), (truth, proposed) in zip(*part, strict=True)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
 from sonorant.experiment.workspace import Workspace
-from sonorant.interfaces.acoustics import AcousticTrainer, Projection, SpeakerAdapter, Training
+from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter, Training
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.interfaces.search import Decoder
 from sonorant_systems.acoustics import Acoustics, Adaptation, transform_all, transformed
@@ -113,3 +113,17 @@ def refit(
     model = trainer.refit(trainer.refit(previous.model, training), training)
     adaptation = previous.adaptation and replace(previous.adaptation, target=model)
     return Acoustics(previous.transforms, model, adaptation)
+
+
+def refit_beside(
+    workspace: Workspace,
+    batches: Sequence[Batch],
+    lexicon: Lexicon,
+    decoder: Decoder,
+    trainer: AcousticTrainer,
+    previous: Acoustics,
+    model: AcousticModel,
+) -> Acoustics:
+    """Re-estimate `model` on the alignments of another, whose tree it shares."""
+    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    return replace(previous, model=trainer.refit(model, training))

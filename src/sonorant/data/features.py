@@ -61,3 +61,10 @@ class Batch:
         """Return the rows of `frames` that belong to each speaker."""
         sizes = (len(list(group)) for _, group in groupby(u.speaker for u in self.utterances))
         return [slice(start, end) for start, end in pairwise(self.offsets[offsets_of(sizes)])]
+
+
+def neighbours(offsets: Array, lags: Array) -> Array:
+    """Return the (T, L) rows at `lags` from each frame, repeating the edges of its utterance."""
+    lengths = np.diff(offsets)
+    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
+    return (np.arange(offsets[-1])[:, None] + lags).clip(first[:, None], last[:, None])

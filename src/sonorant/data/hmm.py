@@ -72,6 +72,17 @@ class ContextTree:
         return int(self.nodes[self.nodes[:, 0] == LEAF, 1].max()) + 1
 
     @cached_property
+    def phones(self) -> Array:
+        """The phone of each tied state."""
+        phones, waiting = np.zeros(self.state_count, int), list(enumerate(self.roots))
+        for phone, node in waiting:
+            if self.nodes[node, 0] == LEAF:
+                phones[self.nodes[node, 1]] = phone
+            else:
+                waiting += [(phone, child) for child in self.nodes[node, 2:]]
+        return phones
+
+    @cached_property
     def uses_context(self) -> bool:
         return bool(np.isin(self.nodes[:, 0], (LEFT, RIGHT)).any())
 

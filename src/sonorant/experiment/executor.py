@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -26,7 +26,7 @@ class Executor:
         if jobs is not None and jobs < 1:
             raise SonorantError(f"--jobs must be at least 1, not {jobs}.")
         self.jobs = jobs or all_cores()
-        self._local = threading.local()
+        self._local, self._closed = threading.local(), False
 
     def __enter__(self) -> "Executor":
         self._limits = threadpool_limits(1, user_api="blas")
@@ -34,8 +34,14 @@ class Executor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed = True
         self._pool.shutdown(cancel_futures=True)
         self._limits.restore_original_limits()
+
+    def raise_if_closed(self) -> None:
+        """Long tasks call this often, so that an interruption need not wait for them."""
+        if self._closed:
+            raise CancelledError
 
     def _mark_worker(self) -> None:
         self._local.is_worker = True

@@ -1,0 +1,52 @@
+"""The system with the fewest errors: `sat+svm`, with neural networks in its second pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from sonorant.data.features import Batch
+from sonorant.experiment.training import TrainingData
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.acoustics import AcousticTrainer
+from sonorant.options import option, part
+from sonorant_systems import stages
+from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.hybrids import SatSvm
+from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.tuning import with_tuned_search
+
+
+@dataclass(frozen=True)
+class Best(SatSvm):
+    """Adapted GMMs and networks search together, and segmental SVMs rescore what they find."""
+
+    network: AcousticTrainer = part("acoustic-model", "network", "joins the adapted model")
+    speeds: tuple[float, ...] = option(
+        (0.9, 1.1), "the network also hears the speech at these speeds", least=0.5, most=2
+    )
+
+    def first_pass(
+        self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        speech = self._perturbed(data, workspace, [False])
+        inputs = speech, data.lexicon, self.decoder, self.network, gmm.acoustics
+        joined = replace(gmm, acoustics=workspace.stage("train network", stages.retrain, *inputs))
+        return with_tuned_search(workspace, joined, self.held_out(data, workspace))
+
+    def completed(
+        self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
+    ) -> Acoustics:
+        gmm = super().completed(replace(acoustics, model=acoustics.generative), data, workspace)
+        speech = self._perturbed(data, workspace, [False, True])
+        inputs = speech, data.lexicon, self.decoder, self.network, gmm, acoustics.model
+        return workspace.stage("train on held-out part", stages.refit_beside, *inputs)
+
+    def _perturbed(
+        self, data: TrainingData, workspace: Workspace, held_out: Sequence[bool]
+    ) -> Sequence[Batch]:
+        parts = [
+            data.batches(workspace, self.features, side, speed)
+            for side in held_out
+            for speed in (1.0, *self.speeds)
+        ]
+        return workspace.keep(chain.from_iterable(parts))
