@@ -1,6 +1,7 @@
 """Graphs of words: one sentence, or all that an n-gram model allows."""
 
 import logging
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,8 +63,14 @@ def _word_numbers(lm: NGramModel, lexicon: Lexicon) -> Array:
             "Give a lexicon and a language model that belong together."
         )
     if missing:
-        log.warning("Not in the lexicon, so never recognised: %s.", listing(missing))
+        _warn_once(f"In the LM but not the lexicon, so never recognised: {listing(missing)}.")
     return numbers
+
+
+@lru_cache(1)
+def _warn_once(message: str) -> None:
+    """Each system of a recipe compiles the same language model."""
+    log.warning("%s", message)
 
 
 class _Histories:

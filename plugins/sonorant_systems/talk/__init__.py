@@ -1,0 +1,7 @@
+"""The tables of Ganapathiraju's dissertation talk (2002), as studies that a recipe can add."""
+
+from sonorant.options import Settings
+
+# The talk's classifiers see true segments only, and nothing beyond their edges.
+METHOD: Settings = {"rivals": 0, "segments": "regions", "segments.context": 0}
+SOURCE = "talk, on OGI Alphadigits"

@@ -88,6 +88,19 @@ class NBest:
         odds = np.exp(totals - totals.max())
         return odds / odds.sum()
 
+    def extended(self, other: "NBest") -> "NBest":
+        """Return the list with those hypotheses of `other` that it lacks, at its end."""
+        fresh = [n for n, words in enumerate(other.words) if words not in self.words]
+        if not fresh:
+            return self
+        other = other.take(fresh)
+        return NBest(
+            self.words + other.words,
+            {name: np.append(values, other.scores[name]) for name, values in self.scores.items()},
+            np.vstack([self.segments, other.segments]),
+            np.append(self.first_segment, len(self.segments) + other.first_segment[1:]),
+        )
+
     def ranked(self, weights: Weights) -> "NBest":
         return self.take(np.argsort(-self.totals(weights), kind="stable"))
 

@@ -41,6 +41,12 @@ class Outcome:
         words = [counts.words for counts in self.by_utterance]
         return ratio_interval(self.errors, words, [u.speaker for u in self.utterances])
 
+    def change_from(self, other: "Outcome") -> tuple[float, float, float]:
+        """Return the % more errors than `other` on the same utterances, and its 95 % interval."""
+        extra, speakers = self.errors - other.errors, [u.speaker for u in self.utterances]
+        change = 100 * float(extra.sum() / max(other.errors.sum(), 1))
+        return change, *ratio_interval(extra, other.errors, speakers)
+
     def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
         return wer.align(*map(wer.scored_words, (utterance.words or (), self.heard(utterance))))
 

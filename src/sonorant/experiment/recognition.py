@@ -20,7 +20,9 @@ from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.table import write_transcripts
 from sonorant.interfaces.systems import System
-from sonorant.options import Settings, apply_settings, describe, option, plugin_name, refuse_unknown
+from sonorant.options import Settings, apply_settings, describe, option, refuse_unknown
+
+_SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
 
 
 class Split(NamedTuple):
@@ -59,14 +61,18 @@ class Experiment:
 
     def outcome(self, system: System, models: Sequence[Model] = ()) -> Outcome:
         if system not in self._outcomes:
-            transcripts = {}
-            for model, split in zip(models or self.models(system), self.splits, strict=True):
-                with self.workspace.timed(f"decode {plugin_name(system)}"):
-                    found = model.decode(split.test, self.workspace, self.faults)
-                    transcripts |= {utterance.id: transcript for utterance, transcript in found}
-                self.faults |= split.data.faults
-            self._outcomes[system] = Outcome(self.test, transcripts)
+            self._outcomes[system] = self.decode(models or self.models(system))
         return self._outcomes[system]
+
+    def decode(self, models: Sequence[Model]) -> Outcome:
+        """Decode each split's test part with its model."""
+        transcripts = {}
+        for model, split in zip(models, self.splits, strict=True):
+            with self.workspace.timed(f"decode {model.system}"):
+                found = model.decode(split.test, self.workspace, self.faults)
+                transcripts |= {utterance.id: transcript for utterance, transcript in found}
+            self.faults |= split.data.faults
+        return Outcome(self.test, transcripts)
 
     def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
         """Return the forced alignment of each test utterance."""
@@ -78,7 +84,7 @@ class Experiment:
 class RecognitionRecipe(ABC):
     """A recipe names its corpus and defaults; the rest is here."""
 
-    systems: tuple[str, ...] = option(("mono", "tri", "sat"), "the systems to train and test")
+    systems: tuple[str, ...] = option(_SYSTEMS, "the systems to train and test")
     tables: tuple[str, ...] = option((), "studies to add to the report, or all")
     folds: int = option(
         0, "test on this many folds of training speakers, not the test set", least=0

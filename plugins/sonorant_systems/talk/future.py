@@ -1,0 +1,41 @@
+"""The talk's future work, each idea measured against the system without it."""
+
+from dataclasses import dataclass
+
+from sonorant.evaluation.results import Section, Table
+from sonorant.experiment.recognition import Experiment
+from sonorant.options import Settings
+from sonorant_systems.talk import METHOD
+
+_CONTEXT: Settings = {"rivals": 0}
+# Each idea's settings, and those that it is compared with. No settings means the defaults.
+_IDEAS: dict[str, tuple[Settings, Settings]] = {
+    "frames beyond the segment's edges": (_CONTEXT, METHOD),
+    "training on alternative segmentations": ({}, _CONTEXT),
+    "re-estimating segments and SVMs in turn": ({"resegment": 1}, {}),
+    "softmax posteriors": ({"calibrator": "softmax"}, {}),
+    "Bayesian posteriors, with no held-out set": ({"calibrator": "bayes"}, {}),
+    "dividing by phone priors": ({"priors": 1}, {}),
+    "Fisher scores": ({"segments": "fisher"}, {}),
+}
+
+
+@dataclass(frozen=True)
+class FutureWork:
+    """The effect of each proposal on the errors and confidences of tri+svm."""
+
+    def run(self, experiment: Experiment) -> Section:
+        rows = []
+        for idea, pair in _IDEAS.items():
+            new, old = (experiment.outcome(experiment.system("tri+svm", s)) for s in pair)
+            change, low, high = new.change_from(old)
+            verdict = "helps" if high < 0 else "hurts" if low > 0 else "no clear effect"
+            counts = old.total.errors, new.total.errors
+            interval = f"{change:+.0f} ({low:+.0f} to {high:+.0f})"
+            rows.append([idea, *counts, interval, verdict, new.normalised_cross_entropy])
+        columns = ["idea", "errors without", "with", "change % (95 % interval)", "verdict", "NCE"]
+        text = (
+            f"tri+svm on {experiment.label}. The first two ideas are added in turn to the talk's "
+            "method, and are the defaults. Each of the others is added to those two."
+        )
+        return Section("The talk's future work", text, [Table(columns, rows)])

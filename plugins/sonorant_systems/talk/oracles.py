@@ -1,0 +1,80 @@
+"""What the hybrid could do with the true transcript or the true segmentation."""
+
+from dataclasses import dataclass, fields, replace
+
+from sonorant.data import Array
+from sonorant.data.features import Batch
+from sonorant.data.lattice import NBest
+from sonorant.data.transcript import Transcript
+from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation.results import Section, Table
+from sonorant.experiment.recognition import Experiment
+from sonorant.interfaces.systems import System
+from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.rescorer import SegmentRescorer
+from sonorant_systems.talk import METHOD, SOURCE
+
+
+@dataclass(frozen=True)
+class _Informed(HmmRecogniser):
+    """A recogniser that may look at each utterance's transcript."""
+
+    true_words: bool = False
+    true_segments: bool = False
+
+    def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
+        (seen, lists), truths = self.first_pass(batch, self.list_size), self.forced(batch)[1]
+        return [
+            Transcript(self._ranked(frames, nbest, truth), self.weights, batch.shift)
+            if nbest
+            else None
+            for (_, frames), nbest, truth in zip(seen, lists, truths, strict=True)
+        ]
+
+    def _ranked(self, frames: Array, nbest: NBest, truth: NBest | None) -> NBest:
+        if truth and self.true_words:
+            scores = truth.scores["lm"] + self.lm.log_probability(truth.words[0])
+            nbest = nbest.extended(truth.with_score("lm", scores))
+        for rescorer in self.rescorers:
+            if truth and self.true_segments and isinstance(rescorer, SegmentRescorer):
+                nbest = rescorer.rescore_on(frames, nbest, truth.segments)
+            else:
+                nbest = rescorer.rescore(frames, nbest)
+        return self.combiner.rank(nbest, self.weights)
+
+
+def informed(
+    experiment: Experiment, system: System, words: bool = False, segments: bool = False
+) -> Outcome:
+    """Decode with the true `words` added to each list, on the true `segments`, or both."""
+    models = []
+    for model in experiment.models(system):
+        parts = {spec.name: getattr(model.recogniser, spec.name) for spec in fields(HmmRecogniser)}
+        recogniser = _Informed(**parts, true_words=words, true_segments=segments)
+        models.append(replace(model, recogniser=recogniser))
+    return experiment.decode(models)
+
+
+@dataclass(frozen=True)
+class Oracles:
+    """The four oracle experiments."""
+
+    def run(self, experiment: Experiment) -> Section:
+        hmm, first = experiment.system("tri"), experiment.system("tri-svm", METHOD)
+        own = experiment.system("tri-svm", {**METHOD, "segmentation": "own"})
+        plain = [experiment.outcome(system).total.wer for system in (hmm, first, own)]
+        with_words = [informed(experiment, system, words=True).total.wer for system in (hmm, own)]
+        with_both = informed(experiment, first, words=True, segments=True).total.wer
+        rows = [
+            ["1. N-best", "first hypothesis", plain[0], plain[1], "11.9", "11.0"],
+            ["2. N-best", "each one's own", plain[0], plain[2], "12.0", "11.8"],
+            ["3. N-best + reference", "reference", None, with_both, None, "3.3"],
+            ["4. N-best + reference", "each one's own", *with_words, "11.9", "9.1"],
+        ]
+        columns = ["transcripts", "segmentation", "HMM", "SVM", f"HMM: {SOURCE}", f"SVM: {SOURCE}"]
+        text = (
+            f"WER % on {experiment.label}. Rows 3 and 4 look at the test transcripts, so they are "
+            "bounds, not results. Our lists keep the search's own scores, so the HMM ranks them "
+            "alike in rows 1 and 2."
+        )
+        return Section("Oracle experiments", text, [Table(columns, rows)])

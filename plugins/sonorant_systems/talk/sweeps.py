@@ -1,0 +1,93 @@
+"""The talk's sweeps: segment proportions, kernels, and the factor that combines scores."""
+
+from dataclasses import dataclass
+
+from sonorant.evaluation.results import Section, Table
+from sonorant.experiment.recognition import Experiment
+from sonorant.options import Settings
+from sonorant_systems.rescorer import SCORE
+from sonorant_systems.talk import METHOD, SOURCE
+from sonorant_systems.talk.oracles import informed
+
+# The talk's WER %: with RBF and polynomial kernels, then on hypothesis and reference segments.
+_PROPORTIONS = {"2-4-2": ("11.0", "11.3"), "3-4-3": ("11.0", "11.5"), "4-4-4": ("11.1", "11.4")}
+_GAMMAS = {
+    "0.1": ("13.2", "9.2"),
+    "0.4": ("11.1", "7.2"),
+    "0.5": ("11.1", "7.1"),
+    "0.6": ("11.1", "7.0"),
+    "0.7": ("11.0", "7.0"),
+    "1.0": ("11.0", "7.0"),
+    "5.0": ("12.7", "8.1"),
+}
+_ORDERS = {
+    "3": ("11.6", "7.7"),
+    "4": ("11.4", "7.6"),
+    "5": ("11.5", "7.5"),
+    "6": ("11.5", "7.5"),
+    "7": ("11.9", "7.8"),
+}
+_FACTORS = {
+    "100000": "11.8",
+    "10000": "11.4",
+    "1000": "10.9",
+    "500": "10.8",
+    "200": "10.6",
+    "100": "10.7",
+    "50": "10.8",
+    "0.0001": "11.9",
+}
+
+
+@dataclass(frozen=True)
+class Proportions:
+    """The three ways of dividing a segment, with both kernels."""
+
+    def run(self, experiment: Experiment) -> Section:
+        def wer(proportions: str, kernel: str) -> float:
+            changes = {"segments.proportions": proportions.split("-"), "classifier.kernel": kernel}
+            return experiment.outcome(experiment.system("tri-svm", {**METHOD, **changes})).total.wer
+
+        rows = [[key, wer(key, "rbf"), wer(key, "poly"), *t] for key, t in _PROPORTIONS.items()]
+        columns = ["proportions", "RBF", "polynomial", f"RBF: {SOURCE}", f"polynomial: {SOURCE}"]
+        text = f"WER % on {experiment.label}, with SVM scores alone on the first segmentation."
+        return Section("Segment proportions", text, [Table(columns, rows)])
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """The RBF kernel's γ and the polynomial's order, on hypothesis and reference segments."""
+
+    def run(self, experiment: Experiment) -> Section:
+        def wers(changes: Settings) -> tuple[float, float]:
+            system = experiment.system("tri-svm", {**METHOD, **changes})
+            fair, true = experiment.outcome(system), informed(experiment, system, segments=True)
+            return fair.total.wer, true.total.wer
+
+        def table(title: str, kernel: str, key: str, talk: dict[str, tuple[str, str]]) -> Table:
+            rows = [[x, *wers({"classifier.kernel": kernel, key: x}), *talk[x]] for x in talk]
+            sides = ["hypothesis", "reference"]
+            return Table([title, *sides, *(f"{side}: {SOURCE}" for side in sides)], rows)
+
+        tables = [
+            table("RBF γ", "rbf", "classifier.gamma", _GAMMAS),
+            table("polynomial order", "poly", "classifier.degree", _ORDERS),
+        ]
+        text = (
+            f"WER % on {experiment.label}, with SVM scores alone, on the segments of the first "
+            "hypothesis and on those of the reference. The talk does not say how it scaled its "
+            "vectors, so equal values of γ need not be equal kernels."
+        )
+        return Section("Kernel parameters", text, tables)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """SVM score + HMM score / factor, for the talk's factors."""
+
+    def run(self, experiment: Experiment) -> Section:
+        outcome = experiment.outcome(experiment.system("tri+svm", METHOD))
+        rows = [[x, outcome.at_factor(SCORE, float(x)).total.wer, t] for x, t in _FACTORS.items()]
+        rows.append(["chosen on held-out speakers", outcome.total.wer, None])
+        text = f"WER % on {experiment.label}, ranking by SVM score + HMM score / factor."
+        return Section("Normalisation factor", text, [Table(["factor", "WER %", SOURCE], rows)])
