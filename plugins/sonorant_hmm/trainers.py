@@ -18,6 +18,7 @@ from sonorant_hmm.mixtures import Mixtures
 from sonorant_hmm.model import GmmHmm, mixtures_of
 
 _SLOW_SPEECH = 9.5  # median frames in a phone; spelling is slower than this, and reading faster
+_MOST_STATES, _MOST_MIXED = 6000, 12  # where automatic sizes stop; the second is for each state
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,12 @@ class Triphones(_ViterbiTrainer):
         batches, alignments = training.batches, training.alignments
         moments = tying.merged(training.workspace.map(tying.context_moments, batches, alignments))
         frames = moments.moments[:, 0].sum()
-        topology, leaves = training.previous.topology, self.states or round(0.05 * frames**0.75)
+        topology = training.previous.topology
+        leaves = self.states or min(round(0.05 * frames**0.75), _MOST_STATES)
         tree, tied = tying.grow_tree(moments, topology, leaves, self.state_frames)
         model = GmmHmm(topology, tree, self.estimated(tied, np.arange(len(tied) + 1))[0])
-        sizes = _growth(len(tied), self.gaussians or round(0.35 * frames**0.75), self.iterations)
+        gaussians = self.gaussians or min(round(0.35 * frames**0.75), _MOST_MIXED * len(tied))
+        sizes = _growth(len(tied), gaussians, self.iterations)
         realign = np.linspace(0, self.iterations, self.realignments + 2)[1:-1].round()
         return self._iterate(model, training, alignments, sizes, set(realign))
 

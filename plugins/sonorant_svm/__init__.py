@@ -14,6 +14,7 @@ __all__ = ["SVC", "SVR"]
 def register_plugins(register: Register) -> None:
     register("segments", "regions", "sonorant_svm.segments:Regions")
     register("classifier", "svc", "sonorant_svm.classifiers:OneAgainstAll")
+    register("classifier", "svc-pairs", "sonorant_svm.classifiers:OneAgainstOne")
     register("classifier", "libsvm", "sonorant_svm.classifiers:Libsvm")
     register("calibrator", "sigmoid", "sonorant_svm.calibration:Sigmoid")
     register("calibrator", "softmax", "sonorant_svm.calibration:Softmax")
@@ -21,6 +22,7 @@ def register_plugins(register: Register) -> None:
     register("stored", "kernel", "sonorant_svm.kernels:Kernel")
     register("stored", "kernel-machine", "sonorant_svm.kernels:KernelMachine")
     register("stored", "scaled-machine", "sonorant_svm.classifiers:ScaledMachine")
+    register("stored", "contests", "sonorant_svm.pairwise:Contests")
     register("stored", "sigmoids", "sonorant_svm.calibration:Sigmoids")
     register("stored", "softmax", "sonorant_svm.calibration:SoftmaxCalibration")
 

@@ -49,6 +49,11 @@ class Kernel:
             np.exp(values, out=values)
         return values
 
+    def between(self, left: Array, right: Array) -> Array:
+        """Return the (M, N) kernel values of two sets of vectors, in the type of `right`."""
+        centre = right.mean(axis=0)
+        return self.matrix(self.factors(left, centre, True), self.factors(right, centre, False))
+
 
 @dataclass(frozen=True)
 class KernelMachine:

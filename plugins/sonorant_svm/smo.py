@@ -105,3 +105,33 @@ def _partner(
         bits = np.float32(slope * slope / curvature).view(np.int32)
         best = max(best, np.int32(bits & ~_INDEX | n))
     return best & _INDEX
+
+
+@kernel
+def survey(
+    residuals: Array, betas: Array, lowers: Array, uppers: Array, epsilon: float, tolerance: float
+) -> tuple[Array, Array, Array, Array]:
+    """Return each problem's bias, gap and worst pair, and each example's worst share of a gap."""
+    problems, count = betas.shape
+    biases, gaps = np.zeros(problems), np.zeros(problems)
+    pairs, faults = np.zeros((problems, 2), np.int64), np.zeros(count)
+    for k in range(problems):
+        gain, loss, free, total = -np.inf, np.inf, 0, 0.0
+        for n in range(count):
+            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+            if residuals[k, n] + rise > gain:
+                gain, pairs[k, 0] = residuals[k, n] + rise, n
+            if residuals[k, n] + fall < loss:
+                loss, pairs[k, 1] = residuals[k, n] + fall, n
+            if rise == fall:
+                free, total = free + 1, total + residuals[k, n] + rise
+        gaps[k] = max(gain - loss, 0.0)
+        if gain == -np.inf or loss == np.inf:  # all examples are on one side
+            biases[k] = gain if gain > -np.inf else loss if loss < np.inf else 0.0
+        else:
+            biases[k] = total / free if free else (gain + loss) / 2
+        for n in range(count if gaps[k] >= tolerance else 0):
+            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+            offset = residuals[k, n] - biases[k]
+            faults[n] = max(faults[n], (offset + rise) / gaps[k], -(offset + fall) / gaps[k])
+    return biases, gaps, pairs, faults

@@ -9,18 +9,22 @@ libsvm, the largest such difference is the gap, and the solver stops when it is 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.experiment.executor import Executor
-from sonorant.numerics import kernel
-from sonorant_svm.cache import KernelRows
+from sonorant_svm.cache import KernelRows, default_megabytes
 from sonorant_svm.kernels import Kernel, KernelMachine
-from sonorant_svm.smo import margins, optimise_chunk
+from sonorant_svm.smo import optimise_chunk, survey
 
-CHUNK, WHOLE, INNER, PICK, STEPS = 512, 2048, 0.1, 0.1, 20
+_CHUNK = 512  # examples that are optimised together
+_WHOLE = 1024  # a problem of up to this many is one chunk
+_CHUNK_GAP = 0.1  # a chunk is left once its gap is this share of the whole problem's
+_VISITED = 0.1  # a pass visits the examples that are off by this share of a gap
+_CHUNK_STEPS = 20  # most pairs that a visit moves, for each example
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,21 @@ class Problems:
 
 
 @dataclass(frozen=True)
+class Effort:
+    """When to stop, and the memory for kernel rows. `report` hears the gap after each pass."""
+
+    tolerance: float
+    megabytes: float | None = None
+    most_passes: int = 10_000
+    report: Callable[[float], None] | None = None
+
+    def shared(self, solvers: int) -> "Effort":
+        """Return the effort of each of several solvers that run at once."""
+        total = default_megabytes() if self.megabytes is None else self.megabytes
+        return replace(self, megabytes=total / max(solvers, 1))
+
+
+@dataclass(frozen=True)
 class Solution:
     """The (K, N) `betas`, and each problem's bias and remaining gap after `passes` over the data."""
 
@@ -62,93 +81,81 @@ class Solution:
         return KernelMachine(function, vectors[self.support], coefficients, self.biases)
 
 
+class Rows(Protocol):
+    """A kernel matrix K, which keeps the residuals y - Kβ as β changes from zero."""
+
+    def start(self, targets: Array, chunk: int) -> None:
+        """Take the (K, N) targets, and the most rows that `add` is given."""
+
+    def square(self, rows: Array) -> Array:
+        """Return the float32 (Q, Q) kernel among Q examples."""
+
+    def residuals(self, rows: Array | slice) -> Array:
+        """Return the float64 (K, Q) residuals of Q examples."""
+
+    def add(self, rows: Array, changes: Array) -> None:
+        """Take note of (K, Q) changes to the β of Q examples."""
+
+
+def solve(
+    function: Kernel, vectors: Array, problems: Problems, effort: Effort, executor: Executor
+) -> Solution:
+    rows = KernelRows(function, vectors, effort.megabytes, executor)
+    return Solver(rows, problems, executor).solve(effort)
+
+
 class Solver:
-    """Keeps the kernel rows and the residuals y - Kβ, so that a changed problem restarts warm."""
+    """Keeps the kernel rows and the solution so far, so that a changed problem restarts warm."""
 
-    def __init__(
-        self,
-        function: Kernel,
-        vectors: Array,
-        problems: Problems,
-        megabytes: float,
-        executor: Executor,
-    ) -> None:
-        self.problems, self.executor = problems, executor
-        self.chunk = len(vectors) if len(vectors) <= WHOLE else CHUNK
-        self.rows = KernelRows(function, vectors, megabytes, self.chunk, executor)
-        self.betas, self.residuals = np.zeros_like(problems.targets), problems.targets.copy()
+    def __init__(self, rows: Rows, problems: Problems, executor: Executor) -> None:
+        self.rows, self.problems, self.executor = rows, problems, executor
+        self.betas, count = np.zeros_like(problems.targets), problems.targets.shape[1]
+        self._chunk = max(count, 1) if count <= _WHOLE else _CHUNK
         self._random = np.random.default_rng(0)
+        rows.start(problems.targets, self._chunk)
 
-    def solve(
-        self, tolerance: float, most_passes: int, report: Callable[[float], None] | None = None
-    ) -> Solution:
+    def solve(self, effort: Effort) -> Solution:
         """Pass over the examples that are not optimal, a random chunk at a time."""
         p, passes = self.problems, 0
         while True:
-            state = self.residuals, self.betas, p.lowers, p.uppers, p.epsilon
-            biases, gaps, pairs, faults = _survey(*state, tolerance)
-            if report:
-                report(gaps.max())
-            if gaps.max() < tolerance or passes == most_passes:
+            state = self.rows.residuals(slice(None)), self.betas, p.lowers, p.uppers, p.epsilon
+            biases, gaps, pairs, faults = survey(*state, effort.tolerance)
+            unsolved = gaps >= effort.tolerance
+            if effort.report:
+                effort.report(gaps.max())
+            if not unsolved.any() or passes == effort.most_passes:
                 return Solution(self.betas.copy(), biases, gaps, passes)
-            # The worst pair of each problem shares the first chunk, which ensures progress.
-            worst = np.unique(pairs[gaps >= tolerance])
-            others = np.setdiff1d(np.flatnonzero(faults > PICK), worst, assume_unique=True)
-            order = np.concatenate([worst, self._random.permutation(others)])
-            if len(faults) <= self.chunk:
-                order, gaps = np.arange(len(faults)), np.where(gaps < tolerance, gaps, 0)
-            wanted = np.where(
-                gaps >= tolerance, INNER * gaps, np.where(gaps > 0, np.inf, tolerance / 2)
-            )
-            for rows in np.array_split(order, -(-len(order) // self.chunk)):
-                self._improve(rows, biases, wanted)
+            if len(faults) == self._chunk:
+                order, wanted = np.arange(len(faults)), np.full(len(gaps), 0.9 * effort.tolerance)
+            else:
+                order, wanted = self._order(pairs[unsolved], faults), _CHUNK_GAP * gaps
+            for rows in np.array_split(order, -(-len(order) // self._chunk)):
+                self._improve(rows, biases, np.where(unsolved, wanted, np.inf))
             passes += 1
 
+    def assign(self, rows: Array, betas: Array) -> None:
+        """Set the (K, Q) β of Q examples. The caller keeps each problem's sum at zero."""
+        for first in range(0, len(rows), self._chunk):
+            part, values = rows[first:][: self._chunk], betas[:, first:][:, : self._chunk]
+            self.rows.add(part, values - self.betas[:, part])
+            self.betas[:, part] = values
+
+    def _order(self, pairs: Array, faults: Array) -> Array:
+        """The worst pair of each problem comes first and shares a chunk, which ensures progress."""
+        worst = np.array(list(dict.fromkeys(pairs.ravel().tolist())))
+        others = np.setdiff1d(np.flatnonzero(faults > _VISITED), worst, assume_unique=True)
+        return np.concatenate([worst, self._random.permutation(others)])
+
     def _improve(self, rows: Array, biases: Array, tolerances: Array) -> None:
+        self.executor.raise_if_closed()
         p, gram = self.problems, self.rows.square(rows)
         betas, lowers, uppers = (a.take(rows, axis=1) for a in (self.betas, p.lowers, p.uppers))
-        residuals = self.residuals.take(rows, axis=1) - biases[:, None]
+        residuals = self.rows.residuals(rows) - biases[:, None]
 
-        def optimise(k: slice) -> None:
+        def optimise(share: range) -> None:
+            k = slice(share.start, share.stop)
             chunk = residuals[k], betas[k], lowers[k], uppers[k]
-            optimise_chunk(gram, *chunk, p.epsilon, tolerances[k], STEPS * len(rows))
+            optimise_chunk(gram, *chunk, p.epsilon, tolerances[k], _CHUNK_STEPS * len(rows))
 
-        share = -(-len(betas) // self.executor.jobs)
-        list(
-            self.executor.map(optimise, [slice(k, k + share) for k in range(0, len(betas), share)])
-        )
+        self.executor.share_out(optimise, len(betas))
         self.assign(rows, betas)
-
-    def assign(self, rows: Array, betas: Array) -> None:
-        self.rows.subtract(self.residuals, rows, betas - self.betas[:, rows])
-        self.betas[:, rows] = betas
-
-
-@kernel
-def _survey(
-    residuals: Array, betas: Array, lowers: Array, uppers: Array, epsilon: float, tolerance: float
-) -> tuple[Array, Array, Array, Array]:
-    """Return each problem's bias, gap and worst pair, and each example's worst share of a gap."""
-    problems, count = betas.shape
-    biases, gaps = np.zeros(problems), np.zeros(problems)
-    pairs, faults = np.zeros((problems, 2), np.int64), np.zeros(count)
-    for k in range(problems):
-        gain, loss, free, total = -np.inf, np.inf, 0, 0.0
-        for n in range(count):
-            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
-            if residuals[k, n] + rise > gain:
-                gain, pairs[k, 0] = residuals[k, n] + rise, n
-            if residuals[k, n] + fall < loss:
-                loss, pairs[k, 1] = residuals[k, n] + fall, n
-            if rise == fall:
-                free, total = free + 1, total + residuals[k, n] + rise
-        gaps[k] = max(gain - loss, 0.0)
-        if gain == -np.inf or loss == np.inf:  # all examples are on one side
-            biases[k] = gain if gain > -np.inf else loss if loss < np.inf else 0.0
-        else:
-            biases[k] = total / free if free else (gain + loss) / 2
-        for n in range(count if gaps[k] >= tolerance else 0):
-            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
-            offset = residuals[k, n] - biases[k]
-            faults[n] = max(faults[n], (offset + rise) / gaps[k], -(offset + fall) / gaps[k])
-    return biases, gaps, pairs, faults

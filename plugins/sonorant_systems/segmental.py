@@ -22,6 +22,8 @@ from sonorant_systems.rescorer import SegmentRescorer
 # A model's frames and, for each utterance, its (N, 3) true segments and those that rivals propose.
 Segmented = tuple[Batch, tuple[tuple[Array, Array], ...]]
 
+_FRAMES_PER_EXAMPLE = 50  # leaves several segments to choose each example from
+
 
 @dataclass(frozen=True)
 class SegmentLearner:
@@ -78,12 +80,20 @@ def train_rescorer(
     held_out: Sequence[Batch],
 ) -> SegmentRescorer:
     wanted = [train, held_out] if learner.calibrator.needs_held_out else [train]
-    sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in wanted]
+    enough = _FRAMES_PER_EXAMPLE * learner.most_examples
+    samples = (_some_batches(workspace, batches, enough) for batches in wanted)
+    sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in samples]
     rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
     for _ in range(learner.resegment):
         sets = [workspace.shelve(partial(_resegmented, rescorer), parts) for parts in sets]
         rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
     return rescorer
+
+
+def _some_batches(workspace: Workspace, batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
+    """Return evenly spread batches that have at least about `frames` frames, or else all."""
+    step = sum(len(batch.frames) for batch in batches) // frames
+    return workspace.keep(batches[n] for n in range(0, len(batches), step)) if step > 1 else batches
 
 
 def segmented(

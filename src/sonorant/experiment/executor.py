@@ -1,22 +1,45 @@
 """Map and reduce on threads. Results come in order, so they never depend on the thread count."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sonorant.errors import SonorantError
 
 T = TypeVar("T")
 
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
 
 def all_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def available_megabytes() -> float:
+    """Return the free memory, within the limit of any container that the process runs in."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    for path in map(Path, _CONTAINER_LIMITS):
+        if path.exists() and (limit := path.read_text().strip()).isdigit():
+            free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    return max(free, 0) / 2**20
+
+
+@lru_cache(1)
+def _thread_libraries(modules_loaded: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 class Executor:
@@ -29,7 +52,7 @@ class Executor:
         self._local, self._closed = threading.local(), False
 
     def __enter__(self) -> "Executor":
-        self._limits = threadpool_limits(1, user_api="blas")
+        self._limits = _thread_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
         self._pool = ThreadPoolExecutor(self.jobs, initializer=self._mark_worker)
         return self
 
@@ -64,3 +87,9 @@ class Executor:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def share_out(self, function: Callable[[range], None], count: int) -> None:
+        """Call `function` on each thread's even share of `range(count)`, and wait for them all."""
+        shares = max(1, min(self.jobs, count))
+        edges = [count * n // shares for n in range(shares + 1)]
+        list(self.map(function, [range(*pair) for pair in pairwise(edges)]))

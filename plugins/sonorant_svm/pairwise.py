@@ -1,0 +1,90 @@
+"""One SVM for each pair of classes, and a vote among them, as in libsvm."""
+
+from dataclasses import dataclass
+from itertools import combinations, combinations_with_replacement, product
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.experiment.executor import Executor
+from sonorant_svm.kernels import Kernel, KernelMachine
+from sonorant_svm.solver import Effort, Problems, Solution, solve
+
+_GROUP = 128  # examples; smaller classes are solved together, so that few calls are made
+
+
+@dataclass(frozen=True)
+class Contests:
+    """Machine a has the support vectors of class a, and a function for each opponent b.
+
+    Its value less that of machine b's function a is how far class a wins over class b.
+    """
+
+    machines: tuple[KernelMachine, ...]
+
+    def margins(self, vectors: Array) -> Array:
+        """Return (N, C, C) margins for (N, D) vectors."""
+        halves = np.stack([machine.evaluate(vectors) for machine in self.machines], axis=1)
+        return halves - halves.transpose(0, 2, 1)
+
+    def evaluate(self, vectors: Array) -> Array:
+        """Return the (N, C) contests won, with the sum of the margins as a fraction for ties."""
+        margins = self.margins(vectors)
+        totals = margins.sum(axis=2)
+        return wins(margins) + totals / (3 * (np.abs(totals) + 1))
+
+
+def wins(margins: Array) -> Array:
+    """Count each class's wins in (N, C, C) margins. The later class wins a draw."""
+    earlier = np.tri(margins.shape[1], k=-1, dtype=bool)
+    return np.where(earlier, margins >= 0, margins > 0).sum(axis=2)
+
+
+def solve_pairs(
+    function: Kernel,
+    vectors: Array,
+    classes: Array,
+    costs: Array,
+    count: int,
+    effort: Effort,
+    executor: Executor,
+) -> tuple[Contests, Array, list[Solution]]:
+    """Train on (N, D) vectors with (N,) classes and costs.
+
+    Return the contests, the (N, C) multiplier of each example against each class, and how each
+    block of problems ended.
+    """
+    groups = _groups(np.bincount(classes, minlength=count))
+    blocks = [
+        list(combinations(a, 2) if a is b else product(a, b))
+        for a, b in combinations_with_replacement(groups, 2)
+    ]
+    blocks = [pairs for pairs in blocks if pairs]
+    alphas, biases = np.zeros((len(vectors), count)), np.zeros((count, count))
+    each = effort.shared(min(executor.jobs, len(blocks)))
+
+    def solve_block(pairs: list[tuple[int, int]]) -> Solution:
+        first, second = np.array(pairs).T[:, :, None]
+        rows = np.flatnonzero(np.isin(classes, pairs))
+        signs = (classes[rows] == first).astype(int) - (classes[rows] == second)
+        problems = Problems.classification(signs, costs[rows])
+        solution = solve(function, vectors[rows], problems, each, executor)
+        problem, place = np.nonzero(solution.betas)
+        opponents = (first + second)[problem, 0] - classes[rows[place]]
+        alphas[rows[place], opponents] = np.abs(solution.betas[problem, place])
+        biases[first[:, 0], second[:, 0]] = solution.biases
+        return solution
+
+    solutions = list(executor.map(solve_block, blocks))
+    supports = (alphas.any(axis=1) & (classes == number) for number in range(count))
+    machines = (
+        KernelMachine(function, vectors[own], alphas[own].astype(vectors.dtype), bias)
+        for own, bias in zip(supports, biases, strict=True)
+    )
+    return Contests(tuple(machines)), alphas, solutions
+
+
+def _groups(sizes: Array) -> list[list[int]]:
+    """Divide the class numbers into runs of about `_GROUP` examples."""
+    runs = offsets_of(sizes)[:-1] // _GROUP
+    return [np.flatnonzero(runs == run).tolist() for run in np.unique(runs)]
