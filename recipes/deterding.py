@@ -1,7 +1,7 @@
 """The dissertation's static classification experiment, on Deterding's vowels.
 
 One-against-all SVMs learn 11 vowels from 8 speakers, and are tested on 7 others. The talk's sweeps
-are rerun as it ran them, on the test set. Two further systems choose their settings by leaving out
+are rerun as it ran them, on the test set. Three further systems choose their settings by leaving out
 one training speaker at a time, and meet the test set once.
 """
 
@@ -13,18 +13,20 @@ from typing import Any
 
 from sonorant import SonorantError, registry
 from sonorant.cli import main
-from sonorant.data.vectors import LabelledVectors
+from sonorant.data.vectors import LabelledVectors, VectorCorpus
 from sonorant.evaluation.results import Results, Section, Table
-from sonorant.experiment.classification import chosen_by_speakers, error_percent
+from sonorant.experiment.classification import Method, chosen_by_speakers
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
-from sonorant.options import Settings, describe, option, part, plugin_name, refuse_unknown
+from sonorant.options import Settings, describe, option, part, refuse_unknown
 
 # The talk's error %: for each γ at C = 10, and for each C at γ = 0.5.
 GAMMAS = {0.2: 45, 0.3: 40, 0.4: 35, 0.5: 36, 0.6: 35, 0.7: 35, 0.8: 36, 0.9: 36, 1.0: 37}
 COSTS = {1: 58, 2: 43, 3: 43, 4: 43, 5: 39, 8: 37, 10: 37, 20: 36, 50: 36, 100: 36}
 ORDERS = (2, 3, 4, 5, 6)
 BEST_RBF, BEST_POLYNOMIAL, BEST_KNOWN = 35, 49, 29.6
+# Each system's shifted copies of the training data, and whether it adapts to a test speaker.
+TUNED = {"tuned": (0, False), "augmented": (3, False), "adapted": (0, True)}
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,10 @@ class Deterding:
         if corpus is None or not (self.classifiers and self.gammas and self.costs):
             raise SonorantError("Give the vowels' folder with --corpus, and leave no option empty.")
         data = self.corpus.read(corpus)
-        plain = data.train, data.test
         with workspace.timed("sweeps"):
-            sweeps = _sweeps(*plain, workspace)
+            sweeps = _sweeps(data.train, data.test, workspace)
         with workspace.timed("tuning"):
-            centred = data.train.centred_by_speaker(), data.test.centred_by_speaker()
-            tuned = {"tuned": self._tuned(*plain, workspace), "tuned-centred": self._tuned(*centred, workspace)}
+            tuned = {name: self._tuned(data, workspace, *how) for name, how in TUNED.items()}
         rbf, polynomial = (min(row[1] for row in sweeps[n].rows) for n in (0, 2))
         rows = [
             ["rbf", rbf, BEST_RBF, "the best of a sweep on the test set"],
@@ -57,8 +57,9 @@ class Deterding:
         ]
         text = (
             f"Error % on the {len(data.test.classes)} test frames. The tuned systems stand beside "
-            "the best result that the talk knew. tuned-centred subtracts each speaker's mean frame, "
-            "which needs no labels but more than the one frame that the classic task allows."
+            "the best result that the talk knew. tuned and augmented see one test frame at a time, as in the "
+            "classic task. adapted has an easier one: it sees all of a speaker's frames, without "
+            "labels, and takes the vowels to be equally common."
         )
         sections = [
             Section("Classification errors", text, [Table(["system", "error %", "talk", "settings"], rows)]),
@@ -68,14 +69,16 @@ class Deterding:
         return Results(data.name, figures, sections, {k: v for k, v, _ in describe(self)})
 
     def _tuned(
-        self, train: LabelledVectors, test: LabelledVectors, workspace: Workspace
+        self, data: VectorCorpus, workspace: Workspace, copies: int, adapted: bool
     ) -> tuple[float, str]:
         grid = product(self.classifiers, self.gammas, self.costs)
-        candidates = [_svm(name, gamma=gamma, C=cost) for name, gamma, cost in grid]
-        best: Any
-        best, expected = chosen_by_speakers(candidates, train, workspace)
-        choice = f"{plugin_name(best)}, γ = {best.gamma:g}, C = {best.C:g}; {expected:.1f} % on folds"
-        return error_percent(best, train, test, workspace), choice
+        names = {
+            Method(_svm(name, gamma=gamma, C=C), copies, adapted): f"{name}, γ = {gamma}, C = {C}"
+            for name, gamma, C in grid
+        }
+        best, expected = chosen_by_speakers(list(names), data.train, workspace)
+        error = best.error(data.train, data.test, workspace)
+        return error, f"{names[best]}; {expected:.1f} % on the folds"
 
 
 def _svm(name: str, **options: object) -> Any:
@@ -84,7 +87,7 @@ def _svm(name: str, **options: object) -> Any:
 
 def _sweeps(train: LabelledVectors, test: LabelledVectors, workspace: Workspace) -> list[Any]:
     def error(**options: object) -> float:
-        return error_percent(_svm("svc", **options), train, test, workspace)
+        return Method(_svm("svc", **options)).error(train, test, workspace)
 
     gammas = [[x, error(gamma=x, C=10), talk] for x, talk in GAMMAS.items()]
     costs = [[x, error(gamma=0.5, C=x), talk] for x, talk in COSTS.items()]
