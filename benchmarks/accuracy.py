@@ -1,0 +1,49 @@
+"""Our systems against Kaldi's SAT, on the same four folds of AN4's training speakers.
+
+Kaldi picks its LM weight on each fold's test part, which flatters it. Ours never see that part.
+"""
+
+from types import SimpleNamespace
+
+from harness import AN4, an4_as_wav, parser, run_kaldi, write_data_directory
+
+import sonorant
+from sonorant.data.corpus import speaker_folds
+from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation.results import Table
+from sonorant.formats.table import read_transcripts
+
+FOLDS = 4
+
+
+def kaldi_transcripts(corpus, kaldi_bin, out):
+    heard = {}
+    for n, (train, test) in enumerate(speaker_folds(corpus.train, FOLDS)):
+        data = (write_data_directory(out / f"{k}{n}", u) for k, u in (("train", train), ("test", test)))
+        run_kaldi(kaldi_bin, *data, out / f"kaldi{n}", "sat")
+        heard |= read_transcripts(out / f"kaldi{n}/sat/test{n}/text")
+    return heard
+
+
+def outcome(corpus, heard):
+    return Outcome(corpus.train, {key: SimpleNamespace(words=w) for key, w in heard.items()})
+
+
+def main():
+    options = parser(__doc__)
+    options.add_argument("--kaldi-bin", required=True)
+    options.add_argument("--systems", default="tri,tri+svm,sat,sat+svm,best")
+    arguments = options.parse_args()
+    out, corpus = arguments.out, an4_as_wav(arguments.out / "wav")
+    kaldi = outcome(corpus, kaldi_transcripts(corpus, arguments.kaldi_bin, out))
+    settings = {"folds": FOLDS, "systems": arguments.systems}
+    rows = [["Kaldi SAT", kaldi.total.errors, kaldi.total.wer, None, None, None]]
+    for name in sonorant.run("an4", out / "ours", corpus=AN4, settings=settings).systems:
+        heard = read_transcripts(out / "ours/hyp" / f"{name}.txt")
+        ours = outcome(corpus, {u.id: heard[u.id.partition("-")[2]] for u in corpus.train})
+        rows.append([name, ours.total.errors, ours.total.wer, *ours.change_from(kaldi)])
+    print(Table(["system", "errors", "WER %", "% more than Kaldi", "95 % from", "to"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,161 @@
+"""The search against an exact decoder and hmmlearn, and compiled graphs against their parts."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pytest
+from exact import string_costs
+from hmmlearn.hmm import GMMHMM
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sonorant.data.alignment import word_spans
+from sonorant.data.graph import EPSILON, Graph, make_arcs
+from sonorant.data.hmm import LEAF, LEFT, RIGHT, ContextTree, Topology
+from sonorant.data.lattice import Weights
+from sonorant.data.lexicon import Lexicon, Pronunciation
+from sonorant.data.ngram import NGramModel
+from sonorant.data.phones import PLACES
+from sonorant.formats.arpa import read_arpa
+from sonorant_decoder.context import searchable
+from sonorant_decoder.decoder import BeamDecoder
+from sonorant_decoder.kneser_ney import KneserNey
+from sonorant_hmm.mixtures import Mixtures
+from sonorant_hmm.model import GmmHmm
+
+SEEDS = st.integers(0, 10**6)
+WIDE = BeamDecoder(beam=1e4, lattice_beam=1e4, align_beam=1e4)
+WORDS = {"a": "x", "b": "y", "ab": "x y", "bee": "y", "ba": "y x"}
+LEXICON = Lexicon.build(Pronunciation(word, tuple(p.split())) for word, p in WORDS.items())
+
+
+@dataclass
+class GivenScores:
+    """An acoustic model whose frames are its log scores."""
+
+    topology: Topology
+    tree: ContextTree = None
+
+    def log_scores(self, frames, states):
+        return np.ascontiguousarray(frames[:, states], np.float32)
+
+
+def random_task(random, nodes=5, arcs=12, phones=3, steps=2):
+    """Return a graph with loops and timeless arcs, and HMMs that may skip and go back."""
+    moves = random.random((phones, steps, steps + 1)) * (random.random((phones, steps, 1)) + 1)
+    moves[:, :, :-1] *= random.random((phones, steps, steps)) < 0.7
+    topology = Topology(np.full(phones, steps, np.int32), moves / moves.sum(2, keepdims=True))
+    sources, targets = random.integers(nodes, size=(2, arcs))
+    timeless = (sources < targets) & (random.random(arcs) < 0.5)
+    labels = np.where(timeless, EPSILON, random.integers(phones, size=arcs))
+    made = make_arcs(labels, random.integers(-1, 3, arcs), 3 * random.random(arcs), targets)
+    final = np.where(random.random(nodes) < 0.5, random.random(nodes), np.inf)
+    states = random.integers(6, size=(phones, steps)).astype(np.int32)
+    hmms = np.arange(phones, dtype=np.int32) * PLACES
+    return searchable(Graph.from_arcs(sources, made, final), hmms, states), GivenScores(topology)
+
+
+def triphones():
+    """Return one-step phones whose state depends on whether each neighbour is x."""
+    count = len(LEXICON.phones)
+    nodes = []
+    for phone in range(count):
+        n = len(nodes)
+        asks = phone > 1
+        nodes += [(LEFT, 0, n + 1, n + 1 + asks), (RIGHT, 0, n + 3, n + 3 + asks)]
+        nodes += [(RIGHT, 0, n + 5, n + 6), *((LEAF, 4 * phone + k, 0, 0) for k in range(4))]
+    is_x = (np.arange(count * PLACES) // PLACES == LEXICON.phones.index("x"))[None]
+    tree = ContextTree(np.arange(count, dtype=np.int32) * 7, np.array(nodes, np.int32), is_x)
+    return GivenScores(Topology.left_to_right(count, 1), tree)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_lists_equal_the_exact_decoders_on_random_graphs(seed):
+    random = np.random.default_rng(seed)
+    (graph, model), weights = random_task(random), Weights(2.0, random.normal())
+    frames = np.float32(3 * random.normal(size=(random.integers(1, 6), 6)))
+    exact = string_costs(graph, model.topology, model.log_scores(frames, graph.states), weights)
+    lattice = WIDE.search(graph, model, frames, weights)
+    assert (lattice is None) == (not exact)
+    if lattice:
+        nbest = WIDE.nbest(lattice, LEXICON, weights, 10)
+        assert len(set(nbest.words)) == len(nbest)
+        costs = -nbest.totals(weights)
+        np.testing.assert_allclose(costs, sorted(exact.values())[:10], atol=1e-3)
+        own = [exact[tuple(LEXICON.encode(words).tolist())] for words in nbest.words]
+        np.testing.assert_allclose(costs, own, atol=1e-3)
+
+
+@given(SEEDS)
+def test_a_compiled_graph_scores_as_its_transcripts_and_lm_do(seed):
+    random, model, weights = np.random.default_rng(seed), triphones(), Weights(1.0)
+    text = [random.choice(list(WORDS), random.integers(1, 4)).tolist() for _ in range(8)]
+    lm, frames = KneserNey(2).train(text, LEXICON.words), 2 * random.normal(size=(6, 16))
+    lattice = WIDE.search(WIDE.language_graph(lm, LEXICON, model), model, frames, weights)
+    nbest = WIDE.nbest(lattice, LEXICON, weights, 5)
+    for n, (words, total) in enumerate(zip(nbest.words, nbest.totals(weights), strict=True)):
+        forced = WIDE.transcript_graph(LEXICON.encode(words), LEXICON, model)
+        scores = model.log_scores(frames, forced.states)
+        (cost,) = string_costs(forced, model.topology, scores, weights).values()
+        assert total == pytest.approx(lm.log_probability(words) - cost, abs=0.01)
+        assert len(word_spans(nbest.segments_of(n))) == len(words)
+
+
+def test_context_crosses_words():
+    model, frames = triphones(), np.zeros((2, 16))
+    graph = WIDE.transcript_graph(LEXICON.encode(["a", "b"]), LEXICON, model)
+    x, y = (4 * LEXICON.phones.index(phone) for phone in "xy")
+    frames[1, y + 2], frames[0, x] = 5, 2  # y after x, and x between others
+    best = WIDE.nbest(WIDE.search(graph, model, frames, Weights()), LEXICON, Weights(), 1)
+    assert best.scores["acoustic"][0] == pytest.approx(7 + 2 * np.log(0.25), abs=1e-3)
+
+
+@given(SEEDS)
+def test_likelihoods_and_viterbi_equal_hmmlearns(seed):
+    random, steps, size = np.random.default_rng(seed), 4, 3
+    oracle = GMMHMM(steps, n_mix=2)
+    oracle.startprob_, oracle.transmat_ = np.eye(steps)[0], random.dirichlet(np.ones(steps), steps)
+    oracle.weights_ = random.dirichlet(np.ones(2), steps)
+    oracle.means_, oracle.covars_ = random.normal(size=(steps, 2, size)), random.uniform(0.3, 2, (steps, 2, size))
+    frames = oracle.sample(40, seed)[0]
+    # hmmlearn may end in any state, so each of ours leaves with the same chance.
+    moves = np.hstack([oracle.transmat_ / 2, np.full((steps, 1), 0.5)])
+    topology = Topology(np.array([steps], np.int32), moves[None])
+    gaussians = oracle.means_.reshape(-1, size), oracle.covars_.reshape(-1, size)
+    mixtures = Mixtures(2 * np.arange(steps + 1), oracle.weights_.ravel(), *gaussians)
+    model, states = GmmHmm(topology, ContextTree.untied(topology), mixtures), np.arange(steps)
+    expected = oracle._compute_log_likelihood(frames)
+    np.testing.assert_allclose(model.log_scores(frames, states), expected, atol=1e-4)
+    one_arc = Graph.from_arcs(np.array([0]), make_arcs(0, 0, 0, np.array([1])), np.array([np.inf, 0]))
+    graph = searchable(one_arc, np.zeros(1, np.int32), states[None].astype(np.int32))
+    score, path = oracle.decode(frames)
+    assert WIDE.align(graph, model, frames).steps.tolist() == path.tolist()
+    best = WIDE.nbest(WIDE.search(graph, model, frames, Weights()), LEXICON, Weights(), 1)
+    assert best.scores["acoustic"][0] == pytest.approx(score + 40 * np.log(0.5), abs=1e-2)
+
+
+def test_alignment_widens_its_beam_and_knows_when_nothing_fits():
+    model = triphones()
+    graph = WIDE.transcript_graph(LEXICON.encode(["ab", "ba"]), LEXICON, model)
+    frames = np.full((6, 16), -1e4)
+    frames[:, 0] = 0  # only silence fits
+    assert len(word_spans(BeamDecoder().align(graph, model, frames).segments)) == 2
+    assert BeamDecoder().align(graph, model, frames[:3]) is None
+
+
+@given(SEEDS, st.integers(1, 3))
+def test_kneser_ney_sums_to_one_after_any_history(seed, order):
+    random = np.random.default_rng(seed)
+    text = [random.choice(list("abc"), random.integers(1, 5)).tolist() for _ in range(30)]
+    lm = KneserNey(order).train(text, "abcd")
+    for history in product(range(3, 7), repeat=order - 1):
+        grams = (np.array([[*history, word]]) for word in range(1, len(lm.words)))
+        assert sum(np.exp(lm._last_word(gram)) for gram in grams) == pytest.approx(1, abs=1e-5)
+
+
+def test_sentence_probabilities(shared):
+    assert NGramModel.open_loop("abc").log_probability("ab") == pytest.approx(3 * np.log(1 / 4))
+    lm = read_arpa(shared / "formats/arpa/kaldi/input.arpa")
+    # Kaldi's own test of this file gives a cost of 59.2649.
+    assert lm.log_probability(["b", "b", "b", "a"]) == pytest.approx(-59.2649, abs=1e-3)

@@ -1,0 +1,153 @@
+"""Recipes from their corpora to their reports."""
+
+import json
+import re
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from harness import write_data_directory
+from support import DEMO, ROOT, SONORANT, call, write
+
+import sonorant
+from sonorant import SonorantError, registry
+from sonorant.evaluation.report import write_report
+from sonorant.evaluation.results import AlignedErrors, Results, Section, Table
+
+SMALL = {"network.layers": "64", "network.most_steps": 300, "baseline.segments": 20}
+QUIET = "--disable-quic --no-first-run --disable-background-networking --disable-component-update"
+
+
+def shown(chromium, page, profile):
+    flags = f"--headless --disable-gpu --no-sandbox --disable-sync --dump-dom {QUIET}".split()
+    return call(chromium, *flags, f"--user-data-dir={profile}", page.as_uri(), timeout=120)
+
+
+@pytest.fixture(scope="module")
+def ogi(tmp_path_factory):
+    """A miniature in the real layout, with its tags, numerals, letter cases and line ends."""
+    folder = tmp_path_factory.mktemp("ogi")
+    for speaker in range(1, 13):
+        for audio in DEMO.glob(f"speech/AD-{speaker}.p*"):
+            target = folder / "SPEECH" / str(speaker // 10) / f"{audio.stem}.WAV"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            soundfile.write(target, *soundfile.read(audio))
+            text = (DEMO / "trans" / f"{audio.stem}.txt").read_text().strip()
+            text = re.sub(r"\bo\b", "oh", text).replace("six", "6").upper()
+            write(folder / "trans" / f"{audio.stem.lower()}.txt", f"<bn> {text}<bs>\r\n")
+            write(folder / "labels" / f"{audio.stem}.phn", "MillisecondsPerFrame: 1.0\r\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(ogi, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    sonorant.run("alphadigits", out, corpus=ogi, settings={**SMALL, "tables": "all"})
+    return out
+
+
+def test_the_reader_cleans_transcripts_and_keeps_speakers_apart(ogi):
+    corpus = registry.create("corpus", "alphadigits").read(ogi)
+    parts = corpus.train, corpus.dev, corpus.test
+    assert [len({u.speaker for u in part}) for part in parts] == [10, 1, 1]
+    assert sum(map(len, parts)) == 144 and not corpus.synthetic
+    for utterance in corpus.train:
+        assert " ".join(utterance.words) == (DEMO / "trans" / f"{utterance.id}.txt").read_text().strip()
+    assert (len(corpus.lexicon.words[1:]), len(set(corpus.lexicon.phones) - {"SPN"})) == (36, 30)
+
+
+def test_the_users_lists_are_followed_and_checked(ogi, tmp_path):
+    write(tmp_path / "train.list", "speech/0/AD-1.p1.wav\nad-1.p2\n")
+    write(tmp_path / "test.list", "AD-2.p1\n")
+    reader = registry.create("corpus", "alphadigits", lists=str(tmp_path))
+    corpus = reader.read(ogi)
+    assert [u.id for u in (*corpus.train, *corpus.test)] == ["AD-1.p1", "AD-1.p2", "AD-2.p1"]
+    write(tmp_path / "test.list", "AD-1.p2\n")
+    with pytest.raises(SonorantError, match=r"train\.list has"):
+        reader.read(ogi)
+
+
+def test_the_demo_is_labelled_synthetic():
+    assert "synthetic" in registry.create("recipe", "alphadigits").read(None).label
+
+
+def test_every_system_writes_its_outputs(finished):
+    systems = json.loads((finished / "results.json").read_text())["systems"]
+    assert list(systems) == ["hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best"]
+    for name, figures in systems.items():
+        assert figures["words"] == 72 and figures["wer"] < 50
+        assert len((finished / "hyp" / f"{name}.txt").read_text().splitlines()) == 12
+        assert sonorant.Model.load(finished / "models" / name).system == name
+
+
+def test_the_talks_tables_are_there_and_agree(finished):
+    tables = json.loads((finished / "results.json").read_text())["tables"]
+    rows = {title: found[0]["rows"] for title, found in tables.items()}
+    sizes = {"Segment proportions": 3, "Kernel parameters": 7, "Errors by word class": 7}
+    sizes |= {"Normalisation factor": 9, "Oracle experiments": 4, "The talk's future work": 7}
+    assert {title: len(rows[title]) for title in sizes} == sizes
+    oracles = rows["Oracle experiments"]
+    assert oracles[0][3] == rows["Segment proportions"][1][1] == rows["Kernel parameters"][4][1]
+    assert oracles[2][3] <= rows["Kernel parameters"][4][2]
+    assert sum(rows["Segmentation errors"][0][1:]) == 12
+
+
+def test_a_rerun_reads_the_cache_unless_an_option_changed(ogi, finished):
+    def entries_after(settings):
+        sonorant.run("alphadigits", copy, corpus=ogi, settings={"systems": "tri", **settings})
+        return len(list((copy / "cache").glob("*.npz")))
+
+    copy = shutil.copytree(finished, finished.with_name("rerun"))
+    before = len(list((copy / "cache").glob("*.npz")))
+    assert entries_after({}) == before < entries_after({"tri.states": 130})
+
+
+def test_the_report_shows_every_part_in_chromium(chromium, finished, tmp_path):
+    page = shown(chromium, finished / "report.html", tmp_path)
+    for title in ("Word errors", "Score combination", "Aligned errors", "Phone confusions", "Time by"):
+        assert f"<h2>{title}" in page
+    assert page.count('src="data:image/png') == page.count("src=") == 3
+
+
+def test_markup_in_transcripts_stays_text(chromium, tmp_path):
+    markup = "<script>document.write('ra' + 'n!')</script>"
+    errors = AlignedErrors(markup, {markup: [(markup, None)]})
+    section = Section("Errors", markup, [Table([markup], [[markup]])], errors=[errors])
+    write_report(tmp_path, "recipe", Results(markup, {}, [section]), {})
+    page = shown(chromium, tmp_path / "report.html", tmp_path / "profile")
+    assert "ran!" not in page and "&lt;script&gt;" in page
+
+
+def test_train_and_decode_reproduce_the_recipe_on_an4(shared, tmp_path):
+    """Only training speakers are used: a third of them, and some of those as the test set."""
+    full = registry.create("corpus", "an4").read(shared / "corpora/an4")
+    speakers, etc = sorted({u.speaker for u in full.train})[::3], tmp_path / "an4/etc"
+    for part, chosen in {"train": speakers[4:], "test": speakers[:4]}.items():
+        spoken = [u for u in full.train if u.speaker in chosen]
+        lines = (f"<s> {' '.join(u.words)} </s> ({u.id})\n" for u in spoken)
+        write(etc / f"an4_{part}.transcription", "".join(lines))
+        write_data_directory(tmp_path / part, spoken)
+    for name in ("etc/an4.dic", "etc/an4.lm", "wav"):
+        (etc.parent / name).symlink_to(shared / "corpora/an4" / name)
+    recipe = sys.executable, ROOT / "recipes/an4.py", "--corpus", etc.parent
+    call(*recipe, "--set", "systems=tri,tri+svm", "--out", "run", cwd=tmp_path)
+    language = "--lexicon", etc / "an4.dic", "--lm", etc / "an4.lm"
+    call(*SONORANT, "train", "train", *language, "--system", "tri+svm", "--out", "model", cwd=tmp_path)
+    call(*SONORANT, "decode", "model", "test", "--out", "out", cwd=tmp_path)
+    assert (tmp_path / "out/text").read_text() == (tmp_path / "run/hyp/tri+svm.txt").read_text()
+    assert sonorant.score(tmp_path / "test/text", tmp_path / "out/text").wer < 25
+
+
+def test_deterding_in_both_layouts_and_beside_libsvm(shared, tmp_path):
+    folder, reader = shared / "corpora/deterding", registry.create("corpus", "deterding")
+    uci, book = (reader.read(folder / name) for name in ("vowel-context.data", "Vowel.txt"))
+    assert (len(uci.train.classes), len(uci.test.classes)) == (528, 462)
+    for name, values in vars(uci.train).items():
+        np.testing.assert_allclose(values, getattr(book.train, name), atol=1e-3)
+    settings = {"classifiers": "svc-pairs", "gammas": 0.5, "costs": 10}
+    results = sonorant.run("deterding", tmp_path, corpus=folder, settings=settings)
+    # scikit-learn's errors at γ = 0.5 and C = 10: one against all, then one against one.
+    assert results.sections[1].tables[0].rows[3][1] == pytest.approx(34.6, abs=0.25)
+    assert results.systems["tuned"]["error"] == pytest.approx(30.3, abs=0.25)
