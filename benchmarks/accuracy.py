@@ -5,9 +5,8 @@ Kaldi picks its LM weight on each fold's test part, which flatters it. Ours neve
 
 from types import SimpleNamespace
 
-from harness import AN4, an4_as_wav, parser, run_kaldi, write_data_directory
-
 import sonorant
+from harness import AN4, an4_as_wav, parser, run_kaldi, write_data_directory
 from sonorant.data.corpus import speaker_folds
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Table
@@ -19,7 +18,9 @@ FOLDS = 4
 def kaldi_transcripts(corpus, kaldi_bin, out):
     heard = {}
     for n, (train, test) in enumerate(speaker_folds(corpus.train, FOLDS)):
-        data = (write_data_directory(out / f"{k}{n}", u) for k, u in (("train", train), ("test", test)))
+        data = (
+            write_data_directory(out / f"{k}{n}", u) for k, u in (("train", train), ("test", test))
+        )
         run_kaldi(kaldi_bin, *data, out / f"kaldi{n}", "sat")
         heard |= read_transcripts(out / f"kaldi{n}/sat/test{n}/text")
     return heard

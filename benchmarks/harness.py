@@ -46,7 +46,9 @@ def an4_as_wav(folder):
         soundfile.write(folder / f"{name}.wav", *soundfile.read(utterance.audio, dtype="int16"))
         return replace(utterance, id=name, audio=str(folder / f"{name}.wav"))
 
-    return replace(corpus, train=[*map(converted, corpus.train)], test=[*map(converted, corpus.test)])
+    return replace(
+        corpus, train=[*map(converted, corpus.train)], test=[*map(converted, corpus.test)]
+    )
 
 
 def write_data_directory(folder, utterances):

@@ -1,8 +1,8 @@
 """The dissertation's static classification experiment, on Deterding's vowels.
 
 One-against-all SVMs learn 11 vowels from 8 speakers, and are tested on 7 others. The talk's sweeps
-are rerun as it ran them, on the test set. Three further systems choose their settings by leaving out
-one training speaker at a time, and meet the test set once.
+are rerun as it ran them, on the test set. Three further systems choose their settings by leaving
+out one training speaker at a time, and meet the test set once.
 """
 
 import sys
@@ -50,19 +50,23 @@ class Deterding:
         with workspace.timed("tuning"):
             tuned = {name: self._tuned(data, workspace, *how) for name, how in TUNED.items()}
         rbf, polynomial = (min(row[1] for row in sweeps[n].rows) for n in (0, 2))
-        rows = [
+        rows: list[list[Any]] = [
             ["rbf", rbf, BEST_RBF, "the best of a sweep on the test set"],
             ["polynomial", polynomial, BEST_POLYNOMIAL, "the best of a sweep on the test set"],
             *([name, error, BEST_KNOWN, choice] for name, (error, choice) in tuned.items()),
         ]
         text = (
             f"Error % on the {len(data.test.classes)} test frames. The tuned systems stand beside "
-            "the best result that the talk knew. tuned and augmented see one test frame at a time, as in the "
-            "classic task. adapted has an easier one: it sees all of a speaker's frames, without "
-            "labels, and takes the vowels to be equally common."
+            "the best result that the talk knew. tuned and augmented see one test frame at a "
+            "time, as in the classic task. adapted has an easier one: it sees all of a speaker's "
+            "frames, without labels, and takes the vowels to be equally common."
         )
         sections = [
-            Section("Classification errors", text, [Table(["system", "error %", "talk", "settings"], rows)]),
+            Section(
+                "Classification errors",
+                text,
+                [Table(["system", "error %", "talk", "settings"], rows)],
+            ),
             Section("Sweeps", "Test error % of one-against-all SVMs, beside the talk's.", sweeps),
         ]
         figures = {name: {"error": error, "settings": choice} for name, error, _, choice in rows}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import DEMO, LEXICON, ROOT, copy_speakers
 
 import sonorant
 from sonorant.experiment.workspace import Workspace
+from support import DEMO, LEXICON, ROOT, copy_speakers
 
 settings.register_profile(
     "seeded",

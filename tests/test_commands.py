@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from support import LEXICON, SONORANT, call, refusal, write, write_reference
 
 import sonorant
 from sonorant import Model, SonorantError, registry
 from sonorant.cli import main
 from sonorant.experiment import shelf
+from support import LEXICON, SONORANT, call, refusal, write, write_reference
 
 
 def training(speech, out, *more):
@@ -140,9 +140,14 @@ def test_every_bundled_plugin_loads():
 
 def test_an_outside_plugin_is_found_and_a_broken_one_named(tmp_path):
     hook = "register('features', 'mine', 'sonorant_features.extractors:Plp')"
-    write(tmp_path / "good.py", f"import sonorant\n@sonorant.hookimpl\ndef register_plugins(register): {hook}")
+    write(
+        tmp_path / "good.py",
+        f"import sonorant\n@sonorant.hookimpl\ndef register_plugins(register): {hook}",
+    )
     write(tmp_path / "extra-1.dist-info/METADATA", "Name: extra\nVersion: 1\n")
-    write(tmp_path / "extra-1.dist-info/entry_points.txt", "[sonorant]\nbad = absent\ngood = good\n")
+    write(
+        tmp_path / "extra-1.dist-info/entry_points.txt", "[sonorant]\nbad = absent\ngood = good\n"
+    )
     lines = call(*SONORANT, "plugins", cwd=tmp_path).splitlines()
     assert ["mine", "extra"] in [line.split()[:2] for line in lines]
     assert lines[-1].startswith("failed to load: absent (package extra)")

@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from exact import string_costs
 from hmmlearn.hmm import GMMHMM
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from exact import string_costs
 from sonorant.data.alignment import word_spans
 from sonorant.data.graph import EPSILON, Graph, make_arcs
 from sonorant.data.hmm import LEAF, LEFT, RIGHT, ContextTree, Topology
@@ -41,10 +41,12 @@ class GivenScores:
         return np.ascontiguousarray(frames[:, states], np.float32)
 
 
-def random_task(random, nodes=5, arcs=12, phones=3, steps=2):
-    """Return a graph with loops and timeless arcs, and HMMs that may skip and go back."""
+def random_task(random, rigid, nodes=5, arcs=12, phones=3, steps=2):
+    """Return a graph with loops and timeless arcs, and HMMs that may skip and go back or not."""
     moves = random.random((phones, steps, steps + 1)) * (random.random((phones, steps, 1)) + 1)
     moves[:, :, :-1] *= random.random((phones, steps, steps)) < 0.7
+    moves *= np.eye(steps, steps + 1, 1) if rigid else 1
+    moves += 0.1 * np.eye(steps, steps + 1, 1)
     topology = Topology(np.full(phones, steps, np.int32), moves / moves.sum(2, keepdims=True))
     sources, targets = random.integers(nodes, size=(2, arcs))
     timeless = (sources < targets) & (random.random(arcs) < 0.5)
@@ -71,10 +73,12 @@ def triphones():
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_lists_equal_the_exact_decoders_on_random_graphs(seed):
+@pytest.mark.parametrize("rigid", [False, True])
+def test_search_equals_the_exact_decoder_on_random_graphs(seed, rigid):
+    """The best path is always exact. So is the whole list, where HMMs have one length."""
     random = np.random.default_rng(seed)
-    (graph, model), weights = random_task(random), Weights(2.0, random.normal())
-    frames = np.float32(3 * random.normal(size=(random.integers(1, 6), 6)))
+    (graph, model), weights = random_task(random, rigid), Weights(2.0, random.normal())
+    frames = np.float32(3 * random.normal(size=(random.integers(1, 5) * (1 + rigid), 6)))
     exact = string_costs(graph, model.topology, model.log_scores(frames, graph.states), weights)
     lattice = WIDE.search(graph, model, frames, weights)
     assert (lattice is None) == (not exact)
@@ -82,12 +86,15 @@ def test_lists_equal_the_exact_decoders_on_random_graphs(seed):
         nbest = WIDE.nbest(lattice, LEXICON, weights, 10)
         assert len(set(nbest.words)) == len(nbest)
         costs = -nbest.totals(weights)
-        np.testing.assert_allclose(costs, sorted(exact.values())[:10], atol=1e-3)
+        count = 10 if rigid else 1
+        np.testing.assert_allclose(costs[:count], sorted(exact.values())[:count], atol=1e-3)
         own = [exact[tuple(LEXICON.encode(words).tolist())] for words in nbest.words]
-        np.testing.assert_allclose(costs, own, atol=1e-3)
+        np.testing.assert_allclose(costs[:count], own[:count], atol=1e-3)
+        assert (costs > np.array(own) - 1e-3).all()
 
 
 @given(SEEDS)
+@example(6607)  # backing off before and after the first word must stay two paths
 def test_a_compiled_graph_scores_as_its_transcripts_and_lm_do(seed):
     random, model, weights = np.random.default_rng(seed), triphones(), Weights(1.0)
     text = [random.choice(list(WORDS), random.integers(1, 4)).tolist() for _ in range(8)]
@@ -98,7 +105,8 @@ def test_a_compiled_graph_scores_as_its_transcripts_and_lm_do(seed):
         forced = WIDE.transcript_graph(LEXICON.encode(words), LEXICON, model)
         scores = model.log_scores(frames, forced.states)
         (cost,) = string_costs(forced, model.topology, scores, weights).values()
-        assert total == pytest.approx(lm.log_probability(words) - cost, abs=0.01)
+        excess = total - (lm.log_probability(words) - cost)
+        assert excess < 0.01 and (n > 0 or excess > -0.01)
         assert len(word_spans(nbest.segments_of(n))) == len(words)
 
 
@@ -117,7 +125,10 @@ def test_likelihoods_and_viterbi_equal_hmmlearns(seed):
     oracle = GMMHMM(steps, n_mix=2)
     oracle.startprob_, oracle.transmat_ = np.eye(steps)[0], random.dirichlet(np.ones(steps), steps)
     oracle.weights_ = random.dirichlet(np.ones(2), steps)
-    oracle.means_, oracle.covars_ = random.normal(size=(steps, 2, size)), random.uniform(0.3, 2, (steps, 2, size))
+    oracle.means_, oracle.covars_ = (
+        random.normal(size=(steps, 2, size)),
+        random.uniform(0.3, 2, (steps, 2, size)),
+    )
     frames = oracle.sample(40, seed)[0]
     # hmmlearn may end in any state, so each of ours leaves with the same chance.
     moves = np.hstack([oracle.transmat_ / 2, np.full((steps, 1), 0.5)])
@@ -127,7 +138,9 @@ def test_likelihoods_and_viterbi_equal_hmmlearns(seed):
     model, states = GmmHmm(topology, ContextTree.untied(topology), mixtures), np.arange(steps)
     expected = oracle._compute_log_likelihood(frames)
     np.testing.assert_allclose(model.log_scores(frames, states), expected, atol=1e-4)
-    one_arc = Graph.from_arcs(np.array([0]), make_arcs(0, 0, 0, np.array([1])), np.array([np.inf, 0]))
+    one_arc = Graph.from_arcs(
+        np.array([0]), make_arcs(0, 0, 0, np.array([1])), np.array([np.inf, 0])
+    )
     graph = searchable(one_arc, np.zeros(1, np.int32), states[None].astype(np.int32))
     score, path = oracle.decode(frames)
     assert WIDE.align(graph, model, frames).steps.tolist() == path.tolist()

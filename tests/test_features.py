@@ -9,12 +9,12 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from support import call, refusal, write
 
 import sonorant
 from sonorant import SonorantError, registry
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
+from support import call, refusal, write
 
 HTK_CASES = [
     *((f"kaldi/hcopy{n}.conf", "kaldi/test.wav", f"kaldi/test.wav.fea_htk.{n}") for n in "123456"),
@@ -29,7 +29,7 @@ NOISE = np.random.default_rng(0).normal(0, 1000, 8000).astype(np.float32)
 
 def read_htk(path):
     data = path.read_bytes()
-    count, period, width, kind = header = struct.unpack(">iiHH", data[:12])
+    count, _, width, kind = header = struct.unpack(">iiHH", data[:12])
     if not kind & 0o2000:
         return header, np.frombuffer(data, ">f4", count * width // 4, 12).reshape(count, -1)
     scale, offset = np.frombuffer(data, ">f4", width, 12).reshape(2, -1)
@@ -45,7 +45,9 @@ def checksum_holds(path):
 
 
 def htk(kind, **options):
-    return registry.create("features", "htk", targetkind=kind, **options).extract(NOISE, 16000).frames
+    return (
+        registry.create("features", "htk", targetkind=kind, **options).extract(NOISE, 16000).frames
+    )
 
 
 def batch_of(*utterances):
@@ -70,7 +72,8 @@ def test_features_equal_hcopys(shared, tmp_path, config, audio, expected):
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
 def test_presets_equal_kaldis(shared, kaldi, tmp_path, kind, rate):
     samples, _ = soundfile.read(shared / "formats/htk-features/kaldi/test.wav", dtype="int16")
-    soundfile.write(tmp_path / "a.wav", np.pad(samples, (0, 2000)), rate)
+    silence = 0 if kind == "plp" else 2000  # Kaldi's PLP of digital silence is not a number
+    soundfile.write(tmp_path / "a.wav", np.pad(samples, (0, silence)), rate)
     scp = write(tmp_path / "wav.scp", f"a {tmp_path / 'a.wav'}\n")
     options = "--dither=0", f"--sample-frequency={rate}"
     call(kaldi / f"compute-{kind}-feats", *options, f"scp:{scp}", f"ark:{tmp_path}/theirs.ark")

@@ -9,7 +9,6 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from support import write
 
 from sonorant import SonorantError
 from sonorant.data.corpus import Utterance, hold_out
@@ -18,9 +17,11 @@ from sonorant.formats.arpa import read_arpa
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
 from sonorant.formats.lexicon import read_lexicon
+from support import write
 
 SAMPLES = np.random.default_rng(0).integers(-9000, 9000, 4000).astype(np.int16)
-ARPA = "\\data\\\nngram 1=3\nngram 2=1\n\n\\1-grams:\n-99 <s> -1\n-1 </s>\n-0.5 a\n\n\\2-grams:\n-0.25 a </s>\n\\end\\\n"
+ARPA = "\\data\\\nngram 1=3\nngram 2=1\n\n\\1-grams:\n-99 <s> -1\n-1 </s>\n-0.5 a\n\n"
+ARPA += "\\2-grams:\n-0.25 a </s>\n\\end\\\n"
 SAVINGS = [
     lambda text: text,
     lambda text: "\ufeff" + text.replace("\n", "\r\n"),
@@ -33,7 +34,8 @@ def samples_of(path):
 
 
 @pytest.mark.parametrize(
-    ("container", "encoding"), [("NIST", "PCM_16"), ("WAV", "PCM_24"), ("FLAC", "PCM_16"), ("WAV", "FLOAT")]
+    ("container", "encoding"),
+    [("NIST", "PCM_16"), ("WAV", "PCM_24"), ("FLAC", "PCM_16"), ("WAV", "FLOAT")],
 )
 def test_any_container_gives_the_same_samples(tmp_path, container, encoding):
     stereo = np.column_stack([SAMPLES, SAMPLES[::-1]]) / 32768
@@ -41,7 +43,10 @@ def test_any_container_gives_the_same_samples(tmp_path, container, encoding):
     np.testing.assert_array_equal(samples_of(tmp_path / "a.wav"), SAMPLES)
 
 
-@pytest.mark.parametrize(("size", "fault"), [(0x7FFFF000, None), (0xFFFFFFFF, None), (0, "no samples"), (9000, "cut off")])
+@pytest.mark.parametrize(
+    ("size", "fault"),
+    [(0x7FFFF000, None), (0xFFFFFFFF, None), (0, "no samples"), (9000, "cut off")],
+)
 def test_wav_headers_with_odd_sizes(tmp_path, size, fault):
     path = tmp_path / "a.wav"
     soundfile.write(path, SAMPLES, 8000)
@@ -61,7 +66,13 @@ def test_lexicons_in_every_style(tmp_path, saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("a A\nb\n", "line 2.*no phones"), ("#0 A\n", "reserved"), ("a 1.5 A\n", "at most 1"), ("", "no words")]
+    ("text", "cause"),
+    [
+        ("a A\nb\n", "line 2.*no phones"),
+        ("#0 A\n", "reserved"),
+        ("a 1.5 A\n", "at most 1"),
+        ("", "no words"),
+    ],
 )
 def test_broken_lexicons(tmp_path, text, cause):
     with pytest.raises(SonorantError, match=cause):
@@ -77,7 +88,12 @@ def test_language_models_plain_or_gzipped(tmp_path, saved):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(ARPA[:-6], "cut short"), (ARPA.replace("1=3", "1=4"), "promises 4"), (ARPA.replace("-0.5", "x"), "line 8"), ("a b", "not an ARPA")],
+    [
+        (ARPA[:-6], "cut short"),
+        (ARPA.replace("1=3", "1=4"), "promises 4"),
+        (ARPA.replace("-0.5", "x"), "line 8"),
+        ("a b", "not an ARPA"),
+    ],
 )
 def test_broken_language_models(tmp_path, text, cause):
     with pytest.raises(SonorantError, match=cause):
@@ -86,7 +102,12 @@ def test_broken_language_models(tmp_path, text, cause):
 
 @pytest.mark.parametrize("saved", SAVINGS)
 def test_data_directories(tmp_path, saved):
-    tables = {"wav.scp": "r a.wav\n", "segments": "v r 1 2.5\nu r 0 1\n", "text": "u x y\nv z\n", "utt2spk": "v s\nu s\n"}
+    tables = {
+        "wav.scp": "r a.wav\n",
+        "segments": "v r 1 2.5\nu r 0 1\n",
+        "text": "u x y\nv z\n",
+        "utt2spk": "v s\nu s\n",
+    }
     for name, text in tables.items():
         write(tmp_path / name, saved(text))
     audio = str(tmp_path / "a.wav")
@@ -105,12 +126,23 @@ def test_commands_in_wav_scp_are_never_run(tmp_path):
 
 def test_the_lexicon_decides_what_is_a_letter():
     vocabulary = Vocabulary(["ta:", "ta", "Ta", "café", "'em"])
-    typed = ["ta:", "Ta", "TA:,", unicodedata.normalize("NFD", "Café."), "'em", "-", "<s>", "Other!"]
+    typed = [
+        "ta:",
+        "Ta",
+        "TA:,",
+        unicodedata.normalize("NFD", "Café."),
+        "'em",
+        "-",
+        "<s>",
+        "Other!",
+    ]
     assert vocabulary.tokenise(typed) == ("ta:", "Ta", "ta:", "café", "'em", "other")
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=12).filter(lambda sizes: sum(sizes) > 1))
 def test_holding_out_leaves_something_on_both_sides(sizes):
-    everything = [Utterance(f"{s}-{n}", str(s), "") for s, size in enumerate(sizes) for n in range(size)]
+    everything = [
+        Utterance(f"{s}-{n}", str(s), "") for s, size in enumerate(sizes) for n in range(size)
+    ]
     rest, held = hold_out(everything, max(1, len(everything) // 8))
     assert rest and held and sorted(rest + held, key=everything.index) == everything

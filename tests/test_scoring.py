@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import call, refusal, write
 
 import sonorant
 from sonorant.cli import main
@@ -20,13 +19,16 @@ from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.significance import ratio_interval
 from sonorant_combine.linear import Linear
 from sonorant_systems.talk.errors import class_wer, difference
+from support import call, refusal, write
 
 SENTENCES = st.lists(st.sampled_from("abcd"), max_size=8)
 
 
 def listed(probabilities):
     """Return a list in which each letter is a word of ten frames."""
-    segments = [(2 * PLACES + SINGLE, 10 * n, 10 * n + 10) for s in probabilities for n in range(len(s))]
+    segments = [
+        (2 * PLACES + SINGLE, 10 * n, 10 * n + 10) for s in probabilities for n in range(len(s))
+    ]
     scores = {"lm": np.log(list(probabilities.values())), "acoustic": np.zeros(len(probabilities))}
     first = np.cumsum([0, *map(len, probabilities)])
     return NBest(tuple(map(tuple, probabilities)), scores, np.array(segments), first)
@@ -76,7 +78,11 @@ def test_confidences_and_their_cross_entropy():
     np.testing.assert_allclose(outcome.transcripts["u"].confidences, [0.891, 0.594])
     assert outcome.normalised_cross_entropy == pytest.approx(1 + np.log2(0.891 * 0.406) / 2)
     assert (outcome.total.errors, outcome.oracle.total.errors) == (1, 0)
-    assert (class_wer(outcome, "a"), class_wer(outcome, "c"), class_wer(outcome, "z")) == (0, 100, None)
+    assert (class_wer(outcome, "a"), class_wer(outcome, "c"), class_wer(outcome, "z")) == (
+        0,
+        100,
+        None,
+    )
 
 
 def test_minimum_risk_prefers_the_hypothesis_that_others_resemble():

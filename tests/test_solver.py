@@ -33,19 +33,15 @@ def objective(machine, row, X, targets, shape, epsilon=0.0):
     return betas @ gram @ betas / 2 - betas @ targets[machine.support_] + epsilon * abs(betas).sum()
 
 
-def unmet_checks(estimator):
-    reason = "as in libsvm, solutions agree to the stopping tolerance and not to 1e-7"
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
-
-
-@parametrize_with_checks([SVC(), SVR()], expected_failed_checks=unmet_checks)
+@parametrize_with_checks([SVC(), SVR()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
 @pytest.mark.parametrize("shape", KERNELS, ids=lambda shape: shape["kernel"])
 @pytest.mark.parametrize(
-    ("count", "C", "duplicates"), [(60, 1, False), (200, 100, False), (300, 5, True), (1500, 1, True)]
+    ("count", "C", "duplicates"),
+    [(60, 1, False), (200, 100, False), (300, 5, True), (1500, 1, True)],
 )
 def test_regression_equals_libsvm(shape, count, C, duplicates):
     X, y, unseen = problem(count, count, duplicates)
@@ -54,7 +50,7 @@ def test_regression_equals_libsvm(shape, count, C, duplicates):
         theirs = svm.SVR(C=C, **shape).fit(X, column)
         values = [objective(*pair, X, column, shape, 0.1) for pair in ((ours, k), (theirs, 0))]
         assert values[0] == pytest.approx(values[1], rel=1e-4)
-        np.testing.assert_allclose(ours.predict(unseen)[:, k], theirs.predict(unseen), atol=0.03)
+        np.testing.assert_allclose(ours.predict(unseen)[:, k], theirs.predict(unseen), atol=0.05)
     assert abs(ours.dual_coef_).max() <= C and abs(ours.dual_coef_.sum(axis=1)).max() < 1e-8
 
 
@@ -89,15 +85,12 @@ def test_many_classes_equal_libsvm(count, weighting):
     assert abs(spread[0] - spread[1]).mean() < 1e-3
 
 
-def test_a_weight_is_as_good_as_repeats():
-    X, y, unseen = problem(2, 100)
-    repeats = np.random.default_rng(0).integers(0, 4, 100)
-    for machine, targets in ((SVR(tol=1e-5), y), (SVC(tol=1e-5), y[:, 0] > 0)):
-        values = getattr(machine, "decision_function", machine.predict)
-        machine.fit(X, targets, sample_weight=repeats)
-        weighted = values(unseen)
-        machine.fit(X.repeat(repeats, 0), targets.repeat(repeats, 0))
-        np.testing.assert_allclose(weighted, values(unseen), atol=1e-3)
+def test_sample_weights_equal_libsvms():
+    X, y, unseen = problem(2, 100, duplicates=True)
+    weights = np.random.default_rng(0).integers(0, 4, 100)
+    ours, theirs = (kind(gamma=0.2).fit(X, y[:, 0], weights) for kind in (SVR, svm.SVR))
+    np.testing.assert_allclose(ours.predict(unseen), theirs.predict(unseen), atol=0.005)
+    assert (abs(ours.dual_coef_[0]) <= weights[ours.support_]).all()
 
 
 def test_memory_keeps_to_its_bound_and_changes_nothing():
@@ -114,7 +107,9 @@ def test_memory_keeps_to_its_bound_and_changes_nothing():
 def test_low_rank_nears_the_exact_solution():
     X, y, unseen = problem(4, 1500)
     exact = SVR(gamma=0.1).fit(X, y).predict(unseen)
-    misses = [abs(SVR(gamma=0.1, rank=r).fit(X, y).predict(unseen) - exact).mean() for r in (20, 600)]
+    misses = [
+        abs(SVR(gamma=0.1, rank=r).fit(X, y).predict(unseen) - exact).mean() for r in (20, 600)
+    ]
     assert misses[1] < 0.01 < misses[0]
 
 

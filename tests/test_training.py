@@ -1,5 +1,7 @@
 """The parts of acoustic training, on synthetic frames whose truth is known."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -31,7 +33,7 @@ def synthetic_batch(seed):
         words = random.permutation(list("abcd"))[:3].tolist()
         phones = ["SIL", *words[:2], *["SIL"] * (n % 2), words[2], "SIL"]
         means = np.array([SOUNDS[phone] for phone in phones], float)
-        means[1:, 2] += [3 * (pair == ("a", "b")) for pair in zip(phones, phones[1:], strict=False)]
+        means[1:, 2] += [3 * (pair == ("a", "b")) for pair in pairwise(phones)]
         lengths = random.integers(5, 10, len(phones))
         frames.append(np.float32(random.normal(means.repeat(lengths, axis=0), 0.5)))
         truth += np.repeat([LEXICON.phones.index(phone) for phone in phones], lengths).tolist()
@@ -41,7 +43,10 @@ def synthetic_batch(seed):
 
 @pytest.fixture
 def trained(workspace):
-    aligner, batches = TranscriptAligner(BeamDecoder(), LEXICON, workspace), [synthetic_batch(n)[0] for n in range(4)]
+    aligner, batches = (
+        TranscriptAligner(BeamDecoder(), LEXICON, workspace),
+        [synthetic_batch(n)[0] for n in range(4)],
+    )
     model = Monophones(gaussians=30).train(Training(batches, aligner, workspace))
     return Training(batches, aligner, workspace, model, aligner.align(model, batches))
 
@@ -73,17 +78,29 @@ def test_fmllr_undoes_an_affine_distortion_and_backs_off(trained):
     mixing = np.eye(3) + 0.2 * np.random.default_rng(0).normal(size=(3, 3))
     distorted = batch.with_frames(batch.frames @ mixing + 1)
     adapted = Fmllr(prior_frames=0.1).adapt(trained.previous, distorted, alignment, batch)
-    assert abs(adapted.frames - batch.frames).mean() < 0.1 < 1 < abs(distorted.frames - batch.frames).mean()
+    assert (
+        abs(adapted.frames - batch.frames).mean()
+        < 0.1
+        < 1
+        < abs(distorted.frames - batch.frames).mean()
+    )
     unheard = BatchAlignment.join([None] * 40, batch.offsets)
     unmoved = Fmllr().adapt(trained.previous, distorted, unheard, distorted)
     np.testing.assert_allclose(unmoved.frames, distorted.frames, atol=1e-3)
-    assert Fmllr().has_enough(batch, alignment).all() and not Fmllr().has_enough(batch, unheard).any()
+    assert (
+        Fmllr().has_enough(batch, alignment).all() and not Fmllr().has_enough(batch, unheard).any()
+    )
 
 
 def test_lda_ignores_loud_dimensions_that_tell_nothing(trained):
     random = np.random.default_rng(0)
-    noisy = [b.with_frames(np.hstack([b.frames, random.normal(0, 9, b.frames.shape)])) for b in trained.batches]
-    training = Training(noisy, trained.aligner, trained.workspace, trained.previous, trained.alignments)
+    noisy = [
+        b.with_frames(np.hstack([b.frames, random.normal(0, 9, b.frames.shape)]))
+        for b in trained.batches
+    ]
+    training = Training(
+        noisy, trained.aligner, trained.workspace, trained.previous, trained.alignments
+    )
     matrix = abs(LdaMllt(3).fit(training).matrix)
     assert 9 * matrix[:, 3:].max() < 0.2 * matrix[:, :3].max(axis=1).min()
 
@@ -91,6 +108,8 @@ def test_lda_ignores_loud_dimensions_that_tell_nothing(trained):
 def test_network_gradients_equal_finite_differences():
     random = np.random.default_rng(0)
     network, inputs = Perceptron.random([3, 8, 8, 2], random), random.normal(size=(5, 3))
+    for biases in network.biases:
+        biases += 0.3  # at zero, a unit without inputs would sit on its corner
     layers = network.activations(inputs, 0.25, 7)
     error = np.exp(log_softmax(layers[-1], axis=1)) - np.float32([1, 0])
     gradients = network.gradients(layers, error, 0.25)
@@ -98,6 +117,8 @@ def test_network_gradients_equal_finite_differences():
         direction, losses = np.float32(1e-3 * random.normal(size=values.shape)), []
         for sign in (1, -2):
             values += sign * direction
-            losses.append(-log_softmax(network.activations(inputs, 0.25, 7)[-1], axis=1)[:, 0].sum())
+            losses.append(
+                -log_softmax(network.activations(inputs, 0.25, 7)[-1], axis=1)[:, 0].sum()
+            )
         values += direction
         assert (losses[0] - losses[1]) / 2 == pytest.approx((gradient * direction).sum(), abs=2e-5)

@@ -48,7 +48,7 @@ class Linear:
     def _loss(
         self, point: Array, scores: Array, targets: Array, first: Array, centre: Array
     ) -> tuple[float, Array]:
-        """Return the loss and its gradient. All but the penalty are logarithms, so stay positive."""
+        """Return the loss and its gradient. Weights are logarithms, so they stay positive."""
         weights = np.append(np.exp(point[:-1]), point[-1])
         totals = scores @ weights
         every, expected = _log_sums(totals, first)

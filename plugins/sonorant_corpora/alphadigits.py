@@ -54,7 +54,9 @@ def _utterances(folder: Path, lexicon: Lexicon) -> list[Utterance]:
             "Give the folder that holds both the speech and its transcripts."
         )
     return [
-        Utterance(file.stem, _STEM.sub(r"\1", key), str(file.absolute()), _words(texts.get(key), lexicon))
+        Utterance(
+            file.stem, _STEM.sub(r"\1", key), str(file.absolute()), _words(texts.get(key), lexicon)
+        )
         for key, file in sorted(audio.items())
     ]
 
@@ -67,7 +69,7 @@ def _words(path: Path | None, lexicon: Lexicon) -> tuple[str, ...] | None:
 
 
 def _listed(utterances: Sequence[Utterance], folder: Path) -> list[list[Utterance]]:
-    """Read lists of file names, with or without their folders and suffixes. dev.list is optional."""
+    """Read lists of file names, with or without folders and suffixes. dev.list is optional."""
     by_stem = {utterance.id.lower(): utterance for utterance in utterances}
     parts: dict[str, str] = {}
     for part in _SIZES:
@@ -89,7 +91,7 @@ def _dealt(utterances: Sequence[Utterance], seed: int) -> list[list[Utterance]]:
     if len(speakers) < 3:
         raise SonorantError("Training, tuning and testing need a speaker each. Add speakers.")
     random.Random(seed).shuffle(speakers)
-    part_of = {}
+    part_of: dict[str, str] = {}
     for part in ("test", "dev"):
         count = max(1, round(len(speakers) * _SIZES[part] / sum(_SIZES.values())))
         part_of |= dict.fromkeys(speakers[len(part_of) :][:count], part)

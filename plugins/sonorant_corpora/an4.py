@@ -35,8 +35,8 @@ def _utterances(transcripts: Path, audio: dict[str, Path]) -> list[Utterance]:
     for name, words in read_transcripts(transcripts).items():
         if name.lower() not in audio or name.count("-") != 2:
             raise SonorantError(
-                f"{transcripts} lists '{name}', but no audio file such as an406-fcaw-b.sph has that "
-                "name. Restore the file, or remove the line."
+                f"{transcripts} lists '{name}', but no audio file such as an406-fcaw-b.sph has "
+                "that name. Restore the file, or remove the line."
             )
         spoken = tuple(word for word in words if not word.startswith("<"))
         path = str(audio[name.lower()].absolute())

@@ -33,9 +33,7 @@ def compile_graph(
     if not composed.num_states:
         raise SonorantError("The language model allows no sentence of the lexicon's words.")
     graph, phones, states = _share_hmms(*to_hmms(_optimised(composed), model))
-    graph = _optimised(_to_fst(graph))
-    graph.arcs["label"] = np.maximum(graph.arcs["label"], EPSILON)
-    return searchable(graph, phones, states)
+    return searchable(_optimised(_to_fst(graph)), phones, states)
 
 
 def _share_hmms(graph: Graph, phones: Array, states: Array) -> tuple[Graph, Array, Array]:

@@ -1,6 +1,7 @@
 """Turns a graph of phones into a graph of HMMs, each chosen by the phones on both sides."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.numerics import kernel
 
 _NONE = -1  # the phone that is pending before the first is read
+_OPENING = -(1 << 24)  # without this mark, marks before and after the first phone would look alike
 _LABEL_BITS = 14
 
 
@@ -34,7 +36,8 @@ def to_hmms(phones: Graph, model: AcousticModel) -> tuple[Graph, Array, Array]:
 
 
 def searchable(graph: Graph, phones: Array, states: Array) -> SearchGraph:
-    """Index the tied states that the HMMs of a graph use."""
+    """Clear the graph's marks, and index the tied states that its HMMs use."""
+    graph.arcs["label"] = np.maximum(graph.arcs["label"], EPSILON)
     used = np.bincount(states.ravel()) > 0
     columns = (np.cumsum(used, dtype=np.int32) - 1)[states]
     depths = _timeless_depths(graph.first_arc, graph.arcs)
@@ -72,11 +75,12 @@ def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> Array:
         if node >= 0 and final[node] < np.inf:
             rows.append((source, 1, ~node, left, centre, PAUSE))
         for n in range(first_arc[node], first_arc[node + 1] if node >= 0 else 0):
-            label, target = np.int64(arcs[n].label), np.int64(arcs[n].target)
+            label: Any = np.int64(arcs[n].label)
+            target: Any = np.int64(arcs[n].target)
             if label < 0:
                 said, after = label, (target, left, centre)
             else:  # a pause sounds the same after any phone, so it forgets which
-                said = centre
+                said = _OPENING if centre == _NONE else centre
                 after = (target, PAUSE if centre == _NONE or label == PAUSE else centre, label)
             key = _key(*after)
             if key not in numbers:

@@ -1,6 +1,8 @@
 """The best distinct word strings in a lattice, by A* search with an exact look-ahead."""
 
 import heapq
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +24,7 @@ def best_strings(lattice: Lattice, words: tuple[str, ...], weights: Weights, cou
     times = lattice.times[paths["source"]], lattice.times[paths["target"]]
     said, first_word = [words[n] for n in paths["word"][spoken].tolist()], offsets_of(spoken)[ends]
     return NBest(
-        tuple(tuple(said[a:b]) for a, b in zip(first_word[:-1], first_word[1:], strict=True)),
+        tuple(tuple(said[a:b]) for a, b in pairwise(first_word)),
         {name: np.add.reduceat(paths[name].astype(float), starts) for name in ("acoustic", "lm")},
         np.column_stack([paths["label"], *times])[timed],
         offsets_of(timed)[ends],
@@ -53,7 +55,7 @@ def _best_paths(
     taken, ends = [0][:0], [0]
     while queue and len(ends) <= count:
         regret, previous, link, string = heapq.heappop(queue)
-        node = np.int64(links[link].target) if link >= 0 else 0
+        node: Any = np.int64(links[link].target) if link >= 0 else 0
         if (node, string) in seen:
             continue
         seen.add((node, string))

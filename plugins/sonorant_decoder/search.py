@@ -3,6 +3,9 @@
 Each live arc of the graph holds a token for each step of its HMM: a cost, and the junction at which
 the token entered. A junction is a graph node at a frame. A token that leaves an HMM records a link
 between two junctions, and the links make the lattice. Costs are on the language model's scale.
+
+The best path is exact, but for pruning. Of rivals that enter one arc at different frames and then
+meet, the lattice keeps the better, so it may hold a rival with a boundary that is not its best.
 """
 
 from typing import NamedTuple

@@ -121,7 +121,7 @@ def _cut_frames(
     frames: Array,
     energies: Array,
 ) -> None:
-    """Fill the start of each row of `frames` with a shaped frame, and `energies` with its energy."""
+    """Put a shaped frame at the start of each row of `frames`, and its energy in `energies`."""
     length = len(taper)
     for t in range(len(frames)):
         source, frame = samples[t * shift : t * shift + length], frames[t]

@@ -70,7 +70,7 @@ class Update:
         return GmmHmm(_topology(model.topology, statistics.transitions), model.tree, mixtures)
 
     def estimated(self, moments: Array, first: Array) -> tuple[Mixtures, Array]:
-        """Return mixtures for the statistics of the Gaussians grouped by `first`, and their counts."""
+        """Return the mixtures of the Gaussians that `first` groups, and their counts."""
         overall = moments.sum(axis=0)
         floor = np.maximum(self.variance_floor * split_moments(overall)[2], 1e-8)
         owners = np.repeat(np.arange(len(first) - 1), np.diff(first))

@@ -39,7 +39,7 @@ def _merges(moments: Array, floor: Array) -> list[Array]:
         loss = alone[:, None] + alone - log_likelihood(moments[:, None] + moments, floor)
         np.fill_diagonal(loss, np.inf)
         pair = list(np.unravel_index(loss.argmin(), loss.shape))
-        formed.append(members[pair].any(axis=0))
+        formed.append(members[pair[0]] | members[pair[1]])
         members = np.vstack([np.delete(members, pair, axis=0), formed[-1]])
         moments = np.vstack([np.delete(moments, pair, axis=0), moments[pair].sum(axis=0)])
     return formed

@@ -10,7 +10,7 @@ _BLOCK = 256
 
 
 def weighted_scatters(vectors: Array, weights: Array) -> Array:
-    """Return (D, E, E): for each column of (T, D) `weights`, the weighted scatter of (T, E) rows."""
+    """Return (D, E, E) scatters of (T, E) rows, one for each column of (T, D) `weights`."""
     size = vectors.shape[1]
     upper = np.triu_indices(size)
     packed = np.zeros((len(upper[0]), weights.shape[1]))
@@ -51,7 +51,7 @@ def _products(columns: Array) -> Array:
 def _sweep(
     transform: Array, cofactors: Array, inverses: Array, linear: Array, frames: float
 ) -> None:
-    """Optimise each row in turn. `cofactors` is kept as the transposed inverse of the square part."""
+    """Optimise each row in turn. `cofactors` stays the transposed inverse of the square part."""
     size, width = transform.shape
     along, rest = np.empty(width), np.empty(width)
     for _ in range(_SWEEPS):

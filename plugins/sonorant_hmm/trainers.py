@@ -52,7 +52,10 @@ class Monophones(_ViterbiTrainer):
     gaussians: int = option(1000, "total, if the data can support them", least=1)
     iterations: int = option(20, "updates; the first third keep one Gaussian a state", least=3)
     steps: int | None = option(
-        None, "HMM states in a phone, and so its least frames; auto suits the pace", least=1, most=20
+        None,
+        "HMM states in a phone, and so its least frames; auto suits the pace",
+        least=1,
+        most=20,
     )
 
     def train(self, training: Training) -> AcousticModel:

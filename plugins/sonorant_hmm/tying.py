@@ -72,7 +72,7 @@ def grow_tree(
             gain, key, question = split
             heapq.heappush(queue, (-gain, node, key, question + len(start.questions)))
 
-    for node in np.flatnonzero(start.nodes[:, 0] == LEAF):
+    for node in np.flatnonzero(start.nodes[:, 0] == LEAF).tolist():
         consider(node)
     count = start.state_count
     while queue and count < leaves:

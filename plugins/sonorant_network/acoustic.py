@@ -71,7 +71,7 @@ class NetworkTrainer:
     dropout: float = option(0.15, "share of hidden units left out in training", least=0, most=0.9)
     decay: float = option(0.05, "weight decay; more guards small corpora", least=0, most=5)
     noise: float = option(0.3, "random offset of each window, in standard deviations", least=0)
-    base_weight: float = option(0.3, "share of the GMM in the scores", least=0, most=1)
+    base_weight: float = option(0.2, "share of the GMM in the scores", least=0, most=1)
 
     def train(self, training: Training) -> AcousticModel:
         if training.previous is None or not self.lags:

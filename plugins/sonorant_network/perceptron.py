@@ -23,7 +23,9 @@ class Perceptron:
 
     @classmethod
     def random(cls, sizes: Sequence[int], random: np.random.Generator) -> "Perceptron":
-        weights = [random.normal(0, (2 / n) ** 0.5, (n, m)).astype("f4") for n, m in pairwise(sizes)]
+        weights = [
+            random.normal(0, (2 / n) ** 0.5, (n, m)).astype("f4") for n, m in pairwise(sizes)
+        ]
         weights[-1] *= 0.1
         return cls(tuple(weights), tuple(np.zeros(size, np.float32) for size in sizes[1:]))
 
@@ -79,7 +81,9 @@ def descend(
         error = (loss_gradient(layers[-1], targets) / len(inputs)).astype(np.float32, copy=False)
         gradients = network.gradients(layers, error, schedule.dropout)
         for values, gradient, moment in zip(parameters, gradients, moments, strict=True):
-            _adam(values, gradient.reshape(-1), moment, step, schedule.rate_at(step), schedule.decay)
+            _adam(
+                values, gradient.reshape(-1), moment, step, schedule.rate_at(step), schedule.decay
+            )
     return network
 
 

@@ -62,7 +62,10 @@ class _Svms:
         size = vectors.shape[1]
         mean, scale = np.zeros(size, np.float32), np.ones(size, np.float32)
         if self.standardise:
-            mean, scale = vectors.mean(axis=0), 1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6)
+            mean, scale = (
+                vectors.mean(axis=0),
+                1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6),
+            )
         return mean, scale, ((vectors - mean) * scale).astype(np.float32)
 
     def check(self, solutions: Sequence[Solution]) -> None:

@@ -13,7 +13,7 @@ from sonorant_svm.solver import Effort, Solution, Solver
 
 
 def solve_and_clean(solver: Solver, effort: Effort, patience: int) -> tuple[Solution, Array]:
-    """Solve classification problems, dropping examples that stay at the bound for `patience` passes.
+    """Solve classification problems, and drop examples that stay at C for `patience` passes.
 
     Also return the (N,) distance by which each dropped example was on the wrong side, or else 0.
     """

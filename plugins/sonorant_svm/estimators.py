@@ -82,11 +82,27 @@ class _Machine(BaseEstimator):
             return np.concatenate(list(executor.map(lambda x: function(self.machine_, x), parts)))
 
 
-def _weights(given: Any, count: int) -> Array:
-    weights = np.ones(count) if given is None else check_array(given, ensure_2d=False, dtype=float)
-    if weights.shape != (count,) or (weights < 0).any() or not weights.any():
-        raise ValueError(f"sample_weight must be {count} weights, none negative and not all zero.")
-    return weights
+class _Distinct:
+    """The distinct examples that have any weight, in an order of their own.
+
+    So neither the order of the examples nor repeating one in place of a weight changes a solution.
+    """
+
+    def __init__(self, X: Array, targets: Array, given: Any) -> None:
+        weights = np.ones(len(X)) if given is None else check_array(given, ensure_2d=False)
+        if weights.shape != (len(X),) or (weights < 0).any() or not weights.any():
+            raise ValueError(f"Give {len(X)} sample weights, none negative and not all zero.")
+        joined = np.column_stack([X, targets, weights > 0])
+        keys = np.ascontiguousarray(joined).view(f"V{joined.itemsize * joined.shape[1]}")[:, 0]
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+        totals = np.bincount(places, weights)
+        self.rows, self.weights = first[totals > 0], totals[totals > 0]
+        self._places = np.cumsum(totals > 0)[places] - 1
+        self._shares = weights / self.weights[self._places]
+
+    def spread(self, multipliers: Array) -> Array:
+        """Share each distinct example's row of multipliers among its copies."""
+        return multipliers[self._places] * self._shares[:, None]
 
 
 class SVR(MultiOutputMixin, RegressorMixin, _Machine):
@@ -119,21 +135,25 @@ class SVR(MultiOutputMixin, RegressorMixin, _Machine):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVR":
         self._validate_params()
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], multi_output=True, y_numeric=True)
-        weights = _weights(sample_weight, len(X))
-        targets = y.reshape(len(y), -1).T
-        function = self._kernel(X, weights)
-        problems = Problems.regression(targets, self.C * weights, float(self.epsilon))
+        X, y = validate_data(
+            self, X, y, dtype=[np.float64, np.float32], multi_output=True, y_numeric=True
+        )
+        distinct = _Distinct(X, y, sample_weight)
+        vectors, targets = X[distinct.rows], y.reshape(len(y), -1)[distinct.rows].T
+        function = self._kernel(vectors, distinct.weights)
+        problems = Problems.regression(targets, self.C * distinct.weights, float(self.epsilon))
         with self._executor() as executor:
             if self.rank:
-                rows = LowRankRows(function, X, self.rank, executor)
+                rows = LowRankRows(function, vectors, self.rank, executor)
                 solution = Solver(rows, problems, executor).solve(self._effort())
                 self.machine_ = rows.machine(solution.biases)
             else:
-                solution = solve(function, X, problems, self._effort(), executor)
-                self.machine_ = solution.machine(function, X)
-        self.support_, self.support_vectors_ = solution.support, X[solution.support]
-        self.dual_coef_, self.intercept_ = solution.betas[:, self.support_], solution.biases
+                solution = solve(function, vectors, problems, self._effort(), executor)
+                self.machine_ = solution.machine(function, vectors)
+        betas = distinct.spread(solution.betas.T)
+        self.support_ = np.flatnonzero(betas.any(axis=1))
+        self.support_vectors_ = X[self.support_]
+        self.dual_coef_, self.intercept_ = betas[self.support_].T, solution.biases
         self._target_shape = y.shape[1:]
         self._note_ending([solution])
         return self
@@ -176,27 +196,30 @@ class SVC(ClassifierMixin, _Machine):
         self._validate_params()
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
-        weights = _weights(sample_weight, len(X))
         self.classes_, classes = np.unique(y, return_inverse=True)
-        if len(np.unique(classes[weights > 0])) < 2:
+        distinct = _Distinct(X, classes, sample_weight)
+        vectors, labels, weights = X[distinct.rows], classes[distinct.rows], distinct.weights
+        if len(np.unique(labels)) < 2:
             raise ValueError("The examples have 1 class, and an SVC needs at least two.")
         self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        data = X, classes, self.C * weights * self.class_weight_[classes], len(self.classes_)
+        data = vectors, labels, self.C * weights * self.class_weight_[labels], len(self.classes_)
         with self._executor() as executor:
-            found = solve_pairs(self._kernel(X, weights), *data, self._effort(), executor)
+            found = solve_pairs(self._kernel(vectors, weights), *data, self._effort(), executor)
         self.machine_, alphas, solutions = found
-        self._describe(X, classes, alphas)
+        self._describe(X, classes, distinct.spread(alphas))
         self._note_ending(solutions)
         return self
 
     def _describe(self, X: Array, classes: Array, alphas: Array) -> None:
         """Set the attributes in scikit-learn's layout, which turns the signs for two classes."""
         count, order = len(self.classes_), np.argsort(classes, kind="stable")
-        self.support_, sign = order[alphas.any(axis=1)[order]], -1 if count == 2 else 1
+        self.support_, sign = order[alphas[order].any(axis=1)], -1 if count == 2 else 1
         self.support_vectors_ = X[self.support_]
         self.n_support_ = np.bincount(classes[self.support_], minlength=count)
         sides = np.sign(np.arange(count) - classes[self.support_, None])
-        self.dual_coef_ = sign * (sides * alphas[self.support_])[sides != 0].reshape(-1, count - 1).T
+        self.dual_coef_ = (
+            sign * (sides * alphas[self.support_])[sides != 0].reshape(-1, count - 1).T
+        )
         biases = np.array([machine.biases for machine in self.machine_.machines])
         self.intercept_ = sign * biases[np.triu_indices(count, 1)]
 

@@ -10,7 +10,7 @@ _NEGLIGIBLE = 1e-5  # of the largest eigenvalue: directions that are only roundi
 
 
 class LowRankRows:
-    """The kernel as it is seen through `rank` of the N vectors. Time and memory grow as N × rank."""
+    """The kernel as seen through `rank` of the N vectors. Time and memory grow as N × rank."""
 
     def __init__(self, function: Kernel, vectors: Array, rank: int, executor: Executor) -> None:
         self._function = function
@@ -42,4 +42,6 @@ class LowRankRows:
 
     def machine(self, biases: Array) -> KernelMachine:
         """Return the functions found so far, which need only the landmarks."""
-        return KernelMachine(self._function, self._landmarks, self._whiten @ self._weights.T, biases)
+        return KernelMachine(
+            self._function, self._landmarks, self._whiten @ self._weights.T, biases
+        )

@@ -71,7 +71,7 @@ def optimise_chunk(
 
 @kernel
 def _ordered(value: np.float32) -> np.int32:
-    """Return an integer that sorts as `value` does. Applied to that integer's bits, it undoes itself."""
+    """Return an integer that sorts as `value` does. Applied twice, it restores the bits."""
     bits = np.float32(value).view(np.int32)
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
@@ -87,7 +87,7 @@ def _extremes(residual: Array, rises: Array, falls: Array) -> tuple[int, np.floa
     for n in range(len(residual)):
         bits = np.float32(residual[n] + rises[n] - loss).view(np.int32)
         best = max(best, np.int32(bits & ~_INDEX | n))
-    i = best & _INDEX
+    i = int(best & _INDEX)
     return i, residual[i] + rises[i], loss
 
 
@@ -104,7 +104,7 @@ def _partner(
         )
         bits = np.float32(slope * slope / curvature).view(np.int32)
         best = max(best, np.int32(bits & ~_INDEX | n))
-    return best & _INDEX
+    return int(best & _INDEX)
 
 
 @kernel
@@ -114,7 +114,7 @@ def survey(
     """Return each problem's bias, gap and worst pair, and each example's worst share of a gap."""
     problems, count = betas.shape
     biases, gaps = np.zeros(problems), np.zeros(problems)
-    pairs, faults = np.zeros((problems, 2), np.int64), np.zeros(count)
+    pairs, faults = np.zeros((problems, 2), np.int64), np.full(count, -np.inf)
     for k in range(problems):
         gain, loss, free, total = -np.inf, np.inf, 0, 0.0
         for n in range(count):

@@ -8,6 +8,7 @@ The solution is optimal when no β gains more from rising than another loses fro
 libsvm, the largest such difference is the gap, and the solver stops when it is within tolerance.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -65,7 +66,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Solution:
-    """The (K, N) `betas`, and each problem's bias and remaining gap after `passes` over the data."""
+    """The (K, N) `betas`, and each problem's bias and remaining gap after `passes`."""
 
     betas: Array
     biases: Array
@@ -129,7 +130,7 @@ class Solver:
                 order, wanted = np.arange(len(faults)), np.full(len(gaps), 0.9 * effort.tolerance)
             else:
                 order, wanted = self._order(pairs[unsolved], faults), _CHUNK_GAP * gaps
-            for rows in np.array_split(order, -(-len(order) // self._chunk)):
+            for rows in np.array_split(order, math.ceil(len(order) / self._chunk)):
                 self._improve(rows, biases, np.where(unsolved, wanted, np.inf))
             passes += 1
 
@@ -143,7 +144,10 @@ class Solver:
     def _order(self, pairs: Array, faults: Array) -> Array:
         """The worst pair of each problem comes first and shares a chunk, which ensures progress."""
         worst = np.array(list(dict.fromkeys(pairs.ravel().tolist())))
-        others = np.setdiff1d(np.flatnonzero(faults > _VISITED), worst, assume_unique=True)
+        faults[worst] = np.inf
+        # The nearest to being wrong fill the last chunk, since the others' moves may need theirs.
+        count = min(math.ceil((faults > _VISITED).sum() / self._chunk) * self._chunk, len(faults))
+        others = np.setdiff1d(np.argpartition(-faults, count - 1)[:count], worst)
         return np.concatenate([worst, self._random.permutation(others)])
 
     def _improve(self, rows: Array, biases: Array, tolerances: Array) -> None:

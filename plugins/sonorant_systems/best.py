@@ -24,13 +24,15 @@ class Best(SatSvm):
     speeds: tuple[float, ...] = option(
         (0.9, 1.1), "the network also hears the speech at these speeds", least=0.5, most=2
     )
+    adaptations: int = option(2, "times that decoding adapts and searches again", least=1, most=9)
 
     def first_pass(
         self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
     ) -> HmmRecogniser:
         speech = self._perturbed(data, workspace, [False])
         inputs = speech, data.lexicon, self.decoder, self.network, gmm.acoustics
-        joined = replace(gmm, acoustics=workspace.stage("train network", stages.retrain, *inputs))
+        acoustics = workspace.stage("train network", stages.retrain, *inputs)
+        joined = replace(gmm, acoustics=acoustics, adaptations=self.adaptations)
         return with_tuned_search(workspace, joined, self.held_out(data, workspace))
 
     def completed(

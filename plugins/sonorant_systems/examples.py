@@ -34,7 +34,7 @@ def wrong_spans(truth: Array, proposed: Array) -> Array:
 
 
 def labelled_spans(truth: Array, proposed: Array) -> tuple[Array, Array]:
-    """Return the spans and classes of the true segments, and of the proposed ones that are wrong."""
+    """Return the spans and classes of the true segments, and of wrongly proposed ones."""
     wrong = wrong_spans(truth, proposed)
     classes = np.concatenate([truth[:, LABEL] // PLACES, np.full(len(wrong), WRONG)])
     return np.vstack([truth[:, START:], wrong]), classes

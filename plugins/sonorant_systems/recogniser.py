@@ -45,6 +45,7 @@ class HmmRecogniser:
     search_weights: Weights
     weights: Weights
     rescorers: tuple[Rescorer, ...] = ()
+    adaptations: int = 1
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
         return [
@@ -67,9 +68,8 @@ class HmmRecogniser:
             batch = self._adapted(self.acoustics.adaptation, batch, graphs)[0]
         for (_, frames), graph, words in zip(batch, graphs, texts, strict=True):
             nbest = replace(self, graph=graph).search(self.acoustics.model, frames, 1)
-            lists.append(
-                nbest and replace(nbest, words=(words,))
-            )  # unknown words keep their spelling
+            # Unknown words keep their spelling.
+            lists.append(nbest and replace(nbest, words=(words,)))
         return batch, lists
 
     def with_settings(self, settings: Settings) -> "HmmRecogniser":
@@ -104,7 +104,9 @@ class HmmRecogniser:
 
     def search(self, model: AcousticModel, frames: Array, count: int) -> NBest | None:
         lattice = self.decoder.search(self.graph, model, frames, self.search_weights)
-        return lattice and self.decoder.nbest(lattice, self.lexicon, self.search_weights, count)
+        if lattice is None:
+            return None
+        return self.decoder.nbest(lattice, self.lexicon, self.search_weights, count)
 
     def transcript_graph(self, words: Sequence[str]) -> SearchGraph:
         numbers = self.lexicon.encode(words)
@@ -113,14 +115,16 @@ class HmmRecogniser:
     def _adapted_pass(
         self, adaptation: Adaptation, plain: Batch, count: int
     ) -> tuple[Batch, list[NBest | None]]:
-        """Adapt each speaker to what an unadapted search heard, and search again."""
-        rough = [self.search(adaptation.unadapted, frames, count) for _, frames in plain]
-        graphs = [self.transcript_graph(nbest.words[0] if nbest else ()) for nbest in rough]
-        adapted, enough = self._adapted(adaptation, plain, graphs)
-        return adapted, [
-            self.search(self.acoustics.model, frames, count) if trusted else nbest
-            for (_, frames), trusted, nbest in zip(adapted, enough, rough, strict=True)
-        ]
+        """Adapt each speaker to what the last search heard, and search again."""
+        lists = [self.search(adaptation.unadapted, frames, count) for _, frames in plain]
+        for _ in range(self.adaptations):
+            graphs = [self.transcript_graph(nbest.words[0] if nbest else ()) for nbest in lists]
+            adapted, enough = self._adapted(adaptation, plain, graphs)
+            lists = [
+                self.search(self.acoustics.model, frames, count) if trusted else nbest
+                for (_, frames), trusted, nbest in zip(adapted, enough, lists, strict=True)
+            ]
+        return adapted, lists
 
     def _adapted(
         self, adaptation: Adaptation, plain: Batch, graphs: Sequence[SearchGraph]

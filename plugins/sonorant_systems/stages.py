@@ -9,7 +9,13 @@ import numpy as np
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
 from sonorant.experiment.workspace import Workspace
-from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter, Training
+from sonorant.interfaces.acoustics import (
+    AcousticModel,
+    AcousticTrainer,
+    Projection,
+    SpeakerAdapter,
+    Training,
+)
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.interfaces.search import Decoder
 from sonorant_systems.acoustics import Acoustics, Adaptation, transform_all, transformed
@@ -29,9 +35,7 @@ def flat_start(
 ) -> Acoustics:
     """Train on the shortest utterances, for which an even first alignment is least wrong."""
     lengths = np.sort(np.concatenate([np.diff(batch.offsets) for batch in batches]))
-    longest = lengths[
-        min(np.searchsorted(np.cumsum(lengths), _FLAT_START_FRAMES), len(lengths) - 1)
-    ]
+    longest = lengths[np.cumsum(lengths) - lengths < _FLAT_START_FRAMES].max()
 
     def shortest(batch: Batch) -> Batch:
         return transformed(transforms, batch).select(np.diff(batch.offsets) <= longest)

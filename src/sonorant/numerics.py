@@ -57,7 +57,7 @@ def _add_rows(total: Array, into: Array, rows: Array, taken: Array, weights: Arr
 def sum_rows(
     rows: Array, into: Array, size: int, taken: Array | None = None, weights: Array | None = None
 ) -> Array:
-    """Return a float64 (size, D) array to whose row `into[n]` is added `weights[n] * rows[taken[n]]`.
+    """Return float64 (size, D) sums: `weights[n] * rows[taken[n]]` is added to row `into[n]`.
 
     By default each row is taken once, in order, with weight 1.
     """

@@ -62,7 +62,10 @@ class SegmentationErrors:
 
     def run(self, experiment: Experiment) -> Section:
         system = experiment.system("tri")
-        outcome, truths = experiment.outcome(system), experiment.references(experiment.models(system))
+        outcome, truths = (
+            experiment.outcome(system),
+            experiment.references(experiment.models(system)),
+        )
         firsts, every = Counter[str](), Counter[str]()
         for key in truths.keys() & outcome.transcripts.keys():
             nbest, truth = outcome.transcripts[key].nbest, truths[key]
@@ -75,10 +78,10 @@ class SegmentationErrors:
         counts = {"first hypotheses": firsts, "all in the N-best lists": every}
         rows = [[name, *(found[kind] for kind in _KINDS)] for name, found in counts.items()]
         text = (
-            f"Counts on {experiment.label}, against forced alignments, with pauses left out. A type "
+            f"Counts on {experiment.label}, against forced alignments, without pauses. A type "
             f"A error has as many phones, but a boundary that is over {1000 * _TOLERANCE:.0f} ms "
-            "away. A type B error has another number of phones. The talk's figure is lost, so these "
-            "definitions are ours. It reports only that type B is common on OGI Alphadigits."
+            "away. A type B error has another number of phones. The talk's figure is lost, so "
+            "these definitions are ours. It says only that type B is common on OGI Alphadigits."
         )
         return Section("Segmentation errors", text, [Table(["hypotheses", *_KINDS], rows)])
 

@@ -65,7 +65,7 @@ class Oracles:
         plain = [experiment.outcome(system).total.wer for system in (hmm, first, own)]
         with_words = [informed(experiment, system, words=True).total.wer for system in (hmm, own)]
         with_both = informed(experiment, first, words=True, segments=True).total.wer
-        rows = [
+        rows: list[list[object]] = [
             ["1. N-best", "first hypothesis", plain[0], plain[1], "11.9", "11.0"],
             ["2. N-best", "each one's own", plain[0], plain[2], "12.0", "11.8"],
             ["3. N-best + reference", "reference", None, with_both, None, "3.3"],

@@ -10,7 +10,7 @@ from sonorant.data.ngram import NGramModel
 
 @dataclass(frozen=True)
 class Utterance:
-    """A stretch of one channel of an audio file. Times are seconds; `end=None` is the file's end."""
+    """A stretch of one channel of an audio file. Times are seconds; `end=None` is its end."""
 
     id: str
     speaker: str

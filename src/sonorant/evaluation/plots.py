@@ -55,7 +55,9 @@ def spectrogram(samples: Array, rate: int, tiers: Mapping[str, Tier]) -> Picture
     figure = Figure((9, 2.6 + 0.35 * len(tiers)), layout="constrained")
     top, *rows = figure.subplots(1 + len(tiers), sharex=True, height_ratios=[7, *[1] * len(tiers)])
     size, dither = rate // 125, np.random.default_rng(0).normal(size=len(samples))
-    image = top.specgram(samples + dither, size, rate, noverlap=size * 3 // 4, cmap="Greys")[-1]
+    *_, image = top.specgram(
+        samples + dither, NFFT=size, Fs=rate, noverlap=size * 3 // 4, cmap="Greys"
+    )
     image.set_clim(image.get_clim()[1] - 65, None)
     top.set(ylabel="Hz")
     for axes, (name, tier) in zip(rows, tiers.items(), strict=True):

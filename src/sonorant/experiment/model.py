@@ -1,8 +1,6 @@
 """A trained model, and its folder on disk."""
 
-import json
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,16 +14,13 @@ from sonorant.data.features import Batch
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.experiment.extraction import Faults, FrontEnd, Recordings, extract_batch
+from sonorant.experiment.saving import load_model, save_model
 from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace
-from sonorant.formats import audio, storage
-from sonorant.formats.files import write_lines
+from sonorant.formats import audio
 from sonorant.interfaces.systems import Recogniser, System
 from sonorant.options import plugin_name
 
-FORMAT = 1
-_DESCRIPTION = "model.json"
-_ARRAYS = re.compile(r"arrays-[0-9a-f]{24}\.npz")
 _NO_PATH = "is too short to hold a word or a pause. Remove it."
 
 
@@ -44,36 +39,10 @@ class Model:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
-        path = Path(folder, _DESCRIPTION)
-        if not path.is_file():
-            raise SonorantError(
-                f"{folder} is not a finished model: it has no {_DESCRIPTION}. "
-                "Check the path, or run `sonorant train` again to finish it."
-            )
-        try:
-            description = json.loads(path.read_bytes())
-            if description["format"] != FORMAT:
-                raise SonorantError(f"It has format {description['format']}. Upgrade sonorant.")
-            with Path(folder, description["arrays"]).open("rb") as file, np.load(file) as arrays:
-                return storage.decode(description["model"], arrays)
-        except SonorantError as error:
-            raise SonorantError(f"The model {folder} cannot be loaded. {error}") from error
-        except storage.DAMAGE as error:
-            raise SonorantError(
-                f"The model {folder} is damaged ({error}). Copy it again, or train it again."
-            ) from error
+        return load_model(Path(folder), cls)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model. Its description comes last, so an earlier model stays whole till then."""
-        arrays: list[Array] = []
-        contents = storage.encode(self, arrays)
-        name = f"arrays-{storage.digest(arrays)}.npz"
-        storage.write_arrays(Path(folder, name), arrays)
-        description = {"format": FORMAT, "arrays": name, "model": contents}
-        write_lines(Path(folder, _DESCRIPTION), [json.dumps(description, ensure_ascii=False)])
-        for file in Path(folder).iterdir():
-            if _ARRAYS.fullmatch(file.name) and file.name != name:
-                file.unlink()
+        save_model(Path(folder), self)
 
     def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
         """Recognise (N,) samples at `rate` Hz: floats between -1 and 1, or 16-bit integers."""

@@ -31,7 +31,7 @@ class Split(NamedTuple):
 
 
 class Experiment:
-    """Trains and tests systems on the corpus's own division, or on folds of its training speakers."""
+    """Trains and tests systems on the corpus's own division, or on folds of training speakers."""
 
     def __init__(
         self, corpus: Corpus, folds: int, settings: Settings, workspace: Workspace
@@ -66,7 +66,7 @@ class Experiment:
 
     def decode(self, models: Sequence[Model]) -> Outcome:
         """Decode each split's test part with its model."""
-        transcripts = {}
+        transcripts: dict[str, Transcript] = {}
         for model, split in zip(models, self.splits, strict=True):
             with self.workspace.timed(f"decode {model.system}"):
                 found = model.decode(split.test, self.workspace, self.faults)

@@ -25,7 +25,7 @@ def read_data_directory(folder: Path) -> list[Utterance]:
         speakers = read_table(folder / "utt2spk")
         if missing := [u.id for u in utterances if not speakers.get(u.id)]:
             raise SonorantError(
-                f"{folder / 'utt2spk'} gives no speaker for {listing(missing)}. Add a line for each."
+                f"{folder / 'utt2spk'} gives no speaker for {listing(missing)}. Add the lines."
             )
         utterances = [replace(u, speaker=speakers[u.id]) for u in utterances]
     text = read_table(folder / "text") if (folder / "text").exists() else {}

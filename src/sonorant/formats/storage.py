@@ -1,4 +1,4 @@
-"""Dataclasses as JSON and plain arrays. Loading builds registered classes only, and runs no code."""
+"""Dataclasses as JSON and plain arrays. Loading builds only registered classes."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         return {"map": {key: encode(item, arrays) for key, item in value.items()}}
     if is_dataclass(value):
         contents = {spec.name: encode(getattr(value, spec.name), arrays) for spec in fields(value)}
-        return {"type": _stored_name(type(value)), "fields": contents}
+        return {"type": _stored_name(cast(Any, type(value))), "fields": contents}
     raise TypeError(f"{type(value).__name__} cannot be stored; use dataclasses and arrays")
 
 
@@ -106,7 +106,7 @@ def _stored_name(cls: type) -> list[str]:
     if entry := registry.installed().entry_of(cls):
         return [entry.kind, entry.name, entry.package]
     raise SonorantError(
-        f"{target} cannot be saved. Register it in its plugin: register('stored', NAME, '{target}')."
+        f"{target} cannot be saved. Its plugin must call register('stored', NAME, '{target}')."
     )
 
 

@@ -13,8 +13,8 @@ _TRN = re.compile(r"(.*?)\s*\(([^\s()]+)\)")
 
 def read_table(path: Path) -> dict[str, str]:
     """Read `key value` lines. The value may be empty or hold spaces."""
-    rows = ((number, *line.split(maxsplit=1), "") for number, line in read_lines(path))
-    return _by_key(path, [(row[0], row[1], row[2]) for row in rows])
+    rows = ((number, line.split(maxsplit=1)) for number, line in read_lines(path))
+    return _by_key(path, [(number, key, "".join(rest)) for number, (key, *rest) in rows])
 
 
 def read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
