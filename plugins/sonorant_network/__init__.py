@@ -8,3 +8,6 @@ def register_plugins(register: Register) -> None:
     register("acoustic-model", "network", "sonorant_network.acoustic:NetworkTrainer")
     register("stored", "perceptron", "sonorant_network.perceptron:Perceptron")
     register("stored", "network-hmm", "sonorant_network.acoustic:NetworkHmm")
+    register("regressor", "mlp", "sonorant_network.regressors:Mlp")
+    register("regressor", "mdn", "sonorant_network.regressors:Mdn")
+    register("stored", "network-regression", "sonorant_network.regressors:NetworkRegression")

@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sonorant.data import Array
 from sonorant.experiment.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelName
-from sonorant_svm.lowrank import LowRankRows
+from sonorant_svm.lowrank import solve_regression
 from sonorant_svm.pairwise import solve_pairs, wins
-from sonorant_svm.solver import Effort, Problems, Solution, Solver, solve
+from sonorant_svm.solver import Effort, Problems, Solution
 
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
@@ -143,13 +143,8 @@ class SVR(MultiOutputMixin, RegressorMixin, _Machine):
         function = self._kernel(vectors, distinct.weights)
         problems = Problems.regression(targets, self.C * distinct.weights, float(self.epsilon))
         with self._executor() as executor:
-            if self.rank:
-                rows = LowRankRows(function, vectors, self.rank, executor)
-                solution = Solver(rows, problems, executor).solve(self._effort())
-                self.machine_ = rows.machine(solution.biases)
-            else:
-                solution = solve(function, vectors, problems, self._effort(), executor)
-                self.machine_ = solution.machine(function, vectors)
+            task = function, vectors, problems, self._effort(), self.rank
+            solution, self.machine_ = solve_regression(*task, executor)
         betas = distinct.spread(solution.betas.T)
         self.support_ = np.flatnonzero(betas.any(axis=1))
         self.support_vectors_ = X[self.support_]

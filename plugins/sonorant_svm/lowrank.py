@@ -5,6 +5,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.experiment.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
+from sonorant_svm.solver import Effort, Problems, Solution, Solver, solve
 
 _NEGLIGIBLE = 1e-5  # of the largest eigenvalue: directions that are only rounding errors
 
@@ -45,3 +46,20 @@ class LowRankRows:
         return KernelMachine(
             self._function, self._landmarks, self._whiten @ self._weights.T, biases
         )
+
+
+def solve_regression(
+    function: Kernel,
+    vectors: Array,
+    problems: Problems,
+    effort: Effort,
+    rank: int | None,
+    executor: Executor,
+) -> tuple[Solution, KernelMachine]:
+    """Solve on the exact kernel or, given a `rank`, on its approximation."""
+    if not rank:
+        solution = solve(function, vectors, problems, effort, executor)
+        return solution, solution.machine(function, vectors)
+    rows = LowRankRows(function, vectors, rank, executor)
+    solution = Solver(rows, problems, executor).solve(effort)
+    return solution, rows.machine(solution.biases)

@@ -14,7 +14,8 @@ from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import PLACES
-from sonorant.experiment.training import TOO_SHORT, TrainingData, require_most
+from sonorant.experiment.extraction import require_most
+from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
 from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
@@ -189,4 +190,4 @@ def _note_unalignable(data: TrainingData, batches: Sequence[Batch], trained: Hmm
     for utterance, frames in chain.from_iterable(batches):
         if len(frames) < least[lexicon.encode(utterance.words or ())].sum():
             data.faults[utterance.id] = f"{utterance.audio} {TOO_SHORT}"
-    require_most(data.train.utterances, data.faults)
+    require_most([u.id for u in data.train.utterances], data.faults)

@@ -11,18 +11,24 @@ from sonorant.registry import Register, hookimpl
 
 if TYPE_CHECKING:
     from sonorant.api.decode import decode
+    from sonorant.api.ema_predict import ema_predict
+    from sonorant.api.ema_train import ema_train
     from sonorant.api.features import features
     from sonorant.api.plugins import plugins
     from sonorant.api.run import run
     from sonorant.api.score import score
     from sonorant.api.train import train
+    from sonorant.experiment.inversion import EmaModel
     from sonorant.experiment.model import Model
 
 __all__ = [
+    "EmaModel",
     "Model",
     "Register",
     "SonorantError",
     "decode",
+    "ema_predict",
+    "ema_train",
     "features",
     "hookimpl",
     "plugins",
@@ -35,5 +41,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
-    module = "experiment.model" if name == "Model" else f"api.{name}"
+    module = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}.get(
+        name, f"api.{name}"
+    )
     return getattr(importlib.import_module(f"sonorant.{module}"), name)

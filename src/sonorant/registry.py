@@ -30,6 +30,9 @@ KINDS = (
     "calibrator",
     "combiner",
     "system",
+    "regressor",
+    "smoother",
+    "inversion",
     "study",
     "recipe",
 )

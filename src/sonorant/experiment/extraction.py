@@ -32,6 +32,16 @@ def noting(faults: Faults, utterance: Utterance) -> Iterator[None]:
         faults[utterance.id] = str(error)
 
 
+def require_most(ids: Sequence[str], faults: Faults) -> None:
+    """Raise if over half the utterances failed, since the cause must then be a common one."""
+    failed = [key for key in ids if key in faults]
+    if len(failed) > len(ids) / 2:
+        raise SonorantError(
+            f"{len(failed)} of {len(ids)} utterances cannot be used. "
+            f"The first is {failed[0]}: {faults[failed[0]]}"
+        )
+
+
 def require_frames(features: Features, name: str) -> Features:
     if not len(features.frames):
         raise SonorantError(f"{name} is shorter than one frame. Remove it.")

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
@@ -46,11 +44,7 @@ class Model:
 
     def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
         """Recognise (N,) samples at `rate` Hz: floats between -1 and 1, or 16-bit integers."""
-        samples = np.asarray(samples)
-        scale = 1 if samples.dtype.kind == "i" else audio.FULL_SCALE
-        if samples.ndim != 1 or not np.isfinite(samples).all():
-            raise SonorantError("Samples must be one channel of finite numbers, of shape (N,).")
-        features = self.front_end.extract(samples.astype(np.float32) * scale, rate, "The audio")
+        features = self.front_end.extract(audio.scaled(samples), rate, "The audio")
         batch = Batch.join([Utterance("", "", "")], [features.frames], features.shift)
         if (transcript := self.recogniser.recognise(batch, nbest)[0]) is None:
             raise SonorantError(f"The audio {_NO_PATH}")

@@ -10,14 +10,20 @@ from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
 from sonorant.errors import SonorantError, listing
-from sonorant.experiment.extraction import Faults, FrontEnd, Recordings, extract_batches
+from sonorant.experiment.extraction import (
+    Faults,
+    FrontEnd,
+    Recordings,
+    extract_batches,
+    require_most,
+)
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 
 HELD_OUT_SHARE, HELD_OUT_MOST = 0.12, 1000  # of the utterances
 TOO_SHORT = "is too short for its transcript. Check that they belong together."
-_TOLERATED = 0.5  # the share of utterances or words that may be unusable
+_TOLERATED = 0.5  # the share of words that may be unknown
 
 log = logging.getLogger("sonorant")
 
@@ -79,18 +85,8 @@ class TrainingData:
             self._features[key] = extract_batches(
                 workspace, front_end, recordings, self.faults, speed
             )
-            require_most(recordings.utterances, self.faults)
+            require_most([u.id for u in recordings.utterances], self.faults)
         return self._features[key]
-
-
-def require_most(utterances: Sequence[Utterance], faults: Faults) -> None:
-    """Raise if so many utterances failed that the cause must be a common one."""
-    failed = [utterance.id for utterance in utterances if utterance.id in faults]
-    if len(failed) > _TOLERATED * len(utterances):
-        raise SonorantError(
-            f"{len(failed)} of {len(utterances)} utterances cannot be used. "
-            f"The first is {failed[0]}: {faults[failed[0]]}"
-        )
 
 
 def _usable(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -> Recordings:
@@ -102,7 +98,7 @@ def _usable(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -
                 "Add a .txt or .lab file beside it, or a line to `text`."
             )
     recordings = Recordings.probe([u for u in tokenised if u.words], faults)
-    require_most(utterances, faults)
+    require_most([u.id for u in utterances], faults)
     return recordings
 
 

@@ -50,6 +50,14 @@ def read_audio(utterance: Utterance, raw: Headerless | None = None) -> tuple[Arr
         return samples, sound.samplerate
 
 
+def scaled(samples: Array) -> Array:
+    """Bring a user's (N,) floats within ±1, or 16-bit integers, to float32 on the 16-bit scale."""
+    samples = np.asarray(samples)
+    if samples.ndim != 1 or not np.isfinite(samples).all():
+        raise SonorantError("Samples must be one channel of finite numbers, of shape (N,).")
+    return samples.astype(np.float32) * (1 if samples.dtype.kind == "i" else FULL_SCALE)
+
+
 def resample(samples: Array, rate: int, wanted: int, name: str) -> Array:
     """Bring audio down to the `wanted` rate. Raising a rate cannot restore the missing band."""
     if rate == wanted:

@@ -10,7 +10,7 @@ from pathlib import Path
 from sonorant.errors import SonorantError
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, strip: str | None = None) -> Iterator[tuple[int, str]]:
     """Yield the number and stripped text of each non-blank line of a UTF-8 file, or of a `.gz`."""
     opener = gzip.open if path.suffix == ".gz" else open
     try:
@@ -18,7 +18,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise UnicodeError
-                if text := line.strip():
+                if text := line.strip(strip):
                     yield number, text
     except UnicodeError as error:
         raise SonorantError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error

@@ -22,6 +22,7 @@ _CORE = {
     "alignment": "sonorant.data.alignment:BatchAlignment",
     "batch": "sonorant.data.features:Batch",
     "context-tree": "sonorant.data.hmm:ContextTree",
+    "ema-model": "sonorant.experiment.inversion:EmaModel",
     "front-end": "sonorant.experiment.extraction:FrontEnd",
     "graph": "sonorant.data.graph:Graph",
     "lexicon": "sonorant.data.lexicon:Lexicon",

@@ -1,0 +1,22 @@
+"""Speech to articulograph tracks: Toutios and Margaritis's method (2008), its peers, and more."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("inversion", "paper", "sonorant_ema.paper:Paper")
+    register("inversion", "best", "sonorant_ema.best:Best")
+    register("regressor", "gmm", "sonorant_ema.gmm:GmmMapping")
+    register("regressor", "gmm-mlpg", "sonorant_ema.trajectory:GmmTrajectory")
+    register("regressor", "tmdn", "sonorant_ema.trajectory:MdnTrajectory")
+    register("regressor", "trajectory", "sonorant_ema.trajectory:Trajectory")
+    register("smoother", "low-pass", "sonorant_ema.smoothing:LowPass")
+    register("stored", "cut-offs", "sonorant_ema.smoothing:CutOffs")
+    register("stored", "joint-gmm", "sonorant_ema.gmm:JointGmm")
+    register("stored", "trajectory-generator", "sonorant_ema.trajectory:Generator")
+    register("stored", "window", "sonorant_ema.window:Window")
+    register("stored", "view", "sonorant_ema.mapping:View")
+    register("stored", "mapping", "sonorant_ema.mapping:Mapping")
+    register("stored", "phone-posteriors", "sonorant_ema.posteriors:PhonePosteriors")
+    register("stored", "ensemble", "sonorant_ema.ensemble:Ensemble")

@@ -1,0 +1,121 @@
+"""The paper's future work: several unlike mappings, blended for each channel by cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import cast
+
+import numpy as np
+
+from sonorant import registry
+from sonorant.data import Array, offsets_of
+from sonorant.data.track import Take, Track
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.features import FeatureExtractor
+from sonorant.interfaces.inversion import Inverter, Smoother
+from sonorant.options import option, part
+from sonorant_ema.blending import channel_mixing, member_weights
+from sonorant_ema.ensemble import Ensemble, on_one_grid
+from sonorant_ema.mapping import Learner, Mapping
+from sonorant_ema.paper import PLP
+from sonorant_ema.trajectory import Trajectory
+from sonorant_ema.window import Window
+
+_WIDE = Window(((0.02, 3), (0.08, 4)), level=1.5)
+_NEAR = Window(((0.02, 2), (0.05, 3)))
+_LEVEL = Window(((0.02, 0),), level=8.0)
+_JUDGED_HZ = 8.0
+
+
+@dataclass(frozen=True)
+class Best:
+    """Kernel machines and networks on near and wide windows, weighed by their held-out errors."""
+
+    features: FeatureExtractor = part(
+        "features", "mfcc", "most members' front end", cepstra=20, bands=40
+    )
+    examples: int = option(
+        10_000, "most frames in a kernel machine; time grows as the cube", least=10, most=30_000
+    )
+    folds: int = option(5, "parts of the cross-validation", least=2, most=100)
+    validated: float = option(200.0, "seconds of speech after which it skips other folds", above=0)
+    smoother: Smoother = part("smoother", "low-pass", "chosen by the cross-validation")
+
+    def learners(self, takes: Sequence[Take]) -> dict[str, Learner]:
+        make = partial(registry.create, "regressor")
+        ridge, own = partial(make, "ridge", examples=self.examples), self.features
+        plp = registry.create("features", "htk", **{**PLP, "targetrate": 100_000.0})
+        svr = make("svr", C=0.25, gamma=0.7, examples=self.examples, tolerance=0.02)
+        learners = {
+            "wide ridge": Learner(own, _WIDE, Trajectory(ridge(gamma=0.4, penalty=0.4)), 3),
+            "focused ridge": Learner(
+                own, _WIDE, Trajectory(ridge(gamma=0.6, penalty=0.7, focus=1)), 3
+            ),
+            "wide network": Learner(own, _WIDE, Trajectory(make("mlp", noise=0.7)), 1),
+            "near network": Learner(
+                own, _NEAR, Trajectory(make("mlp", noise=0.3)), 1, detrend=True
+            ),
+            "PLP SVR": Learner(plp, _NEAR, svr, 3, detrend=True),
+            "drift": Learner(own, _LEVEL, ridge(gamma=0.02, penalty=3.0), 40),
+        }
+        if np.mean([bool(take.phones) for take in takes]) > 0.9:
+            phones = ridge(examples=self.examples // 2 + 1)
+            learners["phones"] = Learner(own, _NEAR, Trajectory(ridge()), 3, phones=phones)
+        return learners
+
+    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+        learners = self.learners(takes)
+        held, folds, tracks = self._validate(list(learners.values()), [*takes, *dev], workspace)
+        grids, values = zip(*map(on_one_grid, tracks), strict=True)
+        measured = [take.track.at(grid.times) for take, grid in zip(held, grids, strict=True)]
+        sizes, centre = list(map(len, measured)), _mean([*takes, *dev])
+        # Each member is judged as it will be heard: after smoothing.
+        guesses = np.concatenate(list(map(_smoothed, grids, values)), axis=1) - centre
+        truth = np.vstack(measured) - centre
+        weights = member_weights(guesses, truth, len(held))
+        mixing = channel_mixing((guesses * weights[:, None]).sum(0), truth, np.repeat(folds, sizes))
+        blend = ((np.concatenate(values, axis=1) - centre) * weights[:, None]).sum(0) @ mixing
+        parts = zip(grids, np.split(centre + blend, offsets_of(sizes)[1:-1]), strict=True)
+        smoother = self.smoother.fit([replace(grid, values=v) for grid, v in parts], measured)
+        used = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
+        names = tuple(list(learners)[n] for n in used)
+        return self.refit(
+            Ensemble(names, (), centre, weights[used], mixing, smoother), takes, workspace
+        )
+
+    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+        ensemble, learners = cast(Ensemble, inverter), self.learners(takes)
+
+        def fit(name: str) -> Mapping:
+            return learners[name].fit(takes, workspace)
+
+        return replace(ensemble, members=tuple(workspace.map(fit, ensemble.names)))
+
+    def _validate(
+        self, learners: list[Learner], takes: list[Take], workspace: Workspace
+    ) -> tuple[list[Take], list[int], list[tuple[Track, ...]]]:
+        """Return held-out takes, the fold of each, and each learner's track for it."""
+        count, seconds = min(self.folds, len(takes)), sum(take.seconds for take in takes)
+        takes = sorted(takes, key=lambda take: take.position)
+        folds = range(min(count, int(np.ceil(count * self.validated / seconds))))
+
+        def predict(task: tuple[Learner, int]) -> list[Track]:
+            learner, fold = task
+            mapping = learner.fit([t for n, t in enumerate(takes) if n % count != fold], workspace)
+            return [mapping.predict(take.samples) for take in takes[fold::count]]
+
+        found = [t for part in workspace.map(predict, list(product(learners, folds))) for t in part]
+        held = [(take, fold) for fold in folds for take in takes[fold::count]]
+        tracks = [tuple(found[n :: len(held)]) for n in range(len(held))]
+        return [take for take, _ in held], [fold for _, fold in held], tracks
+
+
+def _mean(takes: Sequence[Take]) -> Array:
+    return np.ma.masked_invalid(np.vstack([t.track.values for t in takes])).mean(axis=0).filled(0)
+
+
+def _smoothed(grid: Track, values: Array) -> Array:
+    return np.array(
+        [replace(grid, values=member).low_passed(_JUDGED_HZ).values for member in values]
+    )

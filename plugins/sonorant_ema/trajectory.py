@@ -1,0 +1,72 @@
+"""Trajectories that agree with predicted positions and slopes (Tokuda et al., 2000)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from sonorant.data import Array
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.inversion import Estimate, Examples, Regressor, TrainedRegressor
+from sonorant.options import part
+
+
+@dataclass(frozen=True)
+class Generator:
+    """`base` predicts C positions, and then C slopes in (C,) `units` that make them as large."""
+
+    base: TrainedRegressor
+    units: Array
+
+    def predict(self, inputs: Array) -> Estimate:
+        means, variances = self.base.predict(inputs)
+        scale = np.append(np.ones_like(self.units), self.units)
+        precisions = 1 / (scale**2 * (np.ones_like(means) if variances is None else variances))
+        columns = zip(*np.split((means * scale).T, 2), *np.split(precisions.T, 2), strict=True)
+        return Estimate(np.column_stack([most_likely_path(*column) for column in columns]))
+
+
+def most_likely_path(positions: Array, slopes: Array, certainty: Array, steadiness: Array) -> Array:
+    """Return the x that minimises Σ certainty (x - positions)² + Σ steadiness (Δx - slopes)².
+
+    Δx is the step between two frames, and its slope and steadiness are the means of theirs.
+    """
+    weights = np.pad((steadiness[1:] + steadiness[:-1]) / 2, 1)
+    pulls = weights * np.pad((slopes[1:] + slopes[:-1]) / 2, 1)
+    bands = np.array([-weights[:-1], certainty + weights[:-1] + weights[1:]])
+    return (
+        solveh_banded(bands, certainty * positions - np.diff(pulls))
+        if len(slopes) > 1
+        else positions
+    )
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """Another regressor learns slopes too, and the most likely path follows both."""
+
+    base: Regressor = part("regressor", "mlp", "predicts positions and slopes")
+
+    def fit(self, examples: Examples, workspace: Workspace) -> Generator:
+        sizes = [
+            np.sqrt(np.nansum(x**2, axis=0)) + 1e-9 for x in (examples.slopes, examples.targets)
+        ]
+        units = sizes[0] / sizes[1]
+        both = np.hstack([examples.targets, examples.slopes / units])
+        return Generator(
+            self.base.fit(Examples(examples.inputs, both, both * np.nan), workspace), units
+        )
+
+
+@dataclass(frozen=True)
+class MdnTrajectory(Trajectory):
+    """The trajectory mixture density network (Richmond, 2006), on each mixture's two moments."""
+
+    base: Regressor = part("regressor", "mdn", "predicts positions and slopes")
+
+
+@dataclass(frozen=True)
+class GmmTrajectory(Trajectory):
+    """GMM mapping with maximum-likelihood parameter generation (Toda et al., 2004)."""
+
+    base: Regressor = part("regressor", "gmm", "predicts positions and slopes")

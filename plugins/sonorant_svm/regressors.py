@@ -1,0 +1,120 @@
+"""The regressor plugins on kernels: ε-SVR, and kernel ridge regression."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from sonorant.data import Array
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.inversion import Estimate, Examples
+from sonorant.numerics import kernel
+from sonorant.options import option
+from sonorant_svm.kernels import Kernel, KernelMachine
+from sonorant_svm.lowrank import solve_regression
+from sonorant_svm.solver import Effort, Problems
+
+_GAMMA = "the RBF kernel's γ, times the number of inputs"
+_EXAMPLES = "most examples to train on"
+_PROBES = 1000  # examples at which gradients are measured
+
+log = logging.getLogger("sonorant")
+
+
+@dataclass(frozen=True)
+class KernelRegression:
+    """A kernel machine on inputs that are first multiplied by any (F, F) `metric`."""
+
+    machine: KernelMachine
+    metric: Array | None = None
+
+    def predict(self, inputs: Array) -> Estimate:
+        return Estimate(
+            self.machine.evaluate(inputs if self.metric is None else inputs @ self.metric)
+        )
+
+
+@dataclass(frozen=True)
+class Svr:
+    """ε-support vector regression of all channels on one RBF kernel. A gap costs nothing."""
+
+    C: float = option(0.5, "cost of an error: larger fits the training data closer", above=0)
+    epsilon: float = option(0.05, "errors up to this size cost nothing", least=0)
+    gamma: float = option(1.0, _GAMMA, above=0)
+    tolerance: float = option(1e-3, "optimality gap at which training stops", above=0)
+    examples: int = option(400_000, f"{_EXAMPLES}; time grows as the square", least=2)
+    cache_mb: float | None = option(
+        None, "memory for kernel rows; auto is half of what is free", least=0
+    )
+    rank: int | None = option(
+        None, "approximate the kernel from this many examples", least=1, most=30_000
+    )
+
+    def fit(self, examples: Examples, workspace: Workspace) -> KernelRegression:
+        inputs, targets, _ = examples.at_most(self.examples)
+        costs = self.C * np.isfinite(targets.T)
+        problems = Problems.regression(np.nan_to_num(targets.T), costs, self.epsilon)
+        function, effort = (
+            Kernel("rbf", self.gamma / inputs.shape[1]),
+            Effort(self.tolerance, self.cache_mb),
+        )
+        solution, machine = solve_regression(
+            function, inputs, problems, effort, self.rank, workspace.executor
+        )
+        if not solution.gaps.max() < self.tolerance:
+            log.warning("The SVR stopped at a gap of %.3g. Lower C.", solution.gaps.max())
+        return KernelRegression(machine)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """Kernel ridge regression. It can refocus its kernel on the directions that move the targets.
+
+    That is the recursive feature machine (Radhakrishnan et al., 2024).
+    """
+
+    gamma: float = option(0.5, _GAMMA, above=0)
+    penalty: float = option(0.5, "larger fits the training data less closely", least=0.01)
+    focus: int = option(0, "times that it refocuses and trains again", least=0, most=10)
+    examples: int = option(10_000, f"{_EXAMPLES}; time grows as the cube", least=2, most=30_000)
+
+    def fit(self, examples: Examples, workspace: Workspace) -> KernelRegression:
+        examples = examples.at_most(self.examples)
+        inputs, targets, metric = examples.inputs, examples.filled_targets(), None
+        machine = self._solve(inputs, targets)
+        for _ in range(self.focus):
+            step = _relevance(machine)
+            metric = step if metric is None else metric @ step
+            machine = self._solve(inputs @ metric, targets)
+        return KernelRegression(machine, metric)
+
+    def _solve(self, inputs: Array, targets: Array) -> KernelMachine:
+        function, mean = Kernel("rbf", self.gamma / inputs.shape[1]), targets.mean(axis=0)
+        gram = function.between(inputs, inputs)
+        np.fill_diagonal(gram, 1 + self.penalty)
+        factor = _cholesky(gram).T, False
+        coefficients = cho_solve(factor, (targets - mean).astype(np.float32), check_finite=False)
+        return KernelMachine(function, inputs, np.ascontiguousarray(coefficients), mean)
+
+
+def _relevance(machine: KernelMachine) -> Array:
+    """Return an (F, F) map that stretches the directions in which the outputs change most."""
+    vectors = machine.vectors
+    probes = vectors[:: len(vectors) // _PROBES + 1]
+    values, scatter = machine.kernel.between(probes, vectors), 1e-12 * np.eye(vectors.shape[1])
+    for coefficients in machine.coefficients.T:
+        pulls = values * coefficients
+        gradients = pulls @ vectors - pulls.sum(axis=1, keepdims=True) * probes
+        scatter += gradients.T @ gradients
+    sizes, directions = np.linalg.eigh(scatter)
+    stretch = (directions * sizes.clip(1e-12) ** 0.375).astype(np.float32)
+    return stretch * np.sqrt(
+        (vectors.var(axis=0).sum() + 1e-9) / ((vectors @ stretch).var(axis=0).sum() + 1e-9)
+    )
+
+
+@kernel
+def _cholesky(matrix: Array) -> Array:
+    """scipy's holds the GIL, and numpy's works in double precision."""
+    return np.linalg.cholesky(matrix)

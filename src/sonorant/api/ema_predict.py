@@ -1,0 +1,49 @@
+"""`sonorant ema predict`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sonorant.api import StrPath
+from sonorant.data.corpus import Utterance
+from sonorant.experiment import outputs
+from sonorant.experiment.extraction import Faults, noting
+from sonorant.experiment.inversion import EmaModel
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats import audio
+from sonorant.formats.folder import files_under, read_data
+from sonorant.formats.takes import read_sound
+from sonorant.formats.track_table import write_track_table
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """Whose vocal tract the tracks describe, and the reason for each track that is missing."""
+
+    speaker: str
+    faults: Faults
+
+
+def ema_predict(
+    model: StrPath | EmaModel, data: StrPath, out: StrPath, *, jobs: int | None = None
+) -> Predicted:
+    """Write `out/<id>.csv` for each recording: a `time` column, and then millimetres."""
+    loaded = model if isinstance(model, EmaModel) else EmaModel.load(model)
+    has_audio = any(file.suffix.lower() in audio.SUFFIXES for file in files_under(Path(data)))
+    has_mview = not has_audio and any(f.suffix.lower() == ".mat" for f in files_under(Path(data)))
+    utterances = read_data(Path(data), suffixes={".mat"} if has_mview else audio.SUFFIXES)
+    folder, faults = Path(out), Faults()
+    names = {utterance.id: outputs.file_name(utterance.id, ".csv") for utterance in utterances}
+    outputs.claim(folder, names.values())
+
+    def predict(utterance: Utterance) -> None:
+        path = folder / names[utterance.id]
+        path.unlink(missing_ok=True)  # an earlier run's track must not stand in for a failure
+        with noting(faults, utterance):
+            samples, rate, _ = read_sound(utterance)
+            write_track_table(
+                path, loaded.predict(samples / audio.FULL_SCALE, rate, utterance.audio)
+            )
+
+    with Workspace(jobs=jobs) as workspace, workspace.timed("predict"):
+        list(workspace.map(predict, utterances))
+    return Predicted(loaded.speaker, faults)

@@ -1,0 +1,41 @@
+"""Learn articulograph tracks from speech, and predict them."""
+
+from argparse import ArgumentParser, Namespace
+
+import sonorant
+from sonorant.cli.shared import DATA_HELP, add_work_flags, list_faults, work_flags
+from sonorant.errors import SonorantError
+
+
+def declare(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    train = actions.add_parser("train", help="learn one speaker's tracks")
+    train.add_argument("data", metavar="DIR", help="audio beside .csv, .ema, .pos, .tsv or .mat")
+    train.add_argument("--method", default="best", help="best or paper (default: %(default)s)")
+    add_work_flags(train, "folder for the model")
+    train.set_defaults(action=_train)
+    predict = actions.add_parser("predict", help="write tracks for new speech")
+    predict.add_argument("model", metavar="MODEL", help="a model's folder")
+    predict.add_argument("data", metavar="DATA", help=DATA_HELP)
+    add_work_flags(predict, "folder for a .csv file of each recording")
+    predict.set_defaults(action=_predict)
+
+
+def execute(arguments: Namespace) -> int:
+    return arguments.action(arguments)
+
+
+def _train(arguments: Namespace) -> int:
+    trained = sonorant.ema_train(arguments.data, method=arguments.method, **work_flags(arguments))
+    list_faults(trained.faults, "Skipped")
+    print(f"Saved the model of {trained.model.speaker} in {arguments.out}")
+    print(trained.quality, trained.errors, sep="\n\n")
+    return 0
+
+
+def _predict(arguments: Namespace) -> int:
+    if arguments.set:
+        raise SonorantError(f"There is no option '{arguments.set[0][0]}': predicting has none.")
+    done = sonorant.ema_predict(arguments.model, arguments.data, arguments.out, jobs=arguments.jobs)
+    print(f"These tracks describe the vocal tract of {done.speaker}, whoever spoke the audio.")
+    return list_faults(done.faults)

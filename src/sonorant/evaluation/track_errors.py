@@ -1,0 +1,41 @@
+"""How far predicted tracks are from measured ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.track import Take, Track
+
+
+@dataclass(frozen=True)
+class TrackErrors:
+    """Each channel's root mean square error in mm, and Pearson's r. NaN where it is undefined."""
+
+    rmse: Array
+    r: Array
+
+    @classmethod
+    def of(cls, takes: Sequence[Take], predicted: Sequence[Track]) -> "TrackErrors":
+        """Compare all measured frames between the silences at the takes' ends."""
+        times = (take.track.times[take.in_speech(take.track.times)] for take in takes)
+        found = np.vstack([t.at(at, None) for t, at in zip(predicted, times, strict=True)])
+        truth = np.ma.masked_invalid(np.vstack([take.spoken_values for take in takes]))
+        guess = np.ma.array(found, mask=np.ma.getmaskarray(truth))
+        rmse = np.ma.sqrt(((guess - truth) ** 2).mean(axis=0))
+        product = ((guess - guess.mean(axis=0)) * (truth - truth.mean(axis=0))).mean(axis=0)
+        spread = np.ma.masked_less(guess.std(axis=0), 1e-9) * truth.std(axis=0)
+        return cls(rmse.filled(np.nan), (product / spread).filled(np.nan))
+
+    @classmethod
+    def of_the_mean(cls, takes: Sequence[Take], training: Sequence[Take]) -> "TrackErrors":
+        values = np.ma.masked_invalid(np.vstack([take.spoken_values for take in training]))
+        guess = Track(values.mean(axis=0).filled(np.nan)[None], training[0].track.channels, 1)
+        return cls.of(takes, [guess] * len(takes))
+
+    @property
+    def rows(self) -> list[list[float | None]]:
+        """The RMSE and r of each channel, and then their averages."""
+        table = np.ma.masked_invalid(np.column_stack([self.rmse, self.r]))
+        return np.ma.vstack([table, table.mean(axis=0)]).tolist()

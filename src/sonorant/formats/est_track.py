@@ -1,0 +1,46 @@
+"""Edinburgh Speech Tools tracks, binary or ASCII, as in MOCHA-TIMIT."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.data import Array
+
+# MOCHA's channels, in the order of its files. It has two unnamed ones, and counts in 0.01 mm.
+MOCHA = (
+    *("ui_x", "li_x", "ul_x", "ll_x", "tt_x", "ui_y", "li_y", "ul_y", "ll_y", "tt_y"),
+    *("tb_x", "td_x", "v_x", "****", "bn_x", "tb_y", "td_y", "v_y", "****", "bn_y"),
+)
+
+
+def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
+    """Return times, (T, C) values and names. A file without a header has MOCHA's columns."""
+    head, found, body = path.read_bytes().partition(b"EST_Header_End")
+    if found:
+        lines = (line.split(maxsplit=1) for line in head.decode().splitlines())
+        header = {line[0]: line[1].strip() for line in lines if len(line) == 2}
+        names = [header.get(f"Channel_{n}", f"track{n}") for n in range(int(header["NumChannels"]))]
+        flagged = header.get("BreaksPresent", "false").lower() == "true"
+        rows = _rows(header, body.partition(b"\n")[2], 1 + flagged + len(names))
+    else:
+        names, flagged = list(MOCHA), True
+        rows = np.loadtxt(head.splitlines(), ndmin=2)
+        if rows.shape[1] != 2 + len(MOCHA):
+            raise ValueError("it has no header, and not the 22 columns of MOCHA")
+    values = rows[:, 1 + flagged :] / (100 if set(names) >= set(MOCHA) - {"****"} else 1)
+    if flagged:
+        values[rows[:, 1] == 0] = np.nan
+    named = [n for n, name in enumerate(names) if name != "****"]
+    return rows[:, 0], values[:, named], [names[n] for n in named]
+
+
+def _rows(header: dict[str, str], body: bytes, width: int) -> Array:
+    count = int(header["NumFrames"])
+    if header.get("DataType") == "binary":
+        order = ">" if header.get("ByteOrder") == "10" else "<"
+        numbers = np.frombuffer(body, f"{order}f4", min(count * width, len(body) // 4))
+    else:
+        numbers = np.array(body.split(), float)
+    if len(numbers) != count * width:
+        raise ValueError(f"its header promises {count} frames, and it has {len(numbers) // width}")
+    return numbers.reshape(count, width).astype(float)

@@ -1,0 +1,91 @@
+"""Plugins that map speech to the movements of articulators."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.track import Take, Track
+from sonorant.evaluation.results import Table
+from sonorant.experiment.workspace import Workspace
+
+
+class Examples(NamedTuple):
+    """Float32 (N, F) `inputs` of about unit variance, and (N, C) `targets`, which are NaN in gaps.
+
+    `slopes` is the change of the targets from one frame to the next.
+    """
+
+    inputs: Array
+    targets: Array
+    slopes: Array
+
+    def at_most(self, count: int) -> "Examples":
+        """Return evenly spaced examples."""
+        rows = np.unique(np.linspace(0, len(self.inputs) - 1, count).astype(int))
+        return self if count >= len(self.inputs) else Examples(*(array[rows] for array in self))
+
+    def filled_targets(self) -> Array:
+        """Return the targets with each gap guessed from the other channels, by linear regression."""
+        gaps, filled = np.isnan(self.targets), np.nan_to_num(self.targets)
+        for c in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+            others = np.column_stack([np.delete(filled, c, axis=1), np.ones(len(filled))])
+            known = others[~gaps[:, c]]
+            scatter = known.T @ known + np.eye(known.shape[1])
+            weights = np.linalg.solve(scatter, known.T @ filled[~gaps[:, c], c])
+            filled[gaps[:, c], c] = others[gaps[:, c]] @ weights
+        return filled
+
+
+class Estimate(NamedTuple):
+    """(T, C) `means` and, from a regressor that knows them, `variances`."""
+
+    means: Array
+    variances: Array | None = None
+
+
+class TrainedRegressor(Protocol):
+    def predict(self, inputs: Array) -> Estimate:
+        """Estimate the targets of (T, F) inputs, which are consecutive frames."""
+
+
+class Regressor(Protocol):
+    """Kind `regressor`."""
+
+    def fit(self, examples: Examples, workspace: Workspace) -> TrainedRegressor: ...
+
+
+class TrainedSmoother(Protocol):
+    def apply(self, track: Track) -> Track: ...
+
+    def setting(self, channel: int) -> float | None:
+        """The number that was chosen for a channel, for reports."""
+
+
+class Smoother(Protocol):
+    """Kind `smoother`."""
+
+    def fit(self, predicted: Sequence[Track], measured: Sequence[Array]) -> TrainedSmoother:
+        """Learn from held-out predictions, and the (T, C) values measured at their times."""
+
+
+class Inverter(Protocol):
+    """A trained inversion method."""
+
+    @property
+    def choices(self) -> Table:
+        """What training chose, with a row for each channel."""
+
+    def invert(self, samples: Array, smooth: bool = True) -> Track:
+        """Return tracks for the whole of (N,) samples at the training rate, on the 16-bit scale."""
+
+
+class InversionMethod(Protocol):
+    """Kind `inversion`."""
+
+    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+        """Learn from `takes`. `dev` may guide choices."""
+
+    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+        """Learn from `takes` afresh, keeping the choices that `inverter` was trained with."""
