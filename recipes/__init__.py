@@ -8,3 +8,4 @@ def register_plugins(register: Register) -> None:
     register("recipe", "an4", "sonorant_recipes.an4:An4")
     register("recipe", "alphadigits", "sonorant_recipes.alphadigits:Alphadigits")
     register("recipe", "deterding", "sonorant_recipes.deterding:Deterding")
+    register("recipe", "mocha", "sonorant_recipes.mocha:Mocha")

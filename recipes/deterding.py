@@ -18,7 +18,7 @@ from sonorant.evaluation.results import Results, Section, Table
 from sonorant.experiment.classification import Method, chosen_by_speakers
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
-from sonorant.options import Settings, describe, option, part, refuse_unknown
+from sonorant.options import Settings, option, part, recorded, refuse_unknown
 
 # The talk's error %: for each γ at C = 10, and for each C at γ = 0.5.
 GAMMAS = {0.2: 45, 0.3: 40, 0.4: 35, 0.5: 36, 0.6: 35, 0.7: 35, 0.8: 36, 0.9: 36, 1.0: 37}
@@ -70,7 +70,7 @@ class Deterding:
             Section("Sweeps", "Test error % of one-against-all SVMs, beside the talk's.", sweeps),
         ]
         figures = {name: {"error": error, "settings": choice} for name, error, _, choice in rows}
-        return Results(data.name, figures, sections, {k: v for k, v, _ in describe(self)})
+        return Results(data.name, figures, sections, recorded({"recipe": self}))
 
     def _tuned(
         self, data: VectorCorpus, workspace: Workspace, copies: int, adapted: bool

@@ -1,4 +1,4 @@
-"""The paper's future work: several unlike mappings, blended for each channel by cross-validation."""
+"""The paper's future work: unlike mappings, blended for each channel by cross-validation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -7,14 +7,13 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.track import Track
-from sonorant.evaluation.results import Table
 from sonorant.interfaces.inversion import TrainedSmoother
 from sonorant_ema.mapping import Mapping
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The members' departures from `centre` add up by (M, C) `weights`, then times (C, C) `mixing`."""
+    """Members' departures from `centre` add up by (M, C) `weights`, times (C, C) `mixing`."""
 
     names: tuple[str, ...]
     members: tuple[Mapping, ...]
@@ -23,18 +22,13 @@ class Ensemble:
     mixing: Array
     smoother: TrainedSmoother
 
-    @property
-    def choices(self) -> Table:
-        weights = self.weights.T.tolist()
-        channels = enumerate(self.members[0].channels)
-        rows = [[name, self.smoother.setting(c), *weights[c]] for c, name in channels]
-        return Table(["channel", "cut-off, Hz", *self.names], rows)
-
-    def invert(self, samples: Array, smooth: bool = True) -> Track:
+    def unsmoothed(self, samples: Array) -> Track:
         first, values = on_one_grid([member.predict(samples) for member in self.members])
         blend = ((values - self.centre) * self.weights[:, None]).sum(axis=0) @ self.mixing
-        track = replace(first, values=self.centre + blend)
-        return self.smoother.apply(track) if smooth else track
+        return replace(first, values=self.centre + blend)
+
+    def invert(self, samples: Array) -> Track:
+        return self.smoother.apply(self.unsmoothed(samples))
 
 
 def on_one_grid(tracks: Sequence[Track]) -> tuple[Track, Array]:

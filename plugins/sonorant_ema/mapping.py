@@ -9,14 +9,13 @@ from sonorant.data import Array, offsets_of
 from sonorant.data.features import Features
 from sonorant.data.track import Take, Track
 from sonorant.errors import SonorantError
-from sonorant.experiment.takes import without_trend
+from sonorant.experiment.takes import NOISE_HZ, without_trend
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Examples, Regressor, TrainedRegressor
 from sonorant_ema.posteriors import PhonePosteriors, learn_posteriors
 from sonorant_ema.window import Window, vectors
 
-_NOISE_HZ = 20.0  # articulators move more slowly, so what is above this is the coils' noise
 _DEVIATIONS = 4.0  # to one unit of the targets
 _BLOCK = 10_000  # frames predicted at a time
 _MOST_EXAMPLES = 400_000
@@ -111,7 +110,7 @@ class Learner:
 
 
 def _targets(take: Take, features: Features) -> Array:
-    return take.track.low_passed(_NOISE_HZ).at(features.times)
+    return take.track.low_passed(NOISE_HZ).at(features.times)
 
 
 def _examples(view: View, features: Features, targets: Array, rows: Array) -> Examples:

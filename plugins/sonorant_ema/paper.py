@@ -46,7 +46,7 @@ class Paper:
         ]
         count, smoother = len(mapping.channels), self.smoother.fit(predicted, measured)
         unchanged = np.zeros(count), np.ones((1, count)), np.eye(count)
-        return Ensemble(("weight",), (mapping,), *unchanged, smoother)
+        return Ensemble(("paper",), (mapping,), *unchanged, smoother)
 
     def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
         return replace(cast(Ensemble, inverter), members=(self._learner.fit(takes, workspace),))

@@ -40,5 +40,5 @@ class LowPass:
             return np.nansum(misses**2, axis=0)
 
         # The highest comes first, so that a channel with no held-out data is hardly filtered.
-        candidates = np.geomspace(*sorted(self.range_hz, reverse=True), self.count)
+        candidates = np.geomspace(max(self.range_hz), min(self.range_hz), self.count)
         return CutOffs(candidates[np.argmin([error(hz) for hz in candidates], axis=0)])

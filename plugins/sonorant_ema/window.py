@@ -22,7 +22,7 @@ class Window:
     level: float = 0.0
 
     def tables(self, frames: Array, shift: float) -> list[tuple[Array, Array]]:
-        """Return, for each part of the vector, (T, D) frames and the lags at which it reads them."""
+        """Return, for each part of the vector, (T, D) frames and the lags that it reads."""
         parts = []
         for n, (seconds, count) in enumerate(self.scales):
             step = max(1, round(seconds / shift))

@@ -20,6 +20,8 @@ def register_plugins(register: Register) -> None:
     register("study", "oracles", "sonorant_systems.talk.oracles:Oracles")
     register("study", "segmentation", "sonorant_systems.talk.errors:SegmentationErrors")
     register("study", "future-work", "sonorant_systems.talk.future:FutureWork")
+    register("study", "clean-up", "sonorant_systems.talk.cleanup:Mislabelled")
+    register("auditor", "clean-up", "sonorant_systems.audit:CleanUp")
     register("stored", "segment-learner", "sonorant_systems.segmental:SegmentLearner")
     register("stored", "acoustics", "sonorant_systems.acoustics:Acoustics")
     register("stored", "adaptation", "sonorant_systems.acoustics:Adaptation")

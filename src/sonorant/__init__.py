@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sonorant.api.plugins import plugins
     from sonorant.api.run import run
     from sonorant.api.score import score
+    from sonorant.api.suspects import suspects
     from sonorant.api.train import train
     from sonorant.experiment.inversion import EmaModel
     from sonorant.experiment.model import Model
@@ -34,14 +35,14 @@ __all__ = [
     "plugins",
     "run",
     "score",
+    "suspects",
     "train",
 ]
+_CLASSES = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
-    module = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}.get(
-        name, f"api.{name}"
-    )
+    module = _CLASSES.get(name, f"api.{name}")
     return getattr(importlib.import_module(f"sonorant.{module}"), name)

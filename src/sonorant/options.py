@@ -54,6 +54,11 @@ def describe(plugin: Any, prefix: str = "") -> Iterator[tuple[str, object, str]]
             yield from describe(value, f"{key}.")
 
 
+def recorded(plugins: Mapping[str, object]) -> dict[str, dict[str, object]]:
+    """Return the value of every option of each named plugin."""
+    return {name: {k: v for k, v, _ in describe(plugin)} for name, plugin in plugins.items()}
+
+
 def apply_settings(plugin: Any, settings: Settings, prefix: str = "") -> Any:
     """Return `plugin` with those settings that name its options. Others are left for others."""
     changes = {}

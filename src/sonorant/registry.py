@@ -30,6 +30,7 @@ KINDS = (
     "calibrator",
     "combiner",
     "system",
+    "auditor",
     "regressor",
     "smoother",
     "inversion",

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from sonorant import registry
 from sonorant.api import StrPath
 from sonorant.evaluation.results import Table
@@ -14,7 +12,7 @@ from sonorant.experiment.extraction import Faults, require_most
 from sonorant.experiment.inversion import EmaModel
 from sonorant.experiment.takes import in_pieces, prepared
 from sonorant.experiment.workspace import Workspace
-from sonorant.formats.takes import TakeReader, speaker_of
+from sonorant.formats.takes import TakeReader, mocha_speakers
 from sonorant.options import Settings, apply_settings, refuse_unknown
 
 
@@ -46,7 +44,7 @@ def ema_train(
     faults = Faults()
     found = reader.read(Path(data), faults)
     require_most([*faults, *(take.id for take in found)], faults)
-    whole, quality = prepared(found)
+    whole, quality = prepared(found, found)
     takes = in_pieces(whole)
     dev, test = takes[1::10], takes[3::10]
     train = [take for take in takes if take.position % 10 not in (1, 3)]
@@ -57,10 +55,8 @@ def ema_train(
             tracks = list(workspace.map(inverter.invert, [take.samples for take in test]))
         with workspace.timed("train on everything"):
             inverter = learner.refit(inverter, takes, workspace)
-    rate = round(float(np.median([take.track.rate for take in takes])), 1)
-    model = EmaModel(
-        method, reader.speaker or speaker_of(found, Path(data)), takes[0].rate, rate, inverter
-    )
+    speakers = [*mocha_speakers([found[0].id]), reader.speaker or Path(data).resolve().name]
+    model = EmaModel.of(method, speakers[0], takes, inverter)
     model.save(out)
     scores = TrackErrors.of(test, tracks).rows, TrackErrors.of_the_mean(test, train).rows
     names = [*tracks[0].channels, "average"]

@@ -99,3 +99,20 @@ class Take:
     @property
     def spoken_values(self) -> Array:
         return self.track.values[self.in_speech(self.track.times)]
+
+
+class Session(NamedTuple):
+    """One speaker's takes, divided."""
+
+    train: list[Take]
+    dev: list[Take]
+    test: list[Take]
+
+
+@dataclass(frozen=True)
+class TakeCorpus:
+    """An inversion task: each speaker's session, and the reason for each take that is left out."""
+
+    label: str
+    sessions: dict[str, Session]
+    faults: dict[str, str]

@@ -3,7 +3,7 @@
 import base64
 import json
 import platform
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 import jinja2
@@ -33,10 +33,10 @@ def write_report(out: Path, recipe: str, results: Results, seconds: dict[str, fl
     if results.faults:
         skipped = Table(["utterance", "reason"], list(results.faults.items()))
         sections.append(Section("Skipped utterances", "These could not be used.", [skipped]))
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    source = resources.files("sonorant.evaluation").joinpath("report.html").read_text("utf-8")
-    page = environment.from_string(source).render(sections=sections, **record)
+    page = environment.get_template("report.html").render(sections=sections, **record)
     write_lines(out / "report.html", [page])
 
 

@@ -30,6 +30,14 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Player:
+    """Audio, and the `motion` of coils that `player.html` draws as it plays."""
+
+    wav: bytes
+    motion: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class AlignedErrors:
     """For each utterance id, pairs of a word that was said and one that was heard."""
 
@@ -44,6 +52,7 @@ class Section:
     tables: Sequence[Table] = ()
     pictures: Sequence[Picture] = ()
     errors: Sequence[AlignedErrors] = ()
+    players: Sequence[Player] = ()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.track import Take, Track
+from sonorant.interfaces.inversion import TrainedSmoother
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,24 @@ class TrackErrors:
         """The RMSE and r of each channel, and then their averages."""
         table = np.ma.masked_invalid(np.column_stack([self.rmse, self.r]))
         return np.ma.vstack([table, table.mean(axis=0)]).tolist()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One system's tracks of a speaker's `test` takes, before and after its `smoother`.
+
+    `steady` is those takes without the coils' noise and their slow trend.
+    """
+
+    train: Sequence[Take]
+    test: Sequence[Take]
+    steady: Sequence[Take]
+    rough: Sequence[Track]
+    smooth: Sequence[Track]
+    smoother: TrainedSmoother
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        averages = (TrackErrors.of(t, self.smooth).rows[-1] for t in (self.test, self.steady))
+        names = "rmse", "r", "rmse_without_trend", "r_without_trend"
+        return dict(zip(names, (x for pair in averages for x in pair), strict=True))

@@ -1,13 +1,14 @@
 """A trained model of one speaker's articulators."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import Track
+from sonorant.data.track import Take, Track
 from sonorant.experiment.saving import load_model, save_model
 from sonorant.formats import audio
 from sonorant.interfaces.inversion import Inverter
@@ -15,13 +16,18 @@ from sonorant.interfaces.inversion import Inverter
 
 @dataclass(frozen=True)
 class EmaModel:
-    """Audio is analysed at `rate` Hz, and tracks are given at `track_rate`, as they were measured."""
+    """Audio is analysed at `rate` Hz. Tracks come at `track_rate`, as they were measured."""
 
     method: str
     speaker: str
     rate: int
     track_rate: float
     inverter: Inverter
+
+    @classmethod
+    def of(cls, method: str, speaker: str, takes: Sequence[Take], inverter: Inverter) -> "EmaModel":
+        track_rate = round(float(np.median([take.track.rate for take in takes])), 1)
+        return cls(method, speaker, takes[0].rate, track_rate, inverter)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "EmaModel":

@@ -20,7 +20,7 @@ from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.table import write_transcripts
 from sonorant.interfaces.systems import System
-from sonorant.options import Settings, apply_settings, describe, option, refuse_unknown
+from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown
 
 _SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
 
@@ -125,8 +125,7 @@ class RecognitionRecipe(ABC):
                 sections.phone_confusions(*last),
                 *sections.segments(*last),
             ]
-        plugins = {"recipe": self, **systems}
-        options = {name: {k: v for k, v, _ in describe(plugin)} for name, plugin in plugins.items()}
+        options = recorded({"recipe": self, **systems})
         return Results(experiment.label, figures, parts, options, experiment.faults)
 
 

@@ -14,19 +14,20 @@ from sonorant.formats.audio import resample
 
 SILENCES = {"sil", "breath", "sp", "pau", "h#", "#", "_"}
 HIGHEST_RATE = 16_000
+NOISE_HZ = 20.0  # articulators move more slowly, so what is above this is the coils' noise
 _BRIDGED_SECONDS = 0.1
 _STRAY = 10.0  # robust standard deviations from the median, past which a coil must be loose
 _PIECE_SECONDS = 8.0
 _FEWEST = 5  # takes that a session is cut into, so that some can be held out
 
 
-def prepared(takes: Sequence[Take]) -> tuple[list[Take], Table]:
+def prepared(takes: Sequence[Take], known: Sequence[Take]) -> tuple[list[Take], Table]:
     """Return the takes at one rate and mended, and a report on each channel.
 
-    A channel that never moves or is never measured is left out.
+    Every statistic is that of the `known` takes. A channel that never moves in them is left out.
     """
-    rate = min(HIGHEST_RATE, *(take.rate for take in takes))
-    values, names = np.vstack([take.track.values for take in takes]), takes[0].track.channels
+    rate = min(HIGHEST_RATE, *(take.rate for take in known))
+    values, names = np.vstack([take.track.values for take in known]), known[0].track.channels
     centres, spreads = np.array([_robust(column) for column in values.T]).T
     kept = [name for name, spread in zip(names, spreads, strict=True) if spread > 0]
     if not kept:
@@ -35,11 +36,9 @@ def prepared(takes: Sequence[Take]) -> tuple[list[Take], Table]:
     def mended(take: Take) -> Take:
         stray = np.abs(take.track.values - centres) > _STRAY * spreads
         track = replace(take.track, values=np.where(stray, np.nan, take.track.values))
-        track, samples = (
-            track.bridged(_BRIDGED_SECONDS),
-            resample(take.samples, take.rate, rate, ""),
-        )
-        take = replace(take, samples=samples, rate=rate, track=track.with_channels(kept))
+        track = track.bridged(_BRIDGED_SECONDS).with_channels(kept)
+        samples = resample(take.samples, take.rate, rate, take.id)
+        take = replace(take, samples=samples, rate=rate, track=track)
         return replace(take, speech=_speech(take))
 
     good = [mended(take) for take in takes]

@@ -56,10 +56,10 @@ class TrainingData:
     ) -> "TrainingData":
         """Tokenise the transcripts and open the audio. Without `dev`, hold out some of `train`."""
         faults: Faults = {}
-        usable = _usable(train, lexicon, faults)
+        usable = transcribed(train, lexicon, faults)
         _check_vocabulary(usable.utterances, lexicon)
         if dev:
-            held_out = _usable(dev, lexicon, faults)
+            held_out = transcribed(dev, lexicon, faults)
         else:
             count = min(HELD_OUT_MOST, max(1, round(HELD_OUT_SHARE * len(usable.utterances))))
             rest, held = hold_out(usable.utterances, count)
@@ -89,7 +89,8 @@ class TrainingData:
         return self._features[key]
 
 
-def _usable(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -> Recordings:
+def transcribed(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -> Recordings:
+    """Return the utterances that have words and audio, and add the others to `faults`."""
     tokenised = [replace(u, words=lexicon.vocabulary.tokenise(u.words or ())) for u in utterances]
     for utterance in tokenised:
         if not utterance.words:

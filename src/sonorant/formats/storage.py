@@ -30,6 +30,8 @@ _CORE = {
     "nbest": "sonorant.data.lattice:NBest",
     "ngram": "sonorant.data.ngram:NGramModel",
     "search-graph": "sonorant.data.graph:SearchGraph",
+    "take": "sonorant.data.track:Take",
+    "track": "sonorant.data.track:Track",
     "topology": "sonorant.data.hmm:Topology",
     "transcript": "sonorant.data.transcript:Transcript",
     "utterance": "sonorant.data.corpus:Utterance",

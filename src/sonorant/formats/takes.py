@@ -1,7 +1,7 @@
 """A folder of recordings with their tracks: MOCHA's, Carstens' or any that pairs files by stem."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -115,8 +115,7 @@ def _require_one_speaker(folder: Path, stems: Collection[str]) -> None:
             f"{folder} has no audio with a track of the same name, such as a.wav and a.csv. "
             f"Tracks end in {listing(READERS)}."
         )
-    speakers = sorted({match[1] for stem in stems if (match := _MOCHA_NAME.fullmatch(stem))})
-    if len(speakers) > 1:
+    if len(speakers := mocha_speakers(stems)) > 1:
         raise SonorantError(
             f"{folder} has the speakers {listing(speakers)}, and a model describes one. "
             f"Choose with --set speaker={speakers[0]}."
@@ -140,6 +139,6 @@ def _take(sound: Path | None, track_file: Path | None, labels: Path | None) -> T
     return Take(sound.stem, samples, rate, track, read_phones(labels) if labels else phones)
 
 
-def speaker_of(takes: list[Take], folder: Path) -> str:
-    match = _MOCHA_NAME.fullmatch(takes[0].id.lower())
-    return match[1] if match else folder.resolve().name
+def mocha_speakers(stems: Iterable[str]) -> list[str]:
+    """Return the speakers of those names that have MOCHA's form."""
+    return sorted({match[1] for stem in stems if (match := _MOCHA_NAME.fullmatch(stem.lower()))})

@@ -10,7 +10,8 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.track import Track
 from sonorant.errors import SonorantError
-from sonorant.formats.files import read_lines, replacing
+from sonorant.formats.files import read_lines
+from sonorant.formats.spreadsheet import write_rows
 
 _TIME = re.compile(
     r"(?:audio ?)?time(?:stamp)?[ _]*[(\[]?(s|secs?|seconds|ms)?[)\]]?", re.IGNORECASE
@@ -18,7 +19,6 @@ _TIME = re.compile(
 _SENSOR = re.compile(r"sensor ?(\d+) ?id", re.IGNORECASE)
 _AXIS = re.compile(r"([xyz]) ?\[mm\]", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
-_FORMULA = ("=", "+", "-", "@")
 
 
 def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
@@ -41,12 +41,8 @@ def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
 
 
 def write_track_table(path: Path, track: Track) -> None:
-    # A spreadsheet would run a name that starts as a formula does.
-    names = ["'" * name.startswith(_FORMULA) + name for name in track.channels]
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(["time", *names])
-        formats = ["%.6f", *["%.4f"] * len(names)]
-        np.savetxt(file, np.column_stack([track.times, track.values]), formats, ",")
+    table = np.column_stack([track.times.round(6), track.values.astype(float).round(4)])
+    write_rows(path, ["time", *track.channels], (row.tolist() for row in table))
 
 
 def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str], int]:

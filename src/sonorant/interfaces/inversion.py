@@ -7,7 +7,6 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.track import Take, Track
-from sonorant.evaluation.results import Table
 from sonorant.experiment.workspace import Workspace
 
 
@@ -27,7 +26,7 @@ class Examples(NamedTuple):
         return self if count >= len(self.inputs) else Examples(*(array[rows] for array in self))
 
     def filled_targets(self) -> Array:
-        """Return the targets with each gap guessed from the other channels, by linear regression."""
+        """Return the targets, with gaps guessed from the other channels by linear regression."""
         gaps, filled = np.isnan(self.targets), np.nan_to_num(self.targets)
         for c in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
             others = np.column_stack([np.delete(filled, c, axis=1), np.ones(len(filled))])
@@ -74,11 +73,13 @@ class Inverter(Protocol):
     """A trained inversion method."""
 
     @property
-    def choices(self) -> Table:
-        """What training chose, with a row for each channel."""
+    def smoother(self) -> TrainedSmoother: ...
 
-    def invert(self, samples: Array, smooth: bool = True) -> Track:
+    def unsmoothed(self, samples: Array) -> Track:
         """Return tracks for the whole of (N,) samples at the training rate, on the 16-bit scale."""
+
+    def invert(self, samples: Array) -> Track:
+        """Return those tracks after the smoother."""
 
 
 class InversionMethod(Protocol):

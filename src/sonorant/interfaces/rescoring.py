@@ -21,6 +21,12 @@ class TrainedClassifier(Protocol):
         """Return (N, C) scores that grow with the likelihood of each class."""
 
 
+class CleanedClassifier(TrainedClassifier, Protocol):
+    @property
+    def doubts(self) -> Array:
+        """For each training example, how far it was misclassified when it was dropped, or 0."""
+
+
 class Classifier(Protocol):
     """Kind `classifier`."""
 

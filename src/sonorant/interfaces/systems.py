@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from sonorant.data.features import Batch
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from sonorant.data.ngram import NGramModel
     from sonorant.data.transcript import Transcript
     from sonorant.evaluation.results import Results, Section
+    from sonorant.experiment.extraction import Faults
     from sonorant.experiment.recognition import Experiment
     from sonorant.experiment.training import TrainingData
     from sonorant.experiment.workspace import Workspace
@@ -52,6 +54,27 @@ class System(Protocol):
         """Makes the batches that the recogniser is given."""
 
     def train(self, data: TrainingData, workspace: Workspace) -> Recogniser: ...
+
+
+class Suspect(NamedTuple):
+    """A `phone` of a transcript's `word` that sounds like another. Times are seconds."""
+
+    utterance: str
+    start: float
+    end: float
+    word: str
+    phone: str
+    heard: str = ""
+    doubt: float = 0.0
+
+
+class Auditor(Protocol):
+    """Kind `auditor`."""
+
+    def audit(
+        self, recogniser: Recogniser, batches: Sequence[Batch], workspace: Workspace, faults: Faults
+    ) -> Iterator[Suspect]:
+        """Yield the doubtful segments of transcribed batches. Add what cannot align to `faults`."""
 
 
 class Study(Protocol):

@@ -1,0 +1,67 @@
+"""The talk's clean-up of mislabelled data: a synthetic example, and labels flipped on purpose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sonorant import registry
+from sonorant.evaluation.plots import picture
+from sonorant.evaluation.results import Picture, Section, Table
+from sonorant.experiment.recognition import Experiment
+from sonorant.experiment.workspace import Workspace
+from sonorant_systems.audit import Aligned, CleanUp
+
+_SHARES = (0.0, 0.01, 0.05, 0.1)
+_POINTS, _FLIPPED = 300, 12
+
+
+@dataclass(frozen=True)
+class Mislabelled:
+    """How many wrong labels the clean-up finds, and how many right ones it accuses."""
+
+    def run(self, experiment: Experiment) -> Section:
+        workspace, system = experiment.workspace, experiment.system("sat")
+        recogniser = experiment.models(system)[0].recogniser
+        batches = experiment.splits[0].data.batches(workspace, system.features)
+        with workspace.timed("clean-up"):
+            aligned = next(CleanUp().blocks(recogniser, batches, workspace, {}))
+            rows = [_detection(aligned, share, workspace) for share in _SHARES]
+        text = (
+            f"{len(aligned.classes)} training segments of {experiment.label}, aligned by sat. Some "
+            "labels are replaced by those of other segments. Precision is a lower bound, since the "
+            "alignments have errors of their own: see the first row. The picture is synthetic: two "
+            f"classes of {_POINTS} points in all, of which {_FLIPPED} are mislabelled. Rings are "
+            "support vectors, and crosses are the examples that were dropped."
+        )
+        table = Table(["% flipped", "flipped", "reported", "precision %", "recall %"], rows)
+        return Section("Mislabelled data", text, [table], [_synthetic_example(workspace)])
+
+
+def _detection(aligned: Aligned, share: float, workspace: Workspace) -> list[object]:
+    random, true = np.random.default_rng(0), aligned.classes
+    given = np.where(random.random(len(true)) < share, random.permutation(true), true)
+    reported = CleanUp().cleaned(aligned.vectors, given, true.max() + 1, workspace).doubts > 0
+    counts = int((given != true).sum()), int(reported.sum())
+    hits = int((reported & (given != true)).sum())
+    rates = [100 * hits / count if all(counts) else None for count in reversed(counts)]
+    return [100 * counts[0] / len(true), *counts, *rates]
+
+
+def _synthetic_example(workspace: Workspace) -> Picture:
+    random, classes = np.random.default_rng(0), np.arange(_POINTS) % 2
+    x, gap = random.uniform(-2, 2, _POINTS), random.uniform(0.15, 1.3, _POINTS)
+    points = np.column_stack([x, 0.6 * np.sin(1.5 * x) + gap * (2 * classes - 1)])
+    classes[:_FLIPPED] ^= 1
+    grid = np.stack(np.meshgrid(*[np.linspace(-2.1, 2.1, 120)] * 2), axis=-1)
+    figure = Figure((9, 4.4), layout="constrained")
+    for axes, title, passes in zip(figure.subplots(1, 2), ("all", "cleaned"), (0, 3), strict=True):
+        options = {"C": 100.0, "gamma": 0.5, "standardise": False, "clean_up": passes}
+        trained = registry.create("classifier", "svc", **options).fit(points, classes, 2, workspace)
+        scores, support = trained.scores(grid.reshape(-1, 2))[:, 1], trained.machine.vectors
+        axes.contour(*grid.transpose(2, 0, 1), scores.reshape(grid.shape[:2]), [0], colors="k")
+        axes.scatter(*points.T, c=np.array(["#24598f", "#c2452d"])[classes], s=9)
+        axes.scatter(*support.T, s=55, facecolors="none", edgecolors="#5a6875", linewidths=0.7)
+        axes.scatter(*points[np.flatnonzero(trained.doubts)].T, marker="x", c="k", linewidths=0.9)
+        axes.set(title=f"{title}: {len(support)} support vectors", xticks=[], yticks=[])
+    return picture(figure, "Synthetic classes before and after the clean-up")

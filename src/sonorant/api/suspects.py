@@ -1,0 +1,55 @@
+"""`sonorant suspects`."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from sonorant.api import StrPath
+from sonorant.experiment import outputs
+from sonorant.experiment.extraction import Faults, extract_batches
+from sonorant.experiment.model import Model
+from sonorant.experiment.training import transcribed
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats.folder import read_data
+from sonorant.formats.spreadsheet import write_rows
+from sonorant.interfaces.systems import Suspect
+from sonorant.options import Settings, configured
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Segments and the total doubt of utterances, worst first, and what could not be checked."""
+
+    segments: list[Suspect]
+    utterances: dict[str, float]
+    faults: Faults
+
+
+def suspects(
+    model: StrPath | Model,
+    data: StrPath,
+    out: StrPath,
+    *,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+) -> Suspects:
+    """Write `out/segments.csv` and `out/utterances.csv`: where transcripts are probably wrong."""
+    auditor, faults, folder = configured("auditor", "clean-up", settings), Faults(), Path(out)
+    model = model if isinstance(model, Model) else Model.load(model)
+    utterances = read_data(Path(data), transcripts=True)
+    recordings = transcribed(utterances, model.recogniser.lexicon, faults)
+    outputs.claim(folder, ["segments.csv", "utterances.csv"])
+    with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):
+        batches = extract_batches(workspace, model.front_end, recordings, faults)
+        found = auditor.audit(model.recogniser, batches, workspace, faults)
+        segments = sorted(found, key=lambda suspect: -suspect.doubt)
+    totals = defaultdict[str, float](float)
+    for suspect in segments:
+        totals[suspect.utterance] += suspect.doubt
+    worst = dict(sorted(totals.items(), key=lambda pair: -pair[1]))
+    texts = {utterance.id: " ".join(utterance.words or ()) for utterance in utterances}
+    rows = ([round(x, 2) if isinstance(x, float) else x for x in row] for row in segments)
+    write_rows(folder / "segments.csv", Suspect._fields, rows)
+    rows = ([key, round(doubt, 2), texts[key]] for key, doubt in worst.items())
+    write_rows(folder / "utterances.csv", ["utterance", "doubt", "transcript"], rows)
+    return Suspects(segments, worst, faults)
