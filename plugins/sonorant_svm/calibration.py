@@ -89,7 +89,7 @@ class Bayes:
     """
 
     needs_held_out: ClassVar[bool] = False
-    C: float = option(4.0, "the classifier's cost of an error", above=0)
+    C: float = option(8.0, "the classifier's cost of an error", above=0)
     variance: float = option(0.25, "posterior variance of a score, in squared margins", least=0)
 
     def fit(self, scores: Array, classes: Array) -> Sigmoids:

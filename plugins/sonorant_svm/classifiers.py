@@ -40,9 +40,9 @@ class _Svms:
     """Vectors are standardised and then divided by √F, so `gamma` does not depend on their size."""
 
     kernel: KernelName = option("rbf", "rbf, poly or linear")
-    gamma: float = option(0.7, "width of the kernel: larger fits more locally", above=0)
+    gamma: float = option(1.3, "width of the kernel: larger fits more locally", above=0)
     degree: int = option(4, "order of the polynomial (γ x·y + 1)", least=1, most=20)
-    C: float = option(4.0, "cost of an error: larger fits the training data closer", above=0)
+    C: float = option(8.0, "cost of an error: larger fits the training data closer", above=0)
     standardise: bool = option(True, "scale the vectors first")
     tolerance: float = option(0.05, "optimality gap at which training stops", above=0)
     cache_mb: float | None = option(

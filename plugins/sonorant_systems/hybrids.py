@@ -25,10 +25,10 @@ class Hybrid(Mono):
     calibrator: Calibrator = part("calibrator", "sigmoid", "turns the scores into posteriors")
     segmentation: Segmentation = option("own", _SEGMENTATION)
     combine: bool = option(True, _COMBINE)
-    rivals: int = option(20, "hypotheses that supply wrong segments to train on", least=0)
+    rivals: int = option(10, "hypotheses that supply wrong segments to train on", least=0)
     examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
     resegment: int = option(0, "times that the SVMs move boundaries and train again", least=0)
-    priors: float = option(0.0, "power of the phone priors that divide the posteriors", least=0)
+    priors: float = option(0.3, "power of the phone priors that divide the posteriors", least=0)
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
         gmm = super().tuned(data, workspace)

@@ -3,5 +3,10 @@
 from sonorant.options import Settings
 
 # The talk's classifiers see true segments only, and nothing beyond their edges.
-METHOD: Settings = {"rivals": 0, "segments": "regions", "segments.context": 0}
+METHOD: Settings = {
+    "rivals": 0,
+    "segments": "regions",
+    "segments.context": 0,
+    "classifier.gamma": 0.7,
+}
 SOURCE = "talk, on OGI Alphadigits"

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from sonorant.evaluation.results import Section, Table
 from sonorant.experiment.recognition import Experiment
 from sonorant.options import Settings
-from sonorant_systems.talk import METHOD
 
 _CONTEXT: Settings = {"rivals": 0}
 # Each idea's settings, and those that it is compared with. No settings means the defaults.
 _IDEAS: dict[str, tuple[Settings, Settings]] = {
-    "frames beyond the segment's edges": (_CONTEXT, METHOD),
+    "frames beyond the segment's edges": (_CONTEXT, {**_CONTEXT, "segments.context": 0}),
     "training on alternative segmentations": ({}, _CONTEXT),
     "re-estimating segments and SVMs in turn": ({"resegment": 1}, {}),
     "softmax posteriors": ({"calibrator": "softmax"}, {}),
     "Bayesian posteriors, with no held-out set": ({"calibrator": "bayes"}, {}),
-    "dividing by phone priors": ({"priors": 1}, {}),
+    "dividing by phone priors, to the power 0.3": ({}, {"priors": 0}),
     "Fisher scores": ({"segments": "fisher"}, {}),
 }
 
@@ -35,7 +34,7 @@ class FutureWork:
             rows.append([idea, *counts, interval, verdict, new.normalised_cross_entropy])
         columns = ["idea", "errors without", "with", "change % (95 % interval)", "verdict", "NCE"]
         text = (
-            f"tri+svm on {experiment.label}. The first two ideas are added in turn to the talk's "
-            "method, and are the defaults. Each of the others is added to those two."
+            f"tri+svm on {experiment.label}. The first two ideas are added in turn. They and the "
+            "priors are defaults. Each other row changes one thing in the defaults."
         )
         return Section("The talk's future work", text, [Table(columns, rows)])
