@@ -23,7 +23,8 @@ from sonorant_ema.trajectory import Trajectory
 from sonorant_ema.window import Window
 
 _WIDE = Window(((0.02, 3), (0.08, 4)), level=1.5)
-_NEAR = Window(((0.02, 2), (0.05, 3)))
+_TAPERED = Window(((0.01, 4), (0.03, 4), (0.08, 4)), taper=0.5, level=0.5)
+_PAPER, _NARROW = Window(((0.01, 8),)), Window(((0.01, 5),))
 _LEVEL = Window(((0.02, 0),), level=8.0)
 _JUDGED_HZ = 8.0
 
@@ -43,25 +44,24 @@ class Best:
     smoother: Smoother = part("smoother", "low-pass", "chosen by the cross-validation")
 
     def learners(self, takes: Sequence[Take]) -> dict[str, Learner]:
-        make = partial(registry.create, "regressor")
-        ridge, own = partial(make, "ridge", examples=self.examples), self.features
+        """Wide windows suit real recordings, and narrow ones make errors of another kind."""
+        make, own = partial(registry.create, "regressor"), self.features
+        ridge, mlp = partial(make, "ridge", examples=self.examples), partial(make, "mlp", members=1)
+        svr = make("svr", C=0.25, examples=self.examples, tolerance=0.02)
         plp = registry.create("features", "htk", **{**PLP, "targetrate": 100_000.0})
-        svr = make("svr", C=0.25, gamma=0.7, examples=self.examples, tolerance=0.02)
         learners = {
             "wide ridge": Learner(own, _WIDE, Trajectory(ridge(gamma=0.4, penalty=0.4)), 3),
-            "focused ridge": Learner(
-                own, _WIDE, Trajectory(ridge(gamma=0.6, penalty=0.7, focus=1)), 3
-            ),
-            "wide network": Learner(own, _WIDE, Trajectory(make("mlp", noise=0.7)), 1),
-            "near network": Learner(
-                own, _NEAR, Trajectory(make("mlp", noise=0.3)), 1, detrend=True
-            ),
-            "PLP SVR": Learner(plp, _NEAR, svr, 3, detrend=True),
+            "focused ridge": Learner(own, _WIDE, ridge(gamma=0.6, penalty=0.7, focus=1), 3),
+            "wide network": Learner(own, _WIDE, Trajectory(mlp(noise=0.7)), 1),
+            "tapered ridge": Learner(plp, _TAPERED, ridge(gamma=1.0, focus=1), 3),
+            "tapered network": Learner(own, _TAPERED, mlp(noise=0.5), 1),
+            "narrow network": Learner(plp, _NARROW, mlp(noise=0.4, decay=1.0), 1, detrend=True),
+            "SVR": Learner(plp, _PAPER, svr, 3, trim=True, detrend=True),
             "drift": Learner(own, _LEVEL, ridge(gamma=0.02, penalty=3.0), 40),
         }
         if np.mean([bool(take.phones) for take in takes]) > 0.9:
-            phones = ridge(examples=self.examples // 2 + 1)
-            learners["phones"] = Learner(own, _NEAR, Trajectory(ridge()), 3, phones=phones)
+            phones = ridge(gamma=1.0, examples=self.examples // 2 + 1)
+            learners["phones"] = Learner(plp, _PAPER, ridge(gamma=1.0), 3, phones=phones)
         return learners
 
     def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:

@@ -14,11 +14,13 @@ _LEVEL_SECONDS = 6.0
 class Window:
     """Each of `scales` is the seconds between its frames, and how many it takes on each side.
 
-    The first scale takes single frames, and later ones the mean over their step. `level` weighs
-    the mean of the surrounding seconds, which follows the voice and the microphone as they drift.
+    The first scale takes single frames, and later ones the mean over their step, each weighed
+    `taper` times the one before. `level` weighs the mean of the surrounding seconds, which follows
+    the voice and the microphone as they drift.
     """
 
     scales: tuple[tuple[float, int], ...]
+    taper: float = 1.0
     level: float = 0.0
 
     def tables(self, frames: Array, shift: float) -> list[tuple[Array, Array]]:
@@ -27,7 +29,7 @@ class Window:
         for n, (seconds, count) in enumerate(self.scales):
             step = max(1, round(seconds / shift))
             means = uniform_filter1d(frames, step | 1, axis=0, mode="nearest") if n else frames
-            parts.append((means, step * np.arange(-count, count + 1)))
+            parts.append((self.taper**n * means, step * np.arange(-count, count + 1)))
         if self.level:
             size = min(round(_LEVEL_SECONDS / shift), 2 * len(frames))
             parts.append((self.level * uniform_filter1d(frames, size, axis=0), np.zeros(1, int)))
