@@ -7,7 +7,7 @@ from sonorant.experiment.executor import Executor, available_megabytes
 from sonorant.numerics import kernel
 from sonorant_svm.kernels import Kernel
 
-_TILE = 2048  # columns; a tile of every problem's sums stays in the processor's cache
+_TILE = 1024  # columns; a tile of every problem's sums stays in the processor's cache
 
 
 def default_megabytes() -> float:

@@ -23,6 +23,7 @@ from sonorant_svm.smo import optimise_chunk, survey
 
 _CHUNK = 512  # examples that are optimised together
 _WHOLE = 1024  # a problem of up to this many is one chunk
+_LARGE = 20_000  # a problem of more has chunks of twice the size, which need fewer passes
 _CHUNK_GAP = 0.1  # a chunk is left once its gap is this share of the whole problem's
 _VISITED = 0.1  # a pass visits the examples that are off by this share of a gap
 _CHUNK_STEPS = 20  # most pairs that a visit moves, for each example
@@ -111,7 +112,7 @@ class Solver:
     def __init__(self, rows: Rows, problems: Problems, executor: Executor) -> None:
         self.rows, self.problems, self.executor = rows, problems, executor
         self.betas, count = np.zeros_like(problems.targets), problems.targets.shape[1]
-        self._chunk = max(count, 1) if count <= _WHOLE else _CHUNK
+        self._chunk = max(count, 1) if count <= _WHOLE else _CHUNK * (1 + (count > _LARGE))
         self._random = np.random.default_rng(0)
         rows.start(problems.targets, self._chunk)
 
