@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "recipes" / "demo"
 LEXICON = ROOT / "plugins" / "sonorant_corpora" / "alphadigits.txt"
 SONORANT = [sys.executable, "-m", "sonorant"]
+QUIET = "--disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
 
 def copy_speakers(corpus, numbers, target):
@@ -49,3 +50,8 @@ def refusal(capsys, *arguments):
     lines = capsys.readouterr().err.splitlines()
     assert status and len(lines) == 1, lines
     return lines[0]
+
+
+def shown(chromium, page, profile):
+    flags = f"--headless --disable-gpu --no-sandbox --disable-sync --dump-dom {QUIET}".split()
+    return call(chromium, *flags, f"--user-data-dir={profile}", page.as_uri(), timeout=120)

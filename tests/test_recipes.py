@@ -16,15 +16,9 @@ from harness import write_data_directory
 from sonorant import SonorantError, registry
 from sonorant.evaluation.report import write_report
 from sonorant.evaluation.results import AlignedErrors, Results, Section, Table
-from support import DEMO, ROOT, SONORANT, call, write
+from support import DEMO, ROOT, SONORANT, call, shown, write
 
 SMALL = {"network.layers": "64", "network.most_steps": 300, "baseline.segments": 20}
-QUIET = "--disable-quic --no-first-run --disable-background-networking --disable-component-update"
-
-
-def shown(chromium, page, profile):
-    flags = f"--headless --disable-gpu --no-sandbox --disable-sync --dump-dom {QUIET}".split()
-    return call(chromium, *flags, f"--user-data-dir={profile}", page.as_uri(), timeout=120)
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +95,7 @@ def test_the_talks_tables_are_there_and_agree(finished):
     rows = {title: found[0]["rows"] for title, found in tables.items()}
     sizes = {"Segment proportions": 3, "Kernel parameters": 7, "Errors by word class": 7}
     sizes |= {"Normalisation factor": 9, "Oracle experiments": 4, "The talk's future work": 7}
+    sizes |= {"Mislabelled data": 4}
     assert {title: len(rows[title]) for title in sizes} == sizes
     oracles = rows["Oracle experiments"]
     assert oracles[0][3] == rows["Segment proportions"][1][1] == rows["Kernel parameters"][4][1]
@@ -128,7 +123,7 @@ def test_the_report_shows_every_part_in_chromium(chromium, finished, tmp_path):
         "Time by",
     ):
         assert f"<h2>{title}" in page
-    assert page.count('src="data:image/png') == page.count("src=") == 3
+    assert page.count('src="data:image/png') == page.count("src=") == 4
 
 
 def test_markup_in_transcripts_stays_text(chromium, tmp_path):

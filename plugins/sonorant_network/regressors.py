@@ -13,6 +13,7 @@ from sonorant.options import option
 from sonorant_network.perceptron import Perceptron, Schedule, descend
 
 _MINIBATCH = 128
+_MOST_EPOCHS = 60  # after which a tiny corpus has nothing more to teach
 _LEAST_LOG_DEVIATION = -2.5  # a narrower Gaussian would only fit the coils' noise
 
 
@@ -42,7 +43,7 @@ class Mlp:
 
     layers: tuple[int, ...] = option((384, 384), "hidden units", least=1, most=16384)
     members: int = option(2, "networks; more err less", least=1, most=100)
-    epochs: float = option(12.0, "passes over the data", above=0)
+    epochs: float = option(12.0, "passes over the data", above=0, most=_MOST_EPOCHS)
     steps: tuple[int, int] = option((1500, 6000), "fewest and most updates", least=1)
     rate: float = option(0.002, "peak learning rate", above=0, most=0.1)
     dropout: float = option(0.15, "share of hidden units left out in training", least=0, most=0.9)
@@ -57,7 +58,8 @@ class Mlp:
         unit = float(np.sqrt(np.nanmean(examples.targets**2))) or 1.0
         inputs, targets = examples.inputs, (examples.targets / unit).astype(np.float32)
         sizes = inputs.shape[1], *self.layers, targets.shape[1] * (3 * self._mixtures or 1)
-        steps = int(np.clip(self.epochs * len(inputs) / _MINIBATCH, *self.steps))
+        epoch = len(inputs) / _MINIBATCH
+        steps = 1 + int(min(np.clip(self.epochs * epoch, *self.steps), _MOST_EPOCHS * epoch))
         schedule = Schedule(steps, self.rate, self.dropout, self.decay)
 
         def minibatches(random: np.random.Generator) -> Iterator[tuple[Array, Array]]:

@@ -37,7 +37,7 @@ class CleanUp:
     """SVMs learn the aligned segments, and report those that stay misclassified at the bound C."""
 
     segments: SegmentFeatures = part("segments", "regions", "describes each segment", context=0)
-    classifier: Classifier = part("classifier", "svc", "cleans up", clean_up=3, gamma=0.3, C=2.0)
+    classifier: Classifier = part("classifier", "svc", "cleans up", clean_up=3, gamma=0.7, C=3.0)
     examples: int = option(30_000, "about how many segments are judged together", least=100)
 
     def audit(
