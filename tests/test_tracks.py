@@ -79,6 +79,7 @@ def test_a_real_mocha_take_is_in_millimetres_and_not_stretched(shared):
     [
         CLEAN.replace(",", ";").replace(".", ","),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "time,tt_x,tt_y,phone\nms,mm,mm,\n0,1.5,-2,\n10,2.5,-3,aa\n20,3.5,-4,b\n",
         "Session 1,,\n\n" + CLEAN.replace("\n0.01", "\n,,\n0.01"),
         'tt_x,"Time (ms)",tt_y,\n"1,5",0,−2,\n2.5,10,-3,\n3.5,20,-4,\n',
     ],
@@ -95,6 +96,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         (CLEAN.replace("2.5", "2.5 or so"), "line 3"),
         (CLEAN.replace("2.5", "2,5"), "4 cells"),
         (CLEAN.replace("0.02", "0.01"), "does not rise"),
+        (CLEAN.replace("0.02", "#REF!"), "line 4: '#REF!' is not a time"),
         (CLEAN.replace("time", "t0"), "no header"),
         (CLEAN.replace("tt_y", "TT_x"), "two channels"),
     ],

@@ -18,26 +18,35 @@ _TIME = re.compile(
 )
 _SENSOR = re.compile(r"sensor ?(\d+) ?id", re.IGNORECASE)
 _AXIS = re.compile(r"([xyz]) ?\[mm\]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(s|secs?|seconds|ms|mm|-|)[)\]]?", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
 
 
 def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
-    """Return seconds, (T, C) values and names. Lines above the header are titles."""
+    """Return seconds, (T, C) values and names.
+
+    Lines above the header are titles, and a column with text but no number is a note.
+    """
     lines = read_lines(path, strip="\r\n")
     delimiter, header, time = _header(path, lines)
-    columns = _columns(header, time)
-    wanted, rows = [time, *columns], []
-    for number, line in lines:
-        cells = next(csv.reader([line], delimiter=delimiter))
-        if line.lstrip().startswith("#") or not "".join(cells).strip():
+    columns, unit = _columns(header, time), header[time]
+    rows, texts = list[Array](), dict[int, str]()
+    for place, cells in _rows(path, lines, delimiter, header, [time, *columns]):
+        if not rows and all(map(_UNIT.fullmatch, cells)):
+            unit += cells[0]
             continue
-        place = f"{path}, line {number}"
-        if len(cells) <= max(wanted) or "".join(cells[len(header) :]).strip():
-            raise SonorantError(f"{place} has {len(cells)} cells, and the header {len(header)}.")
-        rows.append(_numbers([cells[n] for n in wanted], place))
-    table = np.array(rows).reshape(-1, len(wanted))
-    unit = 1000 if "ms" in header[time].lower() else 1
-    return table[:, 0] / unit, table[:, 1:], list(columns.values())
+        numbers = list(map(_number, cells))
+        for n in (n for n, number in enumerate(numbers) if number is None):
+            texts.setdefault(n, f"{place}: '{cells[n]}' is not a number. Empty or correct it.")
+        rows.append(np.array(numbers, float))
+        if not np.isfinite(rows[-1][0]):
+            raise SonorantError(f"{place}: '{cells[0]}' is not a time. Correct or remove the row.")
+    table = np.array(rows).reshape(-1, 1 + len(columns))
+    if mixed := [message for n, message in texts.items() if np.isfinite(table[:, n]).any()]:
+        raise SonorantError(mixed[0])
+    kept = {n: name for n, name in enumerate(columns.values(), 1) if n not in texts}
+    return table[:, 0] / (1000 if "ms" in unit.lower() else 1), table[:, [*kept]], [*kept.values()]
 
 
 def write_track_table(path: Path, track: Track) -> None:
@@ -72,14 +81,27 @@ def _columns(header: list[str], time: int) -> dict[int, str]:
     return columns
 
 
-def _numbers(cells: list[str], place: str) -> list[float]:
-    numbers = []
-    for cell in cells:
-        text = cell.strip(' "\t').replace(",", ".").replace("−", "-")
-        try:
-            numbers.append(np.nan if text.lower() in _MISSING else float(text))
-        except ValueError as error:
-            raise SonorantError(
-                f"{place}: '{cell}' is not a number. Empty or correct it."
-            ) from error
-    return numbers
+def _rows(
+    path: Path,
+    lines: Iterator[tuple[int, str]],
+    delimiter: str,
+    header: list[str],
+    wanted: list[int],
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place and the wanted cells of each line that is not empty or a comment."""
+    for number, line in lines:
+        cells, place = next(csv.reader([line], delimiter=delimiter)), f"{path}, line {number}"
+        if _COMMENT.match(line) or not "".join(cells).strip():
+            continue
+        if len(cells) <= max(wanted) or "".join(cells[len(header) :]).strip():
+            raise SonorantError(f"{place} has {len(cells)} cells, and the header {len(header)}.")
+        yield place, [cells[n].strip(' "\t') for n in wanted]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return (
+            np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".").replace("−", "-"))
+        )
+    except ValueError:
+        return None
