@@ -97,6 +97,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         (CLEAN.replace("2.5", "2,5"), "4 cells"),
         (CLEAN.replace("0.02", "0.01"), "does not rise"),
         (CLEAN.replace("0.02", "#REF!"), "line 4: '#REF!' is not a time"),
+        ("time,x,y\n0,1,(2)\n1,2,(3)\n", "line 2: .* is not a number"),
         (CLEAN.replace("time", "t0"), "no header"),
         (CLEAN.replace("tt_y", "TT_x"), "two channels"),
     ],

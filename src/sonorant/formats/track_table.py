@@ -20,6 +20,7 @@ _SENSOR = re.compile(r"sensor ?(\d+) ?id", re.IGNORECASE)
 _AXIS = re.compile(r"([xyz]) ?\[mm\]", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?(s|secs?|seconds|ms|mm|-|)[)\]]?", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
+_LIKE_A_NUMBER = re.compile(r"\W*\d")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
 
 
@@ -39,6 +40,8 @@ def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
         numbers = list(map(_number, cells))
         for n in (n for n, number in enumerate(numbers) if number is None):
             texts.setdefault(n, f"{place}: '{cells[n]}' is not a number. Empty or correct it.")
+            if n and _LIKE_A_NUMBER.match(cells[n]):
+                raise SonorantError(texts[n])
         rows.append(np.array(numbers, float))
         if not np.isfinite(rows[-1][0]):
             raise SonorantError(f"{place}: '{cells[0]}' is not a time. Correct or remove the row.")
