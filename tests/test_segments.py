@@ -48,9 +48,8 @@ def test_context_repeats_the_edge_of_the_utterance():
 def test_our_classifiers_equal_scikit_learns(workspace, kernel):
     vectors, classes = blobs(1500, 0.5)
     classes[::10] = -1
-    made = (
-        registry.create("classifier", n, kernel=kernel, tolerance=1e-3) for n in ("svc", "libsvm")
-    )
+    options = {"kernel": kernel, "gamma": 0.7, "C": 4.0, "tolerance": 1e-3}
+    made = (registry.create("classifier", name, **options) for name in ("svc", "libsvm"))
     ours, theirs = (made.fit(vectors, classes, 4, workspace).scores(vectors) for made in made)
     assert np.isclose(ours, theirs, atol=0.02, rtol=0.01).mean() > 0.998
     assert (ours[:, 3] < 0).all()

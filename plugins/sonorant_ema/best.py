@@ -27,6 +27,7 @@ _TAPERED = Window(((0.01, 4), (0.03, 4), (0.08, 4)), taper=0.5, level=0.5)
 _PAPER, _NARROW = Window(((0.01, 8),)), Window(((0.01, 5),))
 _LEVEL = Window(((0.02, 0),), level=8.0)
 _JUDGED_HZ = 8.0
+_SILENCE = 0.15  # weight of errors in the silences, which are large and favour the widest windows
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ class Best:
         sizes, centre = list(map(len, measured)), _mean([*takes, *dev])
         # Each member is judged as it will be heard: after smoothing.
         guesses = np.concatenate(list(map(_smoothed, grids, values)), axis=1) - centre
-        truth = np.vstack(measured) - centre
+        spoken = np.concatenate([t.in_speech(g.times) for t, g in zip(held, grids, strict=True)])
+        stress = np.sqrt(np.where(spoken, 1, _SILENCE))[:, None]
+        guesses, truth = stress * guesses, stress * (np.vstack(measured) - centre)
         weights = member_weights(guesses, truth, len(held))
         mixing = channel_mixing((guesses * weights[:, None]).sum(0), truth, np.repeat(folds, sizes))
         blend = ((np.concatenate(values, axis=1) - centre) * weights[:, None]).sum(0) @ mixing
