@@ -93,22 +93,22 @@ def classification_row(peers, X, y, unseen):
     return [len(X), ours, *(seconds / ours for seconds, _ in runs), agreement]
 
 
-def unsampled(X, y, unseen, truth):
+def unsampled(tolerance, X, y, unseen, truth):
     """Train on every frame, with the cache that a machine of 16 GB would choose."""
-    rows = []
     for name, options in {"rank=4000": {"rank": 4000}, "exact": {"cache_size": 7500}}.items():
-        seconds, predicted = clocked(sonorant_svm.SVR(**REGRESSION, **options), X, y, unseen)
+        machine = sonorant_svm.SVR(**REGRESSION, **options, tol=tolerance, verbose=True)
+        seconds, predicted = clocked(machine, X, y, unseen)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        rows.append([name, seconds, peak, f"{rmse(predicted, truth).mean():.4f}"])
-    return Table([f"SVR on {len(X)}", "seconds", "peak GB", "RMSE"], rows)
+        error = rmse(predicted, truth).mean()
+        print(f"{name}: {seconds:.0f} s, {peak:.1f} GB at most, RMSE {error:.4f}", flush=True)
 
 
 def main():
     options = parser(__doc__)
-    options.add_argument("--unsampled", action="store_true", help="only train on every frame")
+    options.add_argument("--unsampled", type=float, metavar="TOL", help="only train on every frame")
     arguments, (X, y, unseen, truth) = options.parse_args(), speech_problem()
     if arguments.unsampled:
-        print(unsampled(X, y, unseen, truth))
+        unsampled(arguments.unsampled, X, y, unseen, truth)
         return
     from sklearnex import svm as onedal
 
