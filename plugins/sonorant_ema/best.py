@@ -9,14 +9,14 @@ from typing import cast
 import numpy as np
 
 from sonorant import registry
-from sonorant.data import Array, offsets_of
+from sonorant.data import Array
 from sonorant.data.track import Take, Track
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Inverter, Smoother
 from sonorant.options import option, part
 from sonorant_ema.blending import channel_mixing, member_weights
-from sonorant_ema.ensemble import Ensemble, on_one_grid
+from sonorant_ema.ensemble import Ensemble, blended, on_one_grid
 from sonorant_ema.mapping import Learner, Mapping
 from sonorant_ema.paper import PLP
 from sonorant_ema.trajectory import Trajectory
@@ -78,9 +78,9 @@ class Best:
         guesses, truth = stress * guesses, stress * (np.vstack(measured) - centre)
         weights = member_weights(guesses, truth, len(held))
         mixing = channel_mixing((guesses * weights[:, None]).sum(0), truth, np.repeat(folds, sizes))
-        blend = ((np.concatenate(values, axis=1) - centre) * weights[:, None]).sum(0) @ mixing
-        parts = zip(grids, np.split(centre + blend, offsets_of(sizes)[1:-1]), strict=True)
-        smoother = self.smoother.fit([replace(grid, values=v) for grid, v in parts], measured)
+        pairs = zip(grids, values, strict=True)
+        blends = [blended(grid, members, centre, weights, mixing) for grid, members in pairs]
+        smoother = self.smoother.fit(blends, measured)
         used = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
         names = tuple(list(learners)[n] for n in used)
         return self.refit(

@@ -23,12 +23,17 @@ class Ensemble:
     smoother: TrainedSmoother
 
     def unsmoothed(self, samples: Array) -> Track:
-        first, values = on_one_grid([member.predict(samples) for member in self.members])
-        blend = ((values - self.centre) * self.weights[:, None]).sum(axis=0) @ self.mixing
-        return replace(first, values=self.centre + blend)
+        tracks = [member.predict(samples) for member in self.members]
+        return blended(*on_one_grid(tracks), self.centre, self.weights, self.mixing)
 
     def invert(self, samples: Array) -> Track:
         return self.smoother.apply(self.unsmoothed(samples))
+
+
+def blended(grid: Track, values: Array, centre: Array, weights: Array, mixing: Array) -> Track:
+    """Return the blend of M members' (M, T, C) values, at the times of `grid`."""
+    departures = ((values - centre) * weights[:, None]).sum(axis=0) @ mixing
+    return replace(grid, values=centre + departures)
 
 
 def on_one_grid(tracks: Sequence[Track]) -> tuple[Track, Array]:
