@@ -6,7 +6,7 @@ Kaldi picks its LM weight on each fold's test part, which flatters it. Ours neve
 from types import SimpleNamespace
 
 import sonorant
-from harness import AN4, an4_as_wav, parser, run_kaldi, write_data_directory
+from harness import AN4, as_wav, parser, run_kaldi, write_data_directory
 from sonorant.data.corpus import speaker_folds
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Table
@@ -21,7 +21,7 @@ def kaldi_transcripts(corpus, kaldi_bin, out):
         data = (
             write_data_directory(out / f"{k}{n}", u) for k, u in (("train", train), ("test", test))
         )
-        run_kaldi(kaldi_bin, *data, out / f"kaldi{n}", "sat")
+        run_kaldi(kaldi_bin, "an4", *data, out / f"kaldi{n}")
         heard |= read_transcripts(out / f"kaldi{n}/sat/test{n}/text")
     return heard
 
@@ -35,7 +35,7 @@ def main():
     options.add_argument("--kaldi-bin", required=True)
     options.add_argument("--systems", default="tri,tri+svm,sat,sat+svm,best")
     arguments = options.parse_args()
-    out, corpus = arguments.out, an4_as_wav(arguments.out / "wav")
+    out, corpus = arguments.out, as_wav("an4", arguments.out / "wav")
     kaldi = outcome(corpus, kaldi_transcripts(corpus, arguments.kaldi_bin, out))
     settings = {"folds": FOLDS, "systems": arguments.systems}
     rows = [["Kaldi SAT", kaldi.total.errors, kaldi.total.wer, None, None, None]]

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,12 @@ from sonorant.formats.files import write_lines
 
 SHARED = Path(__file__).parents[2] / "shared"
 AN4 = SHARED / "corpora" / "an4"
-LANGUAGE = ["--lexicon", AN4 / "etc/an4.dic", "--lm", AN4 / "etc/an4.lm"]
+LIBRISPEECH = SHARED / "corpora" / "librispeech-5h"
+FOLDERS = {"an4": AN4, "librispeech": LIBRISPEECH}
+LANGUAGE = {
+    "an4": ["--lexicon", AN4 / "etc/an4.dic", "--lm", AN4 / "etc/an4.lm"],
+    "librispeech": ["--lexicon", LIBRISPEECH / "lexicon.txt", "--lm", LIBRISPEECH / "lm.arpa.gz"],
+}
 SONORANT = [sys.executable, "-m", "sonorant"]
 
 
@@ -36,19 +42,21 @@ def timed(*command):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def an4_as_wav(folder):
-    """Return AN4 as Kaldi needs it: plain WAV files, with ids that start with the speaker."""
-    corpus = registry.create("corpus", "an4").read(AN4)
+def as_wav(name, folder):
+    """Return a corpus as Kaldi needs it: plain WAV files, with ids that start with the speaker."""
+    corpus = registry.create("corpus", name).read(FOLDERS[name])
     folder.mkdir(parents=True, exist_ok=True)
 
     def converted(utterance):
-        name = f"{utterance.speaker}-{utterance.id}"
-        soundfile.write(folder / f"{name}.wav", *soundfile.read(utterance.audio, dtype="int16"))
-        return replace(utterance, id=name, audio=str(folder / f"{name}.wav"))
+        speaker = utterance.speaker.zfill(4)  # so that utterances and speakers sort alike
+        path = folder / f"{speaker}-{utterance.id}.wav"
+        if not path.exists():
+            soundfile.write(path, *soundfile.read(utterance.audio, dtype="int16"))
+        return replace(utterance, id=path.stem, speaker=speaker, audio=str(path))
 
-    return replace(
-        corpus, train=[*map(converted, corpus.train)], test=[*map(converted, corpus.test)]
-    )
+    with ThreadPoolExecutor() as pool:
+        parts = {n: [*pool.map(converted, getattr(corpus, n))] for n in ("train", "dev", "test")}
+    return replace(corpus, **parts)
 
 
 def write_data_directory(folder, utterances):
@@ -59,10 +67,10 @@ def write_data_directory(folder, utterances):
     return folder
 
 
-def run_kaldi(kaldi_bin, train, test, out, until):
+def run_kaldi(kaldi_bin, name, train, test, out):
     """Run Kaldi's recipe, unless `out` has a finished run. Return its results."""
     if not (out / "results.json").exists():
-        data = "--train", train, "--test", test, *LANGUAGE
-        options = "--out", out, "--kaldi-bin", kaldi_bin, "--until", until
+        data = "--train", train, "--test", test, *LANGUAGE[name]
+        options = "--out", out, "--kaldi-bin", kaldi_bin, "--profile", name
         timed(sys.executable, SHARED / "tools/kaldi_baseline.py", *data, *options)
     return json.loads((out / "results.json").read_text())

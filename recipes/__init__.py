@@ -7,5 +7,7 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("recipe", "an4", "sonorant_recipes.an4:An4")
     register("recipe", "alphadigits", "sonorant_recipes.alphadigits:Alphadigits")
+    register("recipe", "switchboard", "sonorant_recipes.switchboard:Switchboard")
+    register("recipe", "librispeech", "sonorant_recipes.librispeech:Librispeech")
     register("recipe", "deterding", "sonorant_recipes.deterding:Deterding")
     register("recipe", "mocha", "sonorant_recipes.mocha:Mocha")

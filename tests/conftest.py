@@ -1,6 +1,7 @@
 """Fixtures for outside oracles, and for a small corpus and model that many tests share."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import sonorant
+from sonorant.evaluation.wer import Errors
 from sonorant.experiment.workspace import Workspace
-from support import DEMO, LEXICON, ROOT, copy_speakers
+from support import DEMO, LEXICON, ROOT, call, copy_speakers, write
 
 settings.register_profile(
     "seeded",
@@ -45,6 +47,34 @@ def kaldi():
 @pytest.fixture(scope="session")
 def sclite():
     return [required(shutil.which("sctk"), "NIST's sctk"), "sclite"]
+
+
+@pytest.fixture
+def nist_counts(sclite, tmp_path):
+    """Return a function that scores two files with sclite and, given a GLM, as hubscr does."""
+
+    def counts(reference, hypothesis, glm=None, flags=()):
+        files = []
+        for role, path in {"ref": reference, "hyp": hypothesis}.items():
+            form, text = (
+                path.suffix[1:] if path.suffix in (".stm", ".ctm") else "trn",
+                path.read_text(),
+            )
+            if glm:
+                text = call("sctk", "csrfilt", "-i", form, "-t", role, "-dh", glm, input=text)
+            files += [f"-{role[0]}", write(tmp_path / f"nist.{role}", text), form]
+        flags = ("-F", "-D") if glm else flags
+        table = call(*sclite, *files, "-i", "spu_id", *flags, "-o", "rsum", "stdout")
+        _, words, _, *kinds = map(int, re.findall(r"\d+", re.search(r"\| *Sum .*", table)[0])[:6])
+        return Errors(words, *kinds).as_dict()
+
+    return counts
+
+
+@pytest.fixture(scope="session")
+def opengrm():
+    program = shutil.which("ngrammake", path=os.environ.get("OPENGRM_BIN"))
+    return Path(required(program, "OpenGrm NGram, on PATH or in OPENGRM_BIN")).parent
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The search against an exact decoder and hmmlearn, and compiled graphs against their parts."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pytest
@@ -10,14 +9,14 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from exact import string_costs
+from sonorant import SonorantError
 from sonorant.data.alignment import word_spans
 from sonorant.data.graph import EPSILON, Graph, make_arcs
 from sonorant.data.hmm import LEAF, LEFT, RIGHT, ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon, Pronunciation
-from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import PLACES
-from sonorant.formats.arpa import read_arpa
+from sonorant_decoder import compiler, scores, trail
 from sonorant_decoder.context import searchable
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.kneser_ney import KneserNey
@@ -36,6 +35,7 @@ class GivenScores:
 
     topology: Topology
     tree: ContextTree = None
+    context: int = 0
 
     def log_scores(self, frames, states):
         return np.ascontiguousarray(frames[:, states], np.float32)
@@ -157,18 +157,27 @@ def test_alignment_widens_its_beam_and_knows_when_nothing_fits():
     assert BeamDecoder().align(graph, model, frames[:3]) is None
 
 
-@given(SEEDS, st.integers(1, 3))
-def test_kneser_ney_sums_to_one_after_any_history(seed, order):
-    random = np.random.default_rng(seed)
-    text = [random.choice(list("abc"), random.integers(1, 5)).tolist() for _ in range(30)]
-    lm = KneserNey(order).train(text, "abcd")
-    for history in product(range(3, 7), repeat=order - 1):
-        grams = (np.array([[*history, word]]) for word in range(1, len(lm.words)))
-        assert sum(np.exp(lm._last_word(gram)) for gram in grams) == pytest.approx(1, abs=1e-5)
+@given(SEEDS, st.booleans())
+def test_short_blocks_and_frequent_clearing_change_nothing(seed, forced):
+    random, model, decoder = np.random.default_rng(seed), triphones(), BeamDecoder(12, 4)
+    words = random.choice(list(WORDS), 20).tolist()
+    lm, frames = KneserNey(2).train([words], LEXICON.words), 20 * random.normal(size=(90, 16))
+    graph = decoder.language_graph(lm, LEXICON, model)
+    graph = decoder.transcript_graph(LEXICON.encode(words), LEXICON, model) if forced else graph
+
+    def results():
+        found = decoder.search(graph, model, frames, Weights())
+        return found.links.tolist(), decoder.align(graph, model, frames).segments.tolist()
+
+    usual = results()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trail, "ROOM", 8)
+        for name, value in {"NEAR": 2, "FAR": 7, "_FEWEST_STATES": 0, "_KEPT_BYTES": 300}.items():
+            patch.setattr(scores, name, value)
+        assert results() == usual
 
 
-def test_sentence_probabilities(shared):
-    assert NGramModel.open_loop("abc").log_probability("ab") == pytest.approx(3 * np.log(1 / 4))
-    lm = read_arpa(shared / "formats/arpa/kaldi/input.arpa")
-    # Kaldi's own test of this file gives a cost of 59.2649.
-    assert lm.log_probability(["b", "b", "b", "a"]) == pytest.approx(-59.2649, abs=1e-3)
+def test_a_graph_that_memory_cannot_hold_is_refused(monkeypatch):
+    monkeypatch.setattr(compiler, "available_megabytes", lambda: 0.001)
+    with pytest.raises(SonorantError, match="sonorant lm prune"):
+        WIDE.language_graph(KneserNey(2).train([list(WORDS)], LEXICON.words), LEXICON, triphones())

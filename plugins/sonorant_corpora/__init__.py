@@ -7,6 +7,8 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("corpus", "an4", "sonorant_corpora.an4:An4")
     register("corpus", "alphadigits", "sonorant_corpora.alphadigits:Alphadigits")
+    register("corpus", "switchboard", "sonorant_corpora.switchboard:Switchboard")
+    register("corpus", "librispeech", "sonorant_corpora.librispeech:Librispeech")
     register("corpus", "deterding", "sonorant_corpora.deterding:Deterding")
     register("corpus", "mocha", "sonorant_corpora.mocha:Mocha")
     register("corpus", "simulated", "sonorant_corpora.mocha:Simulated")

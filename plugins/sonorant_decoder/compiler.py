@@ -13,6 +13,7 @@ from sonorant.data.graph import EPSILON, Graph, SearchGraph
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import GramIndex, NGramModel
 from sonorant.errors import SonorantError
+from sonorant.experiment.executor import available_megabytes
 from sonorant.formats import openfst
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_decoder.context import searchable, to_hmms
@@ -21,11 +22,15 @@ from sonorant_decoder.spelling import lexicon_graph
 
 _MARKS = 1 << 28  # OpenFst has no negative labels, so marks are numbered from here
 _DELTA = 1e-4  # costs closer than this count as equal
+# Peak memory, as measured on a 20,000-word trigram: for each n-gram, and each arc with a context.
+_GRAM_BYTES, _ARC_BYTES = 1500, 150
+_MARGIN = 0.7
 
 
 def compile_graph(
     lm: NGramModel, lexicon: Lexicon, model: AcousticModel, pause: float
 ) -> SearchGraph:
+    _check_memory(lm.size, lm.size * _GRAM_BYTES)
     spelling, grammar = _to_fst(lexicon_graph(lexicon, pause)), _to_fst(ngram_graph(lm, lexicon))
     kaldifst.arcsort(spelling, sort_type="olabel")
     kaldifst.arcsort(grammar, sort_type="ilabel")
@@ -33,7 +38,22 @@ def compile_graph(
     if not composed.num_states:
         raise SonorantError("The language model allows no sentence of the lexicon's words.")
     graph, phones, states = _share_hmms(*to_hmms(_optimised(composed), model))
-    return searchable(_optimised(_to_fst(graph)), phones, states)
+    _check_memory(lm.size, len(graph.arcs) * _ARC_BYTES)
+    return replace(searchable(_by_cost(_optimised(_to_fst(graph))), phones, states), by_cost=True)
+
+
+def _check_memory(grams: int, needed: float) -> None:
+    if needed > (free := available_megabytes() * 2**20):
+        raise SonorantError(
+            f"The graph of this language model needs about {needed / 2**30:.1f} GB to build, and "
+            f"{free / 2**30:.1f} GB are free. Make it smaller with `sonorant lm prune --size "
+            f"{int(_MARGIN * grams * free / needed)}`, and give the whole one as --rescore-lm."
+        )
+
+
+def _by_cost(graph: Graph) -> Graph:
+    order = np.argsort(graph.arcs["cost"], kind="stable")
+    return Graph.from_arcs(graph.sources[order], graph.arcs.take(order), graph.final, graph.start)
 
 
 def _share_hmms(graph: Graph, phones: Array, states: Array) -> tuple[Graph, Array, Array]:

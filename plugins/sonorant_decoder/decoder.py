@@ -14,11 +14,15 @@ from sonorant.options import option
 from sonorant_decoder.context import searchable, to_hmms
 from sonorant_decoder.grammar import sentence_graph
 from sonorant_decoder.nbest import best_strings
-from sonorant_decoder.search import Pruning, beam_search
+from sonorant_decoder.scores import Scores
+from sonorant_decoder.search import Pruning
 from sonorant_decoder.spelling import spell
-from sonorant_decoder.traceback import best_alignment, pruned_lattice
+from sonorant_decoder.traceback import as_lattice, best_alignment
+from sonorant_decoder.trail import Trail, beam_search
 
 _ALIGNMENT_WEIGHTS = Weights(lm_weight=10.0)
+_WIDER = (1, 2, 4, 16)
+_MOST_EXACT = 1 << 31  # arcs × frames: about a minute
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class BeamDecoder:
     align_beam: float = option(16.0, "first beam of forced alignment; widened if it fails", above=0)
     pause: float = option(0.5, "probability of a pause between two words", above=0, most=0.999)
 
+    @property
+    def graph_options(self) -> tuple[float]:
+        """The options on which a compiled graph depends."""
+        return (self.pause,)
+
     def language_graph(self, lm: NGramModel, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         from sonorant_decoder.compiler import compile_graph
 
@@ -42,22 +51,28 @@ class BeamDecoder:
     def search(
         self, graph: SearchGraph, model: AcousticModel, frames: Array, weights: Weights
     ) -> Lattice | None:
-        scores = model.log_scores(frames, graph.states)
-        for widening in (1, 2, 8):
-            pruning = Pruning(
-                float(self.beam * widening), float(self.lattice_beam), self.max_active * widening
-            )
-            if trail := beam_search(graph, model.topology, scores, weights, pruning):
-                return pruned_lattice(trail, graph, weights, pruning.lattice_beam)
-        return None
+        pruning = Pruning(float(self.beam), float(self.lattice_beam), self.max_active)
+        trail = _widened(graph, model, Scores(graph, model, frames), weights, pruning)
+        return trail and as_lattice(trail, graph, weights)
 
     def align(self, graph: SearchGraph, model: AcousticModel, frames: Array) -> Alignment | None:
-        scores = model.log_scores(frames, graph.states)
-        for widening in (1, 4, 16, math.inf):
-            pruning = Pruning(float(self.align_beam * widening), 0.0, len(graph.graph.arcs))
-            if trail := beam_search(graph, model.topology, scores, _ALIGNMENT_WEIGHTS, pruning):
-                return best_alignment(trail, graph, model.topology, scores)
-        return None
+        scores = Scores(graph, model, frames, keep=True)
+        pruning = Pruning(float(self.align_beam), 0.0, self.max_active)
+        trail = _widened(graph, model, scores, _ALIGNMENT_WEIGHTS, pruning)
+        return trail and best_alignment(trail, graph, model.topology, scores)
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
         return best_strings(lattice, lexicon.words, weights, count)
+
+
+def _widened(
+    graph: SearchGraph, model: AcousticModel, scores: Scores, weights: Weights, first: Pruning
+) -> Trail | None:
+    """Search with ever wider beams until a path ends. The last search is exact, if time allows."""
+    arcs = len(graph.graph.arcs)
+    attempts = [Pruning(first.beam * n, first.lattice_beam, first.max_active * n) for n in _WIDER]
+    exact = [Pruning(math.inf, 0.0, arcs)] * (arcs * len(scores) <= _MOST_EXACT)
+    for pruning in attempts + exact:
+        if trail := beam_search(graph, model.topology, scores, weights, pruning):
+            return trail
+    return None

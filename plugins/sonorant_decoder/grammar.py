@@ -8,12 +8,11 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.graph import EPSILON, Graph, make_arcs
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.ngram import NGramModel
+from sonorant.data.ngram import IMPOSSIBLE, NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
 
 BACK_OFF = -2  # the first mark; it stays on back-off arcs until the graph is deterministic
-_IMPOSSIBLE = -200.0  # ARPA files write log10(0) as -99
 
 log = logging.getLogger("sonorant")
 
@@ -37,12 +36,12 @@ def ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
         origins, words = histories.node(grams[:, :-1]), numbers[grams[:, -1]]
         ends = (origins >= 0) & (grams[:, -1] == lm.words.index(SENTENCE_END))
         final[origins[ends]] = -scores[ends]
-        kept = (origins >= 0) & (words > 0) & (scores > _IMPOSSIBLE)
+        kept = (origins >= 0) & (words > 0) & (scores > IMPOSSIBLE)
         targets, backoffs = histories.longest_suffix(grams[kept])
         sources.append(origins[kept])
         arcs.append(make_arcs(words[kept], words[kept], -scores[kept] - backoffs, targets))
     for grams, own, nodes in zip(lm.grams, lm.backoffs, histories.nodes, strict=False):
-        kept = (nodes >= 0) & (own > _IMPOSSIBLE)
+        kept = (nodes >= 0) & (own > IMPOSSIBLE)
         targets, backoffs = histories.longest_suffix(grams[kept, 1:])
         sources.append(nodes[kept])
         arcs.append(make_arcs(BACK_OFF, EPSILON, -own[kept] - backoffs, targets))

@@ -8,36 +8,27 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.lattice import Lattice, NBest, Weights
+from sonorant.lattices.paths import backward
 from sonorant.numerics import kernel
 
 
 def best_strings(lattice: Lattice, words: tuple[str, ...], weights: Weights, count: int) -> NBest:
-    links = lattice.links
-    costs = weights.word_penalty * (links["word"] >= 0) - links["lm"]
-    costs -= weights.acoustic_scale * links["acoustic"].astype(float)
+    links, costs = lattice.links, lattice.costs(weights)
     leaving = np.argsort(links["source"], kind="stable")
     first = offsets_of(np.bincount(links["source"], minlength=len(lattice.times)))
-    ahead = _costs_to_end(links, costs, len(lattice.times))
+    ahead = backward(lattice, costs).costs
     taken, ends = map(np.array, _best_paths(links, costs, ahead, leaving, first, count))
     paths, starts = links.take(taken), ends[:-1]
     timed, spoken = paths["label"] >= 0, paths["word"] >= 0
     times = lattice.times[paths["source"]], lattice.times[paths["target"]]
     said, first_word = [words[n] for n in paths["word"][spoken].tolist()], offsets_of(spoken)[ends]
+    scores = {"acoustic": links["acoustic"], "lm": links["lm"], **lattice.scores}
     return NBest(
         tuple(tuple(said[a:b]) for a, b in pairwise(first_word)),
-        {name: np.add.reduceat(paths[name].astype(float), starts) for name in ("acoustic", "lm")},
+        {name: np.add.reduceat(v[taken].astype(float), starts) for name, v in scores.items()},
         np.column_stack([paths["label"], *times])[timed],
         offsets_of(timed)[ends],
     )
-
-
-@kernel
-def _costs_to_end(links: Array, costs: Array, nodes: int) -> Array:
-    ahead = np.full(nodes, np.inf)
-    ahead[-1] = 0
-    for n in range(len(links) - 1, -1, -1):
-        ahead[links[n].source] = min(ahead[links[n].source], costs[n] + ahead[links[n].target])
-    return ahead
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The GMM-HMM acoustic model."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from sonorant.data import Array
 from sonorant.data.hmm import ContextTree, Topology
@@ -16,6 +17,7 @@ class GmmHmm:
     topology: Topology
     tree: ContextTree
     mixtures: Mixtures
+    context: ClassVar[int] = 0
 
     def log_scores(self, frames: Array, states: Array) -> Array:
         return self.mixtures.log_likelihoods(frames, states)

@@ -90,6 +90,9 @@ class Triphones(_ViterbiTrainer):
 
     states: int | None = option(None, "tied states; auto grows with the data", least=1)
     gaussians: int | None = option(None, "total; auto grows with the data", least=1)
+    mixed: int | None = option(
+        None, "Gaussians for each state on average, in place of a total", least=1
+    )
     state_frames: float = option(100.0, "least frames in a tied state", above=0)
     iterations: int = option(14, "updates", least=1)
     realignments: int = option(2, "alignments during training", least=0)
@@ -104,7 +107,8 @@ class Triphones(_ViterbiTrainer):
         leaves = self.states or min(round(0.05 * frames**0.75), _MOST_STATES)
         tree, tied = tying.grow_tree(moments, topology, leaves, self.state_frames)
         model = GmmHmm(topology, tree, self.estimated(tied, np.arange(len(tied) + 1))[0])
-        gaussians = self.gaussians or min(round(0.35 * frames**0.75), _MOST_MIXED * len(tied))
+        usual = min(round(0.35 * frames**0.75), _MOST_MIXED * len(tied))
+        gaussians = self.gaussians or (self.mixed * len(tied) if self.mixed else usual)
         sizes = _growth(len(tied), gaussians, self.iterations)
         realign = np.linspace(0, self.iterations, self.realignments + 2)[1:-1].round()
         return self._iterate(model, training, alignments, sizes, set(realign))

@@ -40,11 +40,14 @@ def context_moments(batch: Batch, alignment: BatchAlignment) -> ContextMoments:
 
 
 def merged(parts: Iterable[ContextMoments]) -> ContextMoments:
-    rows: dict[int, Array] = {}
-    for part in parts:
-        for key, moments in zip(part.keys.tolist(), part.moments, strict=True):
-            rows[key] = rows.get(key, 0) + moments
-    return ContextMoments(np.array(list(rows)), np.array(list(rows.values())))
+    numbers: dict[int, int] = {}
+    total = np.zeros((0, 0))
+    for keys, moments in parts:
+        rows = [numbers.setdefault(key, len(numbers)) for key in keys.tolist()]
+        if len(numbers) > len(total):
+            total = np.pad(total, ((0, len(numbers)), (0, moments.shape[1] - total.shape[1])))
+        total[rows] += moments[: len(rows), : total.shape[1]]
+    return ContextMoments(np.array(list(numbers)), total[: len(numbers)])
 
 
 def grow_tree(
@@ -64,26 +67,25 @@ def grow_tree(
     questions = np.vstack([start.questions, label_questions(by_step, floor)])
     nodes, asked = start.nodes.tolist(), questions[len(start.questions) :]
     owners = start.states(events[:, :STEP], steps.max() + 1)[np.arange(len(events)), steps]
-    queue: list[tuple[float, int, int, int]] = []
+    queue: list[tuple[float, int, int, int, Array]] = []
 
-    def consider(node: int) -> None:
-        mine = (owners == nodes[node][1]) & (phones > NOISE)
+    def consider(node: int, mine: Array) -> None:
         if split := _best_split(events[mine], moments[mine], asked, floor, least_frames):
             gain, key, question = split
-            heapq.heappush(queue, (-gain, node, key, question + len(start.questions)))
+            heapq.heappush(queue, (-gain, node, key, question + len(start.questions), mine))
 
     for node in np.flatnonzero(start.nodes[:, 0] == LEAF).tolist():
-        consider(node)
+        consider(node, np.flatnonzero((owners == nodes[node][1]) & (phones > NOISE)))
     count = start.state_count
     while queue and count < leaves:
-        _, node, key, question = heapq.heappop(queue)
-        state = nodes[node][1]
-        owners[(owners == state) & questions[question, events[:, key]]] = count
+        _, node, key, question, mine = heapq.heappop(queue)
+        state, yes = nodes[node][1], questions[question, events[mine, key]]
+        owners[mine[yes]] = count
         nodes[node] = [key, question, len(nodes), len(nodes) + 1]
         nodes += [[LEAF, state, 0, 0], [LEAF, count, 0, 0]]
         count += 1
-        consider(len(nodes) - 2)
-        consider(len(nodes) - 1)
+        consider(len(nodes) - 2, mine[~yes])
+        consider(len(nodes) - 1, mine[yes])
     tied = np.zeros((count, moments.shape[1]))
     np.add.at(tied, owners, moments)
     return ContextTree(start.roots, np.array(nodes, np.int32), questions), tied

@@ -1,6 +1,7 @@
 """Monophones trained by hmmlearn's Baum-Welch, each on the segments that an alignment gives it."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from hmmlearn.hmm import GMMHMM
@@ -27,6 +28,7 @@ class HmmlearnModel:
     weights: Array
     means: Array
     variances: Array
+    context: ClassVar[int] = 0
 
     def log_scores(self, frames: Array, states: Array) -> Array:
         shape, size = self.weights[states].shape, frames.shape[1]

@@ -19,6 +19,9 @@ from sonorant_network.perceptron import Perceptron, Schedule, descend
 _MINIBATCH = 256
 _BUFFER_FRAMES = 500_000  # shuffled together
 _PAUSE_SHARE = 0.3  # pauses are many and easy, so most of their frames are skipped
+_STEPS = 32_000
+_MANY_STATES = 1500  # an output layer then costs more than the rest
+_PLAIN, _NARROWED = (384, 384, 384), (512, 512, 512, 192)
 _REFIT = 0.3  # share of the steps and of the rate with which training goes on
 
 
@@ -45,6 +48,11 @@ class NetworkHmm:
     def tree(self) -> ContextTree:
         return self.base.tree
 
+    @property
+    def context(self) -> int | None:
+        own = getattr(self.base, "context", None)
+        return None if own is None else max(own, int(np.abs(self.lags).max()))
+
     def log_scores(self, frames: Array, states: Array) -> Array:
         rows = neighbours(np.array([0, len(frames)]), self.lags)
         inputs = self.scaled(frames)[rows].reshape(len(frames), -1)
@@ -63,10 +71,14 @@ class NetworkTrainer:
     """Perceptrons that learn the alignments of the model before, and join it in decoding."""
 
     lags: tuple[int, ...] = option((-9, -6, -3, -1, 0, 1, 3, 6, 9), "the frames that it sees")
-    layers: tuple[int, ...] = option((384, 384, 384), "hidden units", least=1, most=16384)
+    layers: tuple[int, ...] | None = option(
+        None, "hidden units; auto narrows before the output if states are many", least=1, most=16384
+    )
     members: int = option(2, "networks, each on a thread of its own; more err less", least=1)
     epochs: float = option(6.0, "passes over the data", above=0)
-    most_steps: int = option(50_000, "bounds the time on large corpora", least=1)
+    most_steps: int | None = option(
+        None, f"bounds the time; auto is {_STEPS:,}, or half a pass if that is more", least=1
+    )
     rate: float = option(0.002, "peak learning rate", above=0, most=0.1)
     dropout: float = option(0.15, "share of hidden units left out in training", least=0, most=0.9)
     decay: float = option(0.05, "weight decay; more guards small corpora", least=0, most=5)
@@ -80,7 +92,9 @@ class NetworkTrainer:
         sums, counts = _totals(base.tree, training)
         mean, square = sums[1:] / sums[0]
         scale = 1 / np.sqrt(np.maximum(square - mean**2, 1e-8))
-        sizes = len(self.lags) * len(mean), *self.layers, len(counts)
+        usual = _NARROWED if len(counts) > _MANY_STATES else _PLAIN
+        layers = usual if self.layers is None else self.layers
+        sizes = len(self.lags) * len(mean), *layers, len(counts)
         networks = (Perceptron.random(sizes, np.random.default_rng(n)) for n in range(self.members))
         log_priors = np.log((counts + 1) / (counts + 1).sum())
         arrays = (array.astype(np.float32) for array in (mean, scale, log_priors))
@@ -97,8 +111,9 @@ class NetworkTrainer:
     def _descend(
         self, model: NetworkHmm, training: Training, frames: float, share: float
     ) -> NetworkHmm:
+        most = self.most_steps or max(_STEPS, frames / _MINIBATCH / 2)
         steps = share * np.clip(self.epochs * frames / _MINIBATCH, 1000, None)
-        steps = int(np.ceil(min(steps, share * self.most_steps)))
+        steps = int(np.ceil(min(steps, share * most)))
         schedule = Schedule(steps, share * self.rate, self.dropout, self.decay)
 
         def train(network: Perceptron, seed: int) -> Perceptron:

@@ -18,6 +18,7 @@ def register_plugins(register: Register) -> None:
     register("study", "word-classes", "sonorant_systems.talk.errors:WordClasses")
     register("study", "factor", "sonorant_systems.talk.sweeps:Factor")
     register("study", "oracles", "sonorant_systems.talk.oracles:Oracles")
+    register("study", "lattices", "sonorant_systems.talk.lattices:LatticeOracles")
     register("study", "segmentation", "sonorant_systems.talk.errors:SegmentationErrors")
     register("study", "future-work", "sonorant_systems.talk.future:FutureWork")
     register("study", "clean-up", "sonorant_systems.talk.cleanup:Mislabelled")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
@@ -54,9 +53,3 @@ def transformed(transforms: Sequence[FeatureTransform], batch: Batch) -> Batch:
     for transform in transforms:
         batch = transform.apply(batch)
     return batch
-
-
-def transform_all(
-    aligner: TranscriptAligner, transforms: Sequence[FeatureTransform], batches: Sequence[Batch]
-) -> Sequence[Batch]:
-    return aligner.workspace.shelve(partial(transformed, transforms), batches)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import Alignment, BatchAlignment
+from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import ContextTree, Topology
@@ -18,26 +20,33 @@ from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Decoder
 
 
+class _Graphs(NamedTuple):
+    utterances: tuple[Utterance, ...]
+    graphs: list[SearchGraph]
+
+
 class TranscriptAligner:
     """Keeps the graphs of the last transcripts and tree, since training aligns them repeatedly."""
 
     def __init__(self, decoder: Decoder, lexicon: Lexicon, workspace: Workspace) -> None:
         self.decoder, self.lexicon, self.workspace = decoder, lexicon, workspace
         self._tree: ContextTree | None = None
-        self._transcripts: list[object] = []
-        self._graphs: Sequence[list[SearchGraph]] = ()
+        self._graphs: Sequence[_Graphs] = ()
 
     @property
     def phone_count(self) -> int:
         return len(self.lexicon.phones)
 
     def align(self, model: AcousticModel, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
-        transcripts: list[object] = [batch.utterances for batch in batches]
-        if model.tree is not self._tree or transcripts != self._transcripts:
-            self._graphs = self.workspace.shelve(partial(self._compile, model), batches)
-            self._tree, self._transcripts = model.tree, transcripts
-        align = partial(align_batch, self.decoder, model)
-        return _require_some(self.workspace.shelve(align, batches, self._graphs))
+        decoder, compile_batch = self.decoder, partial(_compiled, self.decoder, self.lexicon, model)
+        if model.tree is not self._tree or len(batches) != len(self._graphs):
+            self._tree, self._graphs = model.tree, self.workspace.shelve(compile_batch, batches)
+
+        def aligned(batch: Batch, kept: _Graphs) -> BatchAlignment:
+            graphs = kept if kept.utterances == batch.utterances else compile_batch(batch)
+            return align_batch(decoder, model, batch, graphs.graphs)
+
+        return _require_some(self.workspace.shelve(aligned, batches, self._graphs))
 
     def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
         def spread_batch(batch: Batch) -> BatchAlignment:
@@ -45,10 +54,6 @@ class TranscriptAligner:
             return BatchAlignment.join(paths, batch.offsets)
 
         return _require_some(self.workspace.shelve(spread_batch, batches))
-
-    def _compile(self, model: AcousticModel, batch: Batch) -> list[SearchGraph]:
-        numbers = (self.lexicon.encode(utterance.words or ()) for utterance in batch.utterances)
-        return [self.decoder.transcript_graph(words, self.lexicon, model) for words in numbers]
 
     def _spread(self, topology: Topology, words: Sequence[str], frames: int) -> Alignment | None:
         """Share the frames evenly over the first pronunciations, with a pause at each end."""
@@ -62,6 +67,11 @@ class TranscriptAligner:
         steps: Array = np.arange(sizes.sum()) - np.repeat(ends - sizes, sizes)
         segments = np.column_stack([labels, edges[ends - sizes], edges[ends]]).astype(np.int32)
         return Alignment(segments, np.repeat(steps, np.diff(edges)).astype(np.int8))
+
+
+def _compiled(decoder: Decoder, lexicon: Lexicon, model: AcousticModel, batch: Batch) -> _Graphs:
+    numbers = (lexicon.encode(utterance.words or ()) for utterance in batch.utterances)
+    return _Graphs(batch.utterances, [decoder.transcript_graph(n, lexicon, model) for n in numbers])
 
 
 def align_batch(

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from sonorant.data.features import Batch
+from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticTrainer
@@ -13,7 +13,6 @@ from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.hybrids import SatSvm
 from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.tuning import with_tuned_search
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Best(SatSvm):
         inputs = speech, data.lexicon, self.decoder, self.network, gmm.acoustics
         acoustics = workspace.stage("train network", stages.retrain, *inputs)
         joined = replace(gmm, acoustics=acoustics, adaptations=self.adaptations)
-        return with_tuned_search(workspace, joined, self.held_out(data, workspace))
+        return self.with_tuned_search(joined, data, workspace)
 
     def completed(
         self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
@@ -51,4 +50,4 @@ class Best(SatSvm):
             for side in held_out
             for speed in (1.0, *self.speeds)
         ]
-        return workspace.keep(chain.from_iterable(parts))
+        return Shelf.joined(parts)

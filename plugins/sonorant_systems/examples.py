@@ -26,7 +26,8 @@ def wrong_spans(truth: Array, proposed: Array) -> Array:
 
     Two spans match if their intersection is at least 0.6 of their union. Spans stay in their order.
     """
-    spans = proposed[np.sort(np.unique(proposed[:, START:], axis=0, return_index=True)[1]), START:]
+    keys = proposed[:, START:] @ np.array([1 << 32, 1])
+    spans = proposed[np.sort(np.unique(keys, return_index=True)[1]), START:]
     starts, ends = spans[:, :1], spans[:, 1:]
     shared = np.minimum(ends, truth[:, END]) - np.maximum(starts, truth[:, START])
     joint = np.maximum(ends, truth[:, END]) - np.minimum(starts, truth[:, START])

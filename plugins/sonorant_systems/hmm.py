@@ -15,6 +15,7 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import PLACES
 from sonorant.experiment.extraction import require_most
+from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
@@ -25,10 +26,11 @@ from sonorant.options import option, part
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.pronunciations import learnt_lexicon
-from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.tuning import with_tuned_search
+from sonorant_systems.recogniser import RESCORING_BEAM, HmmRecogniser
+from sonorant_systems.tuning import tuned_weights
 
 T = TypeVar("T")
+_LONG, _BEAM = 10, 6.0  # above this mean number of words, a list misses most rivals
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Mono:
     decoder: Decoder = part("decoder", "beam", "aligns and searches")
     combiner: Combiner = part("combiner", "linear", "tunes the weights and ranks hypotheses")
     nbest: int = option(50, "hypotheses kept for tuning, rescoring and confidences", least=1)
+    rescoring_beam: float | None = option(
+        None, f"{RESCORING_BEAM}; auto is {_BEAM:g} if utterances are long", least=0
+    )
     learn_lexicon: bool = option(True, "weigh pronunciations by their use in the training data")
 
     def train(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
@@ -77,8 +82,24 @@ class Mono:
             self.nbest,
             Weights(),
             Weights(),
+            rescoring_beam=self._rescoring_beam(data),
+            rough=self.rough_decoder,
         )
-        return with_tuned_search(workspace, untuned, self.held_out(data, workspace))
+        return self.with_tuned_search(untuned, data, workspace)
+
+    def with_tuned_search(
+        self, recogniser: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        tuned = self.with_tuned_weights(recogniser, data, workspace)
+        return replace(tuned, search_weights=tuned.weights)
+
+    def with_tuned_weights(
+        self, recogniser: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        held_out = self.held_out(data, workspace)
+        weights, heard = workspace.stage("tune weights", tuned_weights, recogniser, held_out)
+        data.heard.update(heard)
+        return replace(recogniser, weights=weights)
 
     def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
         transforms = self.normalise, self.deltas
@@ -87,8 +108,7 @@ class Mono:
     def completed(
         self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
     ) -> Acoustics:
-        parts = self.batches(data, workspace), self.held_out(data, workspace)
-        everything = workspace.keep(chain(*parts))
+        everything = Shelf.joined([self.batches(data, workspace), self.held_out(data, workspace)])
         inputs = everything, data.lexicon, self.decoder, self.last_trainer, acoustics
         return workspace.stage("train on held-out part", stages.refit, *inputs)
 
@@ -96,10 +116,14 @@ class Mono:
     def last_trainer(self) -> AcousticTrainer:
         return self.mono
 
-    def batches(self, data: TrainingData, workspace: Workspace) -> Sequence[Batch]:
+    @property
+    def rough_decoder(self) -> Decoder | None:
+        return None
+
+    def batches(self, data: TrainingData, workspace: Workspace) -> Shelf[Batch]:
         return data.batches(workspace, self.features)
 
-    def held_out(self, data: TrainingData, workspace: Workspace) -> Sequence[Batch]:
+    def held_out(self, data: TrainingData, workspace: Workspace) -> Shelf[Batch]:
         return data.batches(workspace, self.features, held_out=True)
 
     def stage(
@@ -112,6 +136,10 @@ class Mono:
     ) -> T:
         shared = self.batches(data, workspace), data.lexicon, self.decoder
         return workspace.stage(f"train {name}", function, *shared, *inputs)
+
+    def _rescoring_beam(self, data: TrainingData) -> float:
+        long = np.mean([len(utterance.words or ()) for utterance in data.train.utterances]) > _LONG
+        return _BEAM * bool(long) if self.rescoring_beam is None else self.rescoring_beam
 
     def _language_model(self, data: TrainingData, utterances: Sequence[Utterance]) -> NGramModel:
         return data.lm or self.lm.train([u.words or () for u in utterances], data.lexicon.words)
@@ -163,6 +191,14 @@ class Sat(Tri):
     lda: AcousticTrainer = part("acoustic-model", "triphones", "the model on projected frames")
     adapter: SpeakerAdapter = part("adapter", "fmllr", "fits each speaker to the model")
     sat: AcousticTrainer = part("acoustic-model", "triphones", "the model on adapted frames")
+    rough: Decoder = part(
+        "decoder",
+        "beam",
+        "finds the words to adapt to",
+        beam=12.0,
+        lattice_beam=0.0,
+        max_active=800,
+    )
 
     def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
         tri, widening = super().acoustics(data, workspace), (self.normalise, self.splice)
@@ -174,6 +210,10 @@ class Sat(Tri):
     @property
     def last_trainer(self) -> AcousticTrainer:
         return self.sat
+
+    @property
+    def rough_decoder(self) -> Decoder | None:
+        return self.rough
 
 
 def _compile(

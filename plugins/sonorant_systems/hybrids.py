@@ -10,7 +10,6 @@ from sonorant_systems.hmm import Mono, Sat, Tri
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SCORE, Segmentation, SegmentRescorer
 from sonorant_systems.segmental import SegmentLearner, train_rescorer
-from sonorant_systems.tuning import tuned_weights
 
 _SEGMENTATION = "score each hypothesis on its own segments, or on the first's"
 _COMBINE = "add the HMM's score to the SVMs'"
@@ -35,10 +34,9 @@ class Hybrid(Mono):
         rescorer, first = self.rescorer(gmm, data, workspace), self.first_pass(gmm, data, workspace)
         lm_weight = first.weights.lm_weight if self.combine else None
         start = replace(first.weights, lm_weight=lm_weight, extra={SCORE: 1.0})
-        hybrid = replace(first, rescorers=(rescorer,), weights=start)
-        held_out = self.held_out(data, workspace)
-        weights = workspace.stage("tune weights", tuned_weights, hybrid, held_out)
-        return replace(hybrid, weights=weights)
+        beam = first.rescoring_beam if self.segmentation == "own" else 0.0
+        hybrid = replace(first, rescorers=(rescorer,), weights=start, rescoring_beam=beam)
+        return self.with_tuned_weights(hybrid, data, workspace)
 
     def first_pass(
         self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace

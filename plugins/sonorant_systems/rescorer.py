@@ -7,7 +7,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
-from sonorant.data.lattice import NBest
+from sonorant.data.lattice import Lattice, NBest
 from sonorant.data.phones import PAUSE, PLACES
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibration, SegmentFeatures, TrainedClassifier
@@ -37,6 +37,11 @@ class SegmentRescorer:
             return self.rescore_on(frames, nbest, nbest.segments_of(0))
         scores = self.segment_scores(frames, nbest.segments)
         return nbest.with_score(SCORE, np.add.reduceat(scores, nbest.first_segment[:-1]))
+
+    def rescore_lattice(self, frames: Array, lattice: Lattice) -> Lattice:
+        scores, timed = np.zeros(len(lattice.links), np.float32), lattice.links["label"] >= 0
+        scores[timed] = self.segment_scores(frames, lattice.segments[timed])
+        return lattice.with_score(SCORE, scores)
 
     def rescore_on(self, frames: Array, nbest: NBest, segmentation: Array) -> NBest:
         """Score the hypotheses that fit one (N, 3) segmentation. If none does, keep the first."""

@@ -8,21 +8,24 @@ from functools import partial
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import START, BatchAlignment
+from sonorant.data.alignment import LABEL, START, BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
+from sonorant.lattices.paths import pruned
 from sonorant_systems.aligner import TranscriptAligner
 from sonorant_systems.boundaries import moved_boundaries
 from sonorant_systems.examples import Examples, balanced_sample, labelled_spans
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
+from sonorant_systems.tuning import some_batches
 
 # A model's frames and, for each utterance, its (N, 3) true segments and those that rivals propose.
 Segmented = tuple[Batch, tuple[tuple[Array, Array], ...]]
 
 _FRAMES_PER_EXAMPLE = 50  # leaves several segments to choose each example from
+_SEARCHED_FRAMES = 150_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def train_rescorer(
 ) -> SegmentRescorer:
     wanted = [train, held_out] if learner.calibrator.needs_held_out else [train]
     enough = _FRAMES_PER_EXAMPLE * learner.most_examples
-    samples = (_some_batches(workspace, batches, enough) for batches in wanted)
+    samples = (some_batches(batches, enough) for batches in wanted)
     sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in samples]
     rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
     for _ in range(learner.resegment):
@@ -90,16 +93,15 @@ def train_rescorer(
     return rescorer
 
 
-def _some_batches(workspace: Workspace, batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
-    """Return evenly spread batches that have at least about `frames` frames, or else all."""
-    step = sum(len(batch.frames) for batch in batches) // frames
-    return workspace.keep(batches[n] for n in range(0, len(batches), step)) if step > 1 else batches
-
-
 def segmented(
     workspace: Workspace, recogniser: HmmRecogniser, batches: Sequence[Batch], rivals: int
 ) -> Sequence[Segmented]:
-    """Align the batches, and search them for `rivals` hypotheses. Leave out what cannot align."""
+    """Align the batches, and search them for `rivals` hypotheses. Leave out what cannot align.
+
+    A lattice holds far more wrong segments than a list, so then only some utterances are searched.
+    """
+    frames = sum(len(batch.frames) for batch in batches) if recogniser.rescoring_beam else 0
+    stride = max(1, round(frames / _SEARCHED_FRAMES))
 
     def segment(batch: Batch, alignment: BatchAlignment) -> Segmented:
         results = []
@@ -107,9 +109,10 @@ def segmented(
             truth = alignment.segments[slice(*alignment.first_segment[n : n + 2])].copy()
             truth[:, START:] -= batch.offsets[n]
             if len(truth):
-                model = recogniser.acoustics.model
-                nbest = recogniser.search(model, frames, rivals) if rivals else None
-                results.append((truth, nbest.segments if nbest else truth[:0]))
+                searched = rivals and not n % stride
+                results.append(
+                    (truth, _proposed(recogniser, frames, rivals) if searched else truth[:0])
+                )
         return batch.select(np.diff(alignment.first_segment) > 0), tuple(results)
 
     with workspace.timed("find segments"):
@@ -117,6 +120,16 @@ def segmented(
         training = recogniser.acoustics.aligned(aligner, batches)
         parts = workspace.map(segment, training.batches, training.alignments)
         return workspace.keep(part for part in parts if part[1])
+
+
+def _proposed(recogniser: HmmRecogniser, frames: Array, rivals: int) -> Array:
+    lattice = recogniser.search(recogniser.acoustics.model, frames)
+    if lattice is None:
+        return np.zeros((0, 3), np.int32)
+    if not recogniser.rescoring_beam:
+        return recogniser.first_list(lattice, rivals).segments
+    segments = pruned(lattice, recogniser.search_weights, recogniser.rescoring_beam).segments
+    return segments[segments[:, LABEL] >= 0]
 
 
 def _resegmented(rescorer: SegmentRescorer, part: Segmented) -> Segmented:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
+from sonorant.experiment.shelf import Mapped
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import (
     AcousticModel,
@@ -18,7 +19,7 @@ from sonorant.interfaces.acoustics import (
 )
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.interfaces.search import Decoder
-from sonorant_systems.acoustics import Acoustics, Adaptation, transform_all, transformed
+from sonorant_systems.acoustics import Acoustics, Adaptation, transformed
 from sonorant_systems.aligner import TranscriptAligner
 
 _FLAT_START_FRAMES = 150_000
@@ -71,9 +72,9 @@ def project(
     """Learn a projection of the frames that `widening` gives, and train a model on the result."""
     aligner = TranscriptAligner(decoder, lexicon, workspace)
     training = previous.aligned(aligner, batches)
-    wide = transform_all(aligner, widening, batches)
+    wide = Mapped(partial(transformed, widening), batches)
     learnt = projection.fit(replace(training, batches=wide))
-    model = trainer.train(replace(training, batches=transform_all(aligner, [learnt], wide)))
+    model = trainer.train(replace(training, batches=workspace.shelve(learnt.apply, wide)))
     return Acoustics((*widening, learnt), model)
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sonorant.api.ema_predict import ema_predict
     from sonorant.api.ema_train import ema_train
     from sonorant.api.features import features
+    from sonorant.api.lm import lm_perplexity, lm_prune, lm_train
     from sonorant.api.plugins import plugins
     from sonorant.api.run import run
     from sonorant.api.score import score
@@ -32,17 +33,21 @@ __all__ = [
     "ema_train",
     "features",
     "hookimpl",
+    "lm_perplexity",
+    "lm_prune",
+    "lm_train",
     "plugins",
     "run",
     "score",
     "suspects",
     "train",
 ]
-_CLASSES = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}
+_MODULES = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}
+_MODULES |= dict.fromkeys(["lm_perplexity", "lm_prune", "lm_train"], "api.lm")
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
-    module = _CLASSES.get(name, f"api.{name}")
+    module = _MODULES.get(name, f"api.{name}")
     return getattr(importlib.import_module(f"sonorant.{module}"), name)

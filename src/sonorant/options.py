@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import Field, field, fields, replace
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from sonorant import registry
 from sonorant.errors import SonorantError, suggestion
@@ -99,7 +99,7 @@ def _checked(key: str, given: object, hint: Any, spec: Field[Any]) -> object:
 
 def _parse(text: str, hint: Any, bounds: tuple[float, float, float] | None) -> object:
     origin, arguments = get_origin(hint), get_args(hint)
-    if origin is UnionType:
+    if origin in (UnionType, Union):
         plain = next(argument for argument in arguments if argument is not NoneType)
         return None if text.lower() in ("auto", "none") else _parse(text, plain, bounds)
     if origin is tuple:

@@ -4,11 +4,14 @@ Each entry point in the group `sonorant` is a module with a `register_plugins` h
 import paths rather than classes, so that a command imports only the plugins that it uses.
 """
 
+import hashlib
+import importlib.util
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import pluggy
@@ -24,6 +27,7 @@ KINDS = (
     "projection",
     "adapter",
     "language-model",
+    "pruner",
     "decoder",
     "segments",
     "classifier",
@@ -123,3 +127,18 @@ def installed() -> Registry:
 def create(kind: str, name: str, /, **options: Any) -> Any:
     """Return the named plugin, with its defaults except for `options`."""
     return installed().find(kind, name).load()(**options)
+
+
+@cache
+def code_version() -> str:
+    """Return a hash of the source of the core and of every installed plugin."""
+    targets = ["sonorant", *(entry.target for entry in installed().entries.values())]
+    hasher = hashlib.sha256()
+    for package in sorted({target.partition(":")[0].partition(".")[0] for target in targets}):
+        spec = importlib.util.find_spec(package)
+        if spec and spec.origin:
+            origin = Path(spec.origin)
+            files = origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin]
+            for file in sorted(files):
+                hasher.update(file.read_bytes())
+    return hasher.hexdigest()

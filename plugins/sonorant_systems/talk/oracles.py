@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 from sonorant.data import Array
 from sonorant.data.features import Batch
-from sonorant.data.lattice import NBest
+from sonorant.data.lattice import Lattice, NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
@@ -14,6 +14,13 @@ from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
 from sonorant_systems.talk import METHOD, SOURCE
 
+_TALK = (
+    ("11.9", "11.0", "41.6", "40.6"),
+    ("12.0", "11.8", "42.3", "42.1"),
+    (None, "3.3", None, "5.8"),
+    ("11.9", "9.1", "38.6", "38.1"),
+)
+
 
 @dataclass(frozen=True)
 class _Informed(HmmRecogniser):
@@ -22,16 +29,17 @@ class _Informed(HmmRecogniser):
     true_words: bool = False
     true_segments: bool = False
 
-    def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
-        (seen, lists), truths = self.first_pass(batch, self.list_size), self.forced(batch)[1]
+    def recognise(
+        self, batch: Batch, count: int, lattices: bool = False
+    ) -> list[Transcript | None]:
+        (seen, found), truths = self.lattices(batch), self.forced(batch)[1]
         return [
-            Transcript(self._ranked(frames, nbest, truth), self.weights, batch.shift)
-            if nbest
-            else None
-            for (_, frames), nbest, truth in zip(seen, lists, truths, strict=True)
+            lattice and Transcript(self._ranked(frames, lattice, truth), self.weights, batch.shift)
+            for (_, frames), lattice, truth in zip(seen, found, truths, strict=True)
         ]
 
-    def _ranked(self, frames: Array, nbest: NBest, truth: NBest | None) -> NBest:
+    def _ranked(self, frames: Array, lattice: Lattice, truth: NBest | None) -> NBest:
+        nbest = self.first_list(lattice, self.list_size)
         if truth and self.true_words:
             scores = truth.scores["lm"] + self.lm.log_probability(truth.words[0])
             nbest = nbest.extended(truth.with_score("lm", scores))
@@ -61,17 +69,20 @@ class Oracles:
 
     def run(self, experiment: Experiment) -> Section:
         hmm, first = experiment.system("tri"), experiment.system("tri-svm", METHOD)
-        own = experiment.system("tri-svm", {**METHOD, "segmentation": "own"})
+        own = experiment.system("tri-svm", {**METHOD, "segmentation": "own", "rescoring_beam": 0})
         plain = [experiment.outcome(system).total.wer for system in (hmm, first, own)]
         with_words = [informed(experiment, system, words=True).total.wer for system in (hmm, own)]
         with_both = informed(experiment, first, words=True, segments=True).total.wer
         rows: list[list[object]] = [
-            ["1. N-best", "first hypothesis", plain[0], plain[1], "11.9", "11.0"],
-            ["2. N-best", "each one's own", plain[0], plain[2], "12.0", "11.8"],
-            ["3. N-best + reference", "reference", None, with_both, None, "3.3"],
-            ["4. N-best + reference", "each one's own", *with_words, "11.9", "9.1"],
+            ["1. N-best", "first hypothesis", plain[0], plain[1]],
+            ["2. N-best", "each one's own", plain[0], plain[2]],
+            ["3. N-best + reference", "reference", None, with_both],
+            ["4. N-best + reference", "each one's own", *with_words],
         ]
-        columns = ["transcripts", "segmentation", "HMM", "SVM", f"HMM: {SOURCE}", f"SVM: {SOURCE}"]
+        rows = [[*row, *figures] for row, figures in zip(rows, _TALK, strict=True)]
+        sources = SOURCE, "talk, on Switchboard"
+        columns = ["transcripts", "segmentation", "HMM", "SVM"]
+        columns += [f"{model}: {source}" for source in sources for model in ("HMM", "SVM")]
         text = (
             f"WER % on {experiment.label}. Rows 3 and 4 look at the test transcripts, so they are "
             "bounds, not results. Our lists keep the search's own scores, so the HMM ranks them "

@@ -12,7 +12,7 @@ from sonorant.experiment.extraction import Faults
 from sonorant.experiment.model import Model
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.arpa import read_arpa
-from sonorant.formats.ctm import write_ctm
+from sonorant.formats.ctm import timed_words, write_ctm
 from sonorant.formats.files import write_lines
 from sonorant.formats.folder import read_data
 from sonorant.formats.lexicon import read_lexicon
@@ -59,7 +59,7 @@ def decode(
         results = list(model.decode(utterances, workspace, faults, nbest or 1))
     transcripts = {utterance.id: transcript for utterance, transcript in results}
     write_transcripts(folder / "text", {key: said.words for key, said in transcripts.items()})
-    write_ctm(folder / "ctm", results)
+    write_ctm(folder / "ctm", timed_words(results))
     if nbest:
         write_lines(folder / "nbest", _nbest_lines(transcripts, nbest))
     elif "nbest" in outputs.claimed(folder):

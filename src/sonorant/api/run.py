@@ -19,6 +19,7 @@ def run(
     corpus: StrPath | None = None,
     settings: Settings | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Results:
     """Run a recipe, and write `results.json`, `report.html`, hypotheses and models in `out`.
 
@@ -29,7 +30,7 @@ def run(
         raise SonorantError(f"{corpus} does not exist. Give the corpus's folder as --corpus.")
     folder = Path(out)
     outputs.claim(folder, ["cache", "results.json", "report.html"])
-    with Workspace(folder / "cache", jobs) as workspace:
+    with Workspace(folder / "cache", jobs, scheduler) as workspace:
         results = plugin.run(Path(corpus) if corpus else None, folder, settings or {}, workspace)
     write_report(folder, recipe, results, workspace.seconds)
     return results

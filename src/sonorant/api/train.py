@@ -28,6 +28,7 @@ def train(
     system: str = "sat",
     settings: Settings | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Model:
     """Train a recogniser, save it in the folder `out`, and return it.
 
@@ -46,7 +47,7 @@ def train(
     )
     folder = Path(out)
     outputs.claim(folder, ["training-cache", "model.json"])
-    with Workspace(folder / "training-cache", jobs) as workspace:
+    with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
         model = Model.train(plugin, prepared, workspace)
     model.save(folder)
     shutil.rmtree(folder / "training-cache")

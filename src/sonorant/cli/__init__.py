@@ -5,11 +5,11 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from sonorant.cli import decode, ema, features, plugins, run, score, suspects, train
+from sonorant.cli import decode, ema, features, lm, plugins, run, score, suspects, train
 from sonorant.cli.shared import Parser
 from sonorant.errors import SonorantError
 
-_COMMANDS = (run, features, train, decode, score, suspects, ema, plugins)
+_COMMANDS = (run, features, train, decode, score, lm, suspects, ema, plugins)
 _INTERRUPTED = 130
 
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from sonorant.errors import suggestion
 
 DATA_HELP = "a Kaldi data directory, a folder of audio (a sub-folder is a speaker), or one file"
+SCHEDULER_HELP = "a dask scheduler, whose workers share this machine's files"
 _LISTED = 50
 
 
@@ -31,6 +32,11 @@ class Parser(argparse.ArgumentParser):
 
 def add_work_flags(parser: argparse.ArgumentParser, out: str) -> None:
     parser.add_argument("--out", required=True, help=out)
+    add_settings(parser)
+    parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         action="append",
@@ -39,7 +45,6 @@ def add_work_flags(parser: argparse.ArgumentParser, out: str) -> None:
         metavar="KEY=VALUE",
         help="change an option; `sonorant plugins NAME` lists them",
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
 
 
 def work_flags(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -3,9 +3,13 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
+
+if TYPE_CHECKING:
+    from sonorant.evaluation.nist import Scoring
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,15 @@ class Utterance:
     end: float | None = None
     channel: int = 0
     recording: str | None = None  # the name of the file's recording, where it is not `id`
+    side: str | None = None  # the name of the channel, where it is not its number from 1
+
+    @property
+    def source(self) -> str:
+        return self.recording or self.id
+
+    @property
+    def channel_name(self) -> str:
+        return self.side or str(self.channel + 1)
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,7 @@ class Corpus:
     lm: NGramModel | None = None
     dev: Sequence[Utterance] = ()
     synthetic: bool = False
+    scoring: "Scoring | None" = None
 
     @property
     def label(self) -> str:

@@ -48,7 +48,8 @@ class SearchGraph:
 
     HMM h has the phone label `phones[h]`, and at each step the tied state
     `states[columns[h, step]]`, so a search needs scores for `states` only. `depths[n]` is the
-    length of the longest chain of timeless arcs into node n.
+    length of the longest chain of timeless arcs into node n. With `by_cost`, each node's timed arcs
+    come cheapest first.
     """
 
     graph: Graph
@@ -56,3 +57,4 @@ class SearchGraph:
     columns: Array
     states: Array
     depths: Array
+    by_cost: bool = False

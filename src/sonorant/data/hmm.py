@@ -40,6 +40,25 @@ class Topology:
         with np.errstate(divide="ignore"):
             return np.log(self.transitions)
 
+    @cached_property
+    def chains(self) -> Array:
+        """Whether each phone's steps can only stay, or go on to the next, or from the last out."""
+        steps, ends = np.indices(self.transitions.shape[1:])
+        last = steps == self.sizes[:, None, None] - 1
+        allowed = (ends == steps) | (ends == np.where(last, steps.shape[0], steps + 1))
+        used = steps < self.sizes[:, None, None]
+        return ~((self.transitions > 0) & used & ~allowed).any(axis=(1, 2))
+
+    @cached_property
+    def least_frames(self) -> Array:
+        """The shortest that each phone can be."""
+        possible, count = self.transitions > 0, self.transitions.shape[1]
+        least, reached = np.ones(len(self.sizes), np.int64), np.arange(count + 1) == 0
+        for _ in range(count - 1):
+            reached = reached | (reached[..., :count, None] & possible).any(axis=1)
+            least += ~reached[:, count]
+        return least
+
 
 @dataclass(frozen=True)
 class ContextTree:

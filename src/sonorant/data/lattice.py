@@ -44,11 +44,38 @@ class Lattice:
     Node n lies at frame `times[n]`. A link has a phone label and a word, either of which may be
     EPSILON, and log scores; `lm` includes pronunciation and pause probabilities. The k-th word on
     a path names the k-th word that its phones spell, though it may sit on an earlier or later link.
-    All links into a node come before any link out of it.
+    All links into a node come before any link out of it. `scores` has each rescorer's log score
+    for each link.
     """
 
     links: Array
     times: Array
+    scores: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def segments(self) -> Array:
+        """The (L, 3) label, start frame and end frame of each link."""
+        times = self.times[self.links["source"]], self.times[self.links["target"]]
+        return np.column_stack([self.links["label"], *times])
+
+    def costs(self, weights: Weights) -> Array:
+        """Return each link's negative weighted score, without `weights.scale`."""
+        costs = weights.word_penalty * (self.links["word"] >= 0) - self.links["lm"].astype(float)
+        costs -= weights.acoustic_scale * self.links["acoustic"].astype(float)
+        for name, values in self.scores.items():
+            costs -= weights.extra.get(name, 0.0) * values
+        return costs
+
+    def with_score(self, name: str, values: Array) -> "Lattice":
+        return replace(self, scores={**self.scores, name: values})
+
+    def select(self, chosen: Array) -> "Lattice":
+        """Return the links for which `chosen` is true, which must make whole paths."""
+        links, used = self.links.compress(chosen), np.zeros(len(self.times), bool)
+        used[links["source"]] = used[-1] = True
+        numbers = used.cumsum() - 1
+        links["source"], links["target"] = numbers[links["source"]], numbers[links["target"]]
+        return Lattice(links, self.times[used], {k: v[chosen] for k, v in self.scores.items()})
 
 
 @dataclass(frozen=True)
@@ -90,7 +117,8 @@ class NBest:
 
     def extended(self, other: "NBest") -> "NBest":
         """Return the list with those hypotheses of `other` that it lacks, at its end."""
-        fresh = [n for n, words in enumerate(other.words) if words not in self.words]
+        known = set(self.words)
+        fresh = [n for n, words in enumerate(other.words) if words not in known]
         if not fresh:
             return self
         other = other.take(fresh)

@@ -6,16 +6,21 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import word_spans
-from sonorant.data.lattice import NBest, Weights
+from sonorant.data.lattice import Lattice, NBest, Weights
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """A ranked N-best list, the weights that ranked it, and the seconds between its frames."""
+    """A ranked N-best list, the weights that ranked it, and the seconds between its frames.
+
+    `posteriors` are those of the first hypothesis's words, where a lattice gave them.
+    """
 
     nbest: NBest
     weights: Weights
     shift: float
+    posteriors: Array | None = None
+    lattice: Lattice | None = None
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -39,9 +44,11 @@ class Transcript:
     def confidences(self) -> Array:
         """The probability that each word is right.
 
-        It is the posterior of the hypotheses that have the same word over its middle. A list cannot
-        hold every rival, so a little probability is kept back for those that it lacks.
+        It is the posterior of the hypotheses that have the same word over its middle. A search
+        cannot keep every rival, so a little probability is kept back for those that it lost.
         """
+        if self.posteriors is not None:
+            return (1 - _UNLISTED) * self.posteriors
         spans = word_spans(self.nbest.segments)
         owners = np.repeat(np.arange(len(self.nbest)), self.nbest.lengths)
         words = np.array([word for words in self.nbest.words for word in words])

@@ -25,6 +25,7 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self._exact = dict.fromkeys(words)
         self._folded = {folded(word): word for word in reversed(self._exact)}
+        self._spoken: dict[str, str] = {}
 
     def match(self, token: str) -> str | None:
         token = composed(token)
@@ -38,11 +39,13 @@ class Vocabulary:
 
     def tokenise(self, tokens: Iterable[str]) -> tuple[str, ...]:
         """Return the words of a transcript. Unlisted ones lose their punctuation and case."""
-        return tuple(
-            word
-            for token in tokens
-            if (word := self.match(token) or _unlisted(token)) and folded(word) not in _MARKERS
-        )
+        known = self._spoken
+        return tuple(filter(None, (known.get(token) or self._learnt(token) for token in tokens)))
+
+    def _learnt(self, token: str) -> str:
+        word = self.match(token) or _unlisted(token)
+        self._spoken[token] = word = "" if folded(word) in _MARKERS else word
+        return word
 
 
 def _unlisted(token: str) -> str:

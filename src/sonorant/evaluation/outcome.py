@@ -11,6 +11,7 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
+from sonorant.evaluation.nist import Scoring
 from sonorant.evaluation.significance import ratio_interval
 
 
@@ -20,13 +21,15 @@ class Outcome:
 
     utterances: Sequence[Utterance]
     transcripts: dict[str, Transcript]
+    scoring: Scoring = Scoring()
 
     def heard(self, utterance: Utterance) -> tuple[str, ...]:
-        return self.transcripts[utterance.id].words if utterance.id in self.transcripts else ()
+        found = self.transcripts.get(utterance.id)
+        return self.scoring.spoken(found.words if found else ())
 
     @cached_property
     def by_utterance(self) -> list[wer.Errors]:
-        return [wer.count_errors(u.words or (), self.heard(u)) for u in self.utterances]
+        return self.scoring.errors(self.utterances, self.transcripts)
 
     @property
     def total(self) -> wer.Errors:
@@ -48,11 +51,13 @@ class Outcome:
         return change, *ratio_interval(extra, other.errors, speakers)
 
     def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
-        return wer.align(*map(wer.scored_words, (utterance.words or (), self.heard(utterance))))
+        said = self.scoring.spoken(utterance.words or ())
+        return wer.align(wer.scored_words(said), wer.scored_words(self.heard(utterance)))
 
     def reranked(self, rank: Callable[[Utterance, Transcript], NBest]) -> "Outcome":
         done = [(u, self.transcripts[u.id]) for u in self.utterances if u.id in self.transcripts]
-        return replace(self, transcripts={u.id: replace(t, nbest=rank(u, t)) for u, t in done})
+        ranked = {u.id: replace(t, nbest=rank(u, t), posteriors=None) for u, t in done}
+        return replace(self, transcripts=ranked)
 
     def at_factor(self, score: str, factor: float) -> "Outcome":
         """Rank by `score` + HMM score / `factor`, keeping the tuned LM weight and word penalty."""
@@ -79,7 +84,9 @@ class Outcome:
         right, confidences = [], []
         for utterance in self.utterances:
             if transcript := self.transcripts.get(utterance.id):
-                spoken = [bool(wer.scored_words([word])) for word in transcript.words]
+                spoken = [
+                    bool(wer.scored_words(self.scoring.spoken([word]))) for word in transcript.words
+                ]
                 confidences += transcript.confidences[spoken].tolist()
                 right += [said == heard for said, heard in self.pairs(utterance) if heard]
         if all(right) or not any(right):

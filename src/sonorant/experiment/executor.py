@@ -5,8 +5,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from functools import lru_cache
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -42,6 +42,22 @@ def _thread_libraries(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> Any:
+    """Hold BLAS to one thread, and return what restores it."""
+    return _thread_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+def in_order(submit: Callable[[int], Any], count: int, ahead: int) -> Iterator[Any]:
+    """Yield the result of each future `submit(n)`, with at most `ahead` more under way."""
+    pending: deque[Any] = deque()
+    for n in range(count):
+        pending.append(submit(n))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
 class Executor:
     """A thread pool. While it is open BLAS has one thread, since the pool fills the cores."""
 
@@ -52,7 +68,7 @@ class Executor:
         self._local, self._closed = threading.local(), False
 
     def __enter__(self) -> "Executor":
-        self._limits = _thread_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+        self._limits = one_blas_thread()
         self._pool = ThreadPoolExecutor(self.jobs, initializer=self._mark_worker)
         return self
 
@@ -80,13 +96,7 @@ class Executor:
         if self.jobs == 1 or count == 1 or getattr(self._local, "is_worker", False):
             yield from map(task, range(count))
             return
-        pending: deque[Future[T]] = deque()
-        for n in range(count):
-            pending.append(self._pool.submit(task, n))
-            if len(pending) > 2 * self.jobs:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(partial(self._pool.submit, task), count, 2 * self.jobs)
 
     def share_out(self, function: Callable[[range], None], count: int) -> None:
         """Call `function` on each thread's even share of `range(count)`, and wait for them all."""

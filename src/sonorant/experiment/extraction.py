@@ -123,17 +123,19 @@ def extract_batches(
 ) -> Shelf[Batch]:
     """Return the features of `recordings`, adding unreadable utterances to `faults`."""
 
-    def cached_batch(group: list[Utterance]) -> Batch:
+    def cached_batch(group: list[Utterance]) -> tuple[Batch, Faults]:
         stats = [Path(utterance.audio).stat() for utterance in group]
         stamps = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
         key = ("features", front_end, group, stamps, speed)
-        batch, found = workspace.cached(key, lambda: extract_batch(front_end, group, speed))
-        faults.update(found)
-        return batch
+        return workspace.cached(key, lambda: extract_batch(front_end, group, speed))
+
+    def readable() -> Iterator[Batch]:
+        for batch, found in workspace.map(cached_batch, recordings.groups()):
+            faults.update(found)
+            yield from [batch] * bool(batch.utterances)
 
     with workspace.timed("features"):
-        batches = workspace.map(cached_batch, recordings.groups())
-        return workspace.keep(batch for batch in batches if batch.utterances)
+        return workspace.keep(readable())
 
 
 def extract_batch(

@@ -71,14 +71,14 @@ class Model:
         faults: Faults,
         reason: str,
     ) -> Iterator[tuple[Utterance, Transcript]]:
-        def process(group: list[Utterance]) -> list[tuple[Utterance, Transcript | None]]:
+        def process(group: list[Utterance]) -> tuple[dict[Utterance, Transcript | None], Faults]:
             batch, found = extract_batch(self.front_end, group)
-            faults.update(found)
             transcripts = function(batch) if batch.utterances else []
-            return list(zip(batch.utterances, transcripts, strict=True))
+            return dict(zip(batch.utterances, transcripts, strict=True)), found
 
-        for results in workspace.map(process, Recordings.probe(utterances, faults).groups()):
-            for utterance, transcript in results:
+        for results, found in workspace.map(process, Recordings.probe(utterances, faults).groups()):
+            faults.update(found)
+            for utterance, transcript in results.items():
                 if transcript:
                     yield utterance, transcript
                 else:

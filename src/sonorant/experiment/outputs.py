@@ -24,6 +24,12 @@ def claim(folder: Path, names: Iterable[str]) -> None:
     write_lines(folder / _LEDGER, map(json.dumps, sorted(made | wanted)))
 
 
+def claim_file(path: Path) -> None:
+    if path.is_dir():
+        raise SonorantError(f"{path} is a folder. Give the name of a file as --out.")
+    claim(path.parent, [path.name])
+
+
 def claimed(folder: Path) -> set[str]:
     ledger = folder / _LEDGER
     return {json.loads(line) for _, line in read_lines(ledger)} if ledger.exists() else set()

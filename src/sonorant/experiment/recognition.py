@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from sonorant import registry
 from sonorant.data.corpus import Corpus, Utterance, speaker_folds
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation import sections
+from sonorant.evaluation.nist import Scoring
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Results
 from sonorant.experiment import outputs
@@ -18,6 +19,7 @@ from sonorant.experiment.extraction import Faults
 from sonorant.experiment.model import Model
 from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
+from sonorant.formats.ctm import write_ctm
 from sonorant.formats.table import write_transcripts
 from sonorant.interfaces.systems import System
 from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown
@@ -34,7 +36,12 @@ class Experiment:
     """Trains and tests systems on the corpus's own division, or on folds of training speakers."""
 
     def __init__(
-        self, corpus: Corpus, folds: int, settings: Settings, workspace: Workspace
+        self,
+        corpus: Corpus,
+        folds: int,
+        settings: Settings,
+        workspace: Workspace,
+        held_out: float | None = None,
     ) -> None:
         speakers = len({utterance.speaker for utterance in corpus.train})
         if folds == 1 or folds > speakers:
@@ -42,11 +49,15 @@ class Experiment:
         parts = speaker_folds(corpus.train, folds) if folds else [(corpus.train, corpus.test)]
         self.corpus, self.settings, self.workspace = corpus, settings, workspace
         self.splits = [
-            Split(TrainingData.prepare(train, corpus.dev, corpus.lexicon, corpus.lm), test)
+            Split(
+                TrainingData.prepare(train, corpus.dev, corpus.lexicon, corpus.lm, held_out), test
+            )
             for train, test in parts
         ]
         self.test = [utterance for split in self.splits for utterance in split.test]
         self.label = corpus.label + f", {folds} folds of its training speakers" * bool(folds)
+        scoring = corpus.scoring or Scoring()
+        self.scoring = replace(scoring, segments=()) if folds else scoring
         self.faults: Faults = {}
         self._outcomes: dict[System, Outcome] = {}
 
@@ -72,7 +83,7 @@ class Experiment:
                 found = model.decode(split.test, self.workspace, self.faults)
                 transcripts |= {utterance.id: transcript for utterance, transcript in found}
             self.faults |= split.data.faults
-        return Outcome(self.test, transcripts)
+        return Outcome(self.test, transcripts, self.scoring)
 
     def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
         """Return the forced alignment of each test utterance."""
@@ -82,8 +93,14 @@ class Experiment:
 
 @dataclass(frozen=True)
 class RecognitionRecipe(ABC):
-    """A recipe names its corpus and defaults; the rest is here."""
+    """A recipe names its corpus and defaults; the rest is here.
 
+    `method` has the settings of its paper, which the user's override. `held_out` is the share of
+    the training data that is kept for tuning, if the corpus has no part for that.
+    """
+
+    method: ClassVar[Settings] = {}
+    held_out: ClassVar[float | None] = None
     systems: tuple[str, ...] = option(_SYSTEMS, "the systems to train and test")
     tables: tuple[str, ...] = option((), "studies to add to the report, or all")
     folds: int = option(
@@ -99,11 +116,12 @@ class RecognitionRecipe(ABC):
     ) -> Results:
         if not self.systems:
             raise SonorantError("systems= names no system. Give at least one, such as tri.")
-        systems = {n: apply_settings(registry.create("system", n), settings) for n in self.systems}
+        chosen = {**self.method, **settings}
+        systems = {n: apply_settings(registry.create("system", n), chosen) for n in self.systems}
         wanted = registry.installed().names("study") if "all" in self.tables else self.tables
         studies = [registry.create("study", name) for name in wanted]
         refuse_unknown(settings, [self, *systems.values()])
-        experiment = Experiment(self.read(corpus), self.folds, settings, workspace)
+        experiment = Experiment(self.read(corpus), self.folds, chosen, workspace, self.held_out)
         _claim(out, self.systems, with_models=not self.folds)
         outcomes, figures = {}, {}
         for name, system in systems.items():
@@ -111,8 +129,7 @@ class RecognitionRecipe(ABC):
             if not self.folds:
                 models[0].save(out / "models" / name)
             outcome = outcomes[name] = experiment.outcome(system, models)
-            heard = {utterance.id: outcome.heard(utterance) for utterance in outcome.utterances}
-            write_transcripts(out / "hyp" / f"{name}.txt", heard)
+            _write_hypotheses(out / "hyp", name, outcome)
             figures[name] = _figures(outcome)
         extras = [study.run(experiment) for study in studies]
         with workspace.timed("illustrate"):
@@ -132,10 +149,18 @@ class RecognitionRecipe(ABC):
 def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
     """Reserve the outputs, and remove the hypotheses of an earlier run."""
     models = [f"models/{name}" for name in systems if with_models]
-    outputs.claim(out, [*(f"hyp/{name}.txt" for name in systems), *models])
+    outputs.claim(out, [*(f"hyp/{n}.{end}" for n in systems for end in ("txt", "ctm")), *models])
     for name in outputs.claimed(out):
         if Path(name).parent == Path("hyp"):
             (out / name).unlink(missing_ok=True)
+
+
+def _write_hypotheses(folder: Path, name: str, outcome: Outcome) -> None:
+    write_transcripts(folder / f"{name}.txt", {u.id: outcome.heard(u) for u in outcome.utterances})
+    done = (
+        (u, outcome.transcripts[u.id]) for u in outcome.utterances if u.id in outcome.transcripts
+    )
+    write_ctm(folder / f"{name}.ctm", outcome.scoring.timed(done))
 
 
 def _figures(outcome: Outcome) -> dict[str, Any]:

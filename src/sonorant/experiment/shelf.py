@@ -1,58 +1,88 @@
-"""Sequences that stay on disk once they are large, so that memory does not grow with a corpus."""
+"""Sequences that stay on disk once they are large, so that memory does not grow with a corpus.
 
-import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import fields, is_dataclass
-from functools import cached_property
+The files are pickles. Only the run that wrote them reads them, from a folder that only its user
+can open.
+"""
+
+import pickle
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from sonorant.data.corpus import Utterance
-from sonorant.formats import storage
 
 T = TypeVar("T")
-MEMORY_BYTES = 128 << 20
+MEMORY_BYTES = 128 << 20  # of one shelf
+
+
+@dataclass(frozen=True)
+class Filed:
+    """An item that waits on disk."""
+
+    path: Path
+
+
+def stowed(item: T, folder: Path, most_bytes: float) -> T | Filed:
+    """Return the item, or else its file in `folder` if its arrays take more than `most_bytes`."""
+    if array_bytes(item) <= most_bytes:
+        return item
+    path = folder / uuid.uuid4().hex
+    with path.open("wb") as file:
+        pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
+    return Filed(path)
 
 
 class Shelf(Sequence[T]):
-    """Holds its first `MEMORY_BYTES` of items in memory, and the rest in temporary files."""
+    """Items that are read when they are asked for. Their files last as long as `owners` do."""
 
-    def __init__(self, items: Iterable[T], scratch: Path | None = None) -> None:
-        self._items: list[T | Path] = []
-        self._scratch = scratch
-        size = 0
-        for item in items:
-            size += _array_bytes(item)
-            self._items.append(item if size <= MEMORY_BYTES else self._spill(item))
+    def __init__(self, entries: Iterable[T | Filed], owners: Sequence[object]) -> None:
+        self._entries, self._owners = list(entries), owners
+        self.digest: str | None = None
 
-    @cached_property
-    def _folder(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
-
-    def _spill(self, item: T) -> Path:
-        path = Path(self._folder.name, f"{len(self._items)}.npz")
-        storage.write_value(path, item)
-        return path
+    @classmethod
+    def joined(cls, shelves: Sequence["Shelf[T]"]) -> "Shelf[T]":
+        return cls([entry for shelf in shelves for entry in shelf._entries], shelves)
 
     def __len__(self) -> int:
-        return len(self._items)
+        return len(self._entries)
 
     def __getitem__(self, n: Any) -> Any:
-        item = self._items[n]
-        return storage.read_value(item) if isinstance(item, Path) else item
+        entry = self._entries[n]
+        if isinstance(n, slice):
+            return Shelf(self._entries[n], self._owners)
+        if not isinstance(entry, Filed):
+            return entry
+        with entry.path.open("rb") as file:
+            return pickle.load(file)
 
-    @cached_property
-    def digest(self) -> str:
-        return storage.digest([storage.digest(item) for item in self])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy on another machine must not remove the files when it is dropped."""
+        return Shelf, (self._entries, ())
 
 
-def _array_bytes(value: Any) -> int:
+class Mapped(Sequence[T]):
+    """Items that are computed each time they are asked for, where that is cheaper than a file."""
+
+    def __init__(self, function: Callable[[Any], T], source: Sequence[Any]) -> None:
+        self._function, self._source = function, source
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+    def __getitem__(self, n: Any) -> Any:
+        part = self._source[n]
+        return Mapped(self._function, part) if isinstance(n, slice) else self._function(part)
+
+
+def array_bytes(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes
     if isinstance(value, tuple | list):
-        return sum(map(_array_bytes, value))
+        return sum(map(array_bytes, value))
     if is_dataclass(value) and not isinstance(value, Utterance):
-        return sum(_array_bytes(getattr(value, spec.name)) for spec in fields(value))
+        return sum(array_bytes(getattr(value, spec.name)) for spec in fields(value))
     return 0

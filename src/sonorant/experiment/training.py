@@ -34,7 +34,7 @@ class TrainingData:
 
     If `reusable`, `held_out` came from the user's training data, and a system may train on it once
     its weights are tuned. Without `lm`, a system makes one from the transcripts. `faults` gathers
-    the utterances that were left out.
+    the utterances that were left out, and `heard` the words that tuning found in `held_out`.
     """
 
     train: Recordings
@@ -44,6 +44,7 @@ class TrainingData:
     lexicon: Lexicon
     lm: NGramModel | None
     faults: Faults
+    heard: dict[str, tuple[str, ...]] = field(default_factory=dict)
     _features: dict[object, Shelf[Batch]] = field(default_factory=dict)
 
     @classmethod
@@ -53,16 +54,18 @@ class TrainingData:
         dev: Sequence[Utterance],
         lexicon: Lexicon,
         lm: NGramModel | None,
+        share: float | None = None,
     ) -> "TrainingData":
-        """Tokenise the transcripts and open the audio. Without `dev`, hold out some of `train`."""
+        """Tokenise the transcripts and open the audio. Without `dev`, hold out a `share`."""
         faults: Faults = {}
         usable = transcribed(train, lexicon, faults)
         _check_vocabulary(usable.utterances, lexicon)
         if dev:
             held_out = transcribed(dev, lexicon, faults)
         else:
-            count = min(HELD_OUT_MOST, max(1, round(HELD_OUT_SHARE * len(usable.utterances))))
-            rest, held = hold_out(usable.utterances, count)
+            size = len(usable.utterances)
+            count = share * size if share else min(HELD_OUT_MOST, HELD_OUT_SHARE * size)
+            rest, held = hold_out(usable.utterances, max(1, round(count)))
             usable, held_out = replace(usable, utterances=rest), replace(usable, utterances=held)
         if not held_out.utterances:
             raise SonorantError("Training needs at least two utterances. Add more recordings.")

@@ -1,72 +1,97 @@
-"""Where work runs: threads, progress, timings and a cache of finished stages."""
+"""Where work runs: threads or a cluster, progress, timings and a cache of finished stages."""
 
-import hashlib
-import importlib.util
+import math
+import os
+import platform
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from sonorant import registry
+from sonorant.experiment import shelf
+from sonorant.experiment.cluster import Cluster
 from sonorant.experiment.executor import Executor
 from sonorant.experiment.progress import Progress
 from sonorant.experiment.shelf import Shelf
 from sonorant.formats import storage
+from sonorant.registry import code_version
 
 T = TypeVar("T")
+_MOST_SUMS = 128  # tasks of one total; each adds up its own share, so that little is sent back
 
 
 class Workspace:
     """Runs stages. With a `folder`, a stage whose inputs and code are unchanged is read back.
 
-    `seconds` holds the time spent in each stage, less that of the stages inside it.
+    With the address of a dask `scheduler`, `map`, `total` and `shelve` run on its workers, so their
+    functions must return what they find. `executor` is always this machine's threads. `seconds`
+    holds the time spent in each stage, less that of the stages inside it.
     """
 
-    def __init__(self, folder: Path | None = None, jobs: int | None = None) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path | None = None, jobs: int | None = None, scheduler: str | None = None
+    ) -> None:
+        self.folder = folder and folder.absolute()
         self.executor = Executor(jobs)
         self.seconds: dict[str, float] = {}
-        self._progress = Progress()
-        self._scratch = folder / "scratch" if folder else None
+        self._progress, self._closing = Progress(), ExitStack()
+        self._scratch: Path | None = None
+        self._scheduler, self._map = scheduler, self.executor.map
+        self._memory = 0 if scheduler else shelf.MEMORY_BYTES  # workers read their own inputs
 
     def __enter__(self) -> "Workspace":
-        if self._scratch:
-            self._scratch.mkdir(parents=True, exist_ok=True)
-        self.executor.__enter__()
+        with ExitStack() as stack:
+            if self.folder:
+                self._scratch = stack.enter_context(_own_scratch(self.folder / "scratch"))
+            if self._scheduler:
+                self._map = stack.enter_context(
+                    closing(Cluster(self._scheduler, self._scratch))
+                ).map
+            stack.enter_context(self.executor)
+            self._closing = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.executor.__exit__()
-        if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+        self._closing.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On a cluster's worker, a workspace has the same cache and one thread."""
+        return Workspace, (self.folder, 1)
 
     def map(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
         """Yield `function` of each item, in order, computed in parallel."""
-        for done, result in enumerate(self.executor.map(function, *sequences), 1):
+        for done, result in enumerate(self._map(function, *sequences), 1):
             self._progress.update(done, len(sequences[0]))
             yield result
 
     def total(self, function: Callable[..., T], *sequences: Sequence[Any]) -> T:
         """Map, then add up. Results are arrays, or tuples of arrays that add item by item."""
-        results: Iterator[Any] = self.map(function, *sequences)
-        total = next(results)
-        for result in results:
-            pairs = (
-                zip(total, result, strict=True) if isinstance(total, tuple) else [(total, result)]
-            )
-            for array, addition in pairs:
-                array += addition
-        return total
+        rows, size = range(len(sequences[0])), math.ceil(len(sequences[0]) / _MOST_SUMS)
+
+        def subtotal(share: range) -> T:
+            return _added(function(*(sequence[n] for sequence in sequences)) for n in share)
+
+        return _added(self.map(subtotal, [rows[n : n + size] for n in rows[::size]]))
 
     def shelve(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Shelf[T]:
         """Map, and keep the results for later passes."""
-        return self.keep(self.map(function, *sequences))
+        owner = self._temporary()
+        folder, most = Path(owner.name), self._memory / max(len(sequences[0]), 1)
+        entries = self.map(lambda *items: shelf.stowed(function(*items), folder, most), *sequences)
+        return Shelf(entries, [owner])
 
     def keep(self, items: Iterable[T]) -> Shelf[T]:
-        return Shelf(items, self._scratch)
+        owner, room, entries = self._temporary(), self._memory, []
+        for item in items:
+            entries.append(shelf.stowed(item, Path(owner.name), room))
+            room -= shelf.array_bytes(item)
+        return Shelf(entries, [owner])
+
+    def _temporary(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
 
     @contextmanager
     def timed(self, name: str) -> Iterator[None]:
@@ -89,7 +114,7 @@ class Workspace:
         """Return `compute()`, or what it returned before for the same key and code."""
         if not self.folder:
             return compute()
-        contents = [item.digest if isinstance(item, Shelf) else item for item in key]
+        contents = [self._digest(item) if isinstance(item, Shelf) else item for item in key]
         path = self.folder / f"{storage.digest([code_version(), contents])}.npz"
         with suppress(*storage.DAMAGE):  # an absent or damaged entry is simply made again
             return storage.read_value(path)
@@ -97,17 +122,34 @@ class Workspace:
         storage.write_value(path, result)
         return result
 
+    def _digest(self, items: Shelf[Any]) -> str:
+        items.digest = items.digest or storage.digest(list(self.map(storage.digest, items)))
+        return items.digest
 
-@cache
-def code_version() -> str:
-    """Return a hash of the source of the core and of every installed plugin."""
-    targets = ["sonorant", *(entry.target for entry in registry.installed().entries.values())]
-    hasher = hashlib.sha256()
-    for package in sorted({target.partition(":")[0].partition(".")[0] for target in targets}):
-        spec = importlib.util.find_spec(package)
-        if spec and spec.origin:
-            origin = Path(spec.origin)
-            files = origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin]
-            for file in sorted(files):
-                hasher.update(file.read_bytes())
-    return hasher.hexdigest()
+
+@contextmanager
+def _own_scratch(parent: Path) -> Iterator[Path]:
+    """Yield a folder for this run alone, and remove those that killed runs left on this machine."""
+    import psutil
+
+    parent.mkdir(parents=True, exist_ok=True)
+    for folder in parent.iterdir():
+        process, _, machine = folder.name.rpartition("+")[0].partition("@")
+        if (
+            machine == platform.node()
+            and process.isdecimal()
+            and not psutil.pid_exists(int(process))
+        ):
+            shutil.rmtree(folder, ignore_errors=True)
+    prefix = f"{os.getpid()}@{platform.node()}+"
+    with TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
+def _added(results: Iterator[Any]) -> Any:
+    total = next(results)
+    for result in results:
+        pairs = zip(total, result, strict=True) if isinstance(total, tuple) else [(total, result)]
+        for array, addition in pairs:
+            array += addition
+    return total

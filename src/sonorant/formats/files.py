@@ -5,16 +5,20 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sonorant.errors import SonorantError
 
 
-def read_lines(path: Path, strip: str | None = None) -> Iterator[tuple[int, str]]:
+def read_lines(
+    path: Path, strip: str | None = None, errors: str = "strict"
+) -> Iterator[tuple[int, str]]:
     """Yield the number and stripped text of each non-blank line of a UTF-8 file, or of a `.gz`."""
     opener = gzip.open if path.suffix == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise UnicodeError
@@ -40,5 +44,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+    """Write UTF-8 text, gzipped if the name ends in `.gz`."""
+    opener: Any = partial(gzip.open, compresslevel=4) if path.suffix == ".gz" else open
+    with (
+        replacing(path) as temporary,
+        opener(temporary, "wt", encoding="utf-8", newline="") as file,
+    ):
         file.writelines(f"{line}\n" for line in lines)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from sonorant.data.corpus import Utterance
@@ -11,6 +11,7 @@ from sonorant.errors import SonorantError, listing
 from sonorant.formats.audio import SUFFIXES
 from sonorant.formats.files import read_lines
 from sonorant.formats.kaldi_data import read_data_directory
+from sonorant.formats.table import read_table
 
 _TRANSCRIPTS = (".lab", ".txt")
 
@@ -40,6 +41,15 @@ def read_data(
             f"{listing(sorted(suffixes), 20)}."
         )
     return sorted(utterances, key=lambda utterance: utterance.id)
+
+
+def read_sentences(path: Path) -> Iterator[Sequence[str]]:
+    """Yield the tokens of each line of a text file, or of each transcript in DATA."""
+    if (path / "text").is_file():
+        return (text.split() for text in read_table(path / "text").values())
+    if path.is_dir():
+        return (utterance.words or () for utterance in read_data(path, transcripts=True))
+    return (line.split() for _, line in read_lines(path))
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 
 class AcousticModel(Protocol):
-    """All that a decoder knows of a trained model."""
+    """All that a decoder knows of a trained model.
+
+    A model may also have `context`: how many frames on each side a frame's scores depend on. It is
+    then asked for a few frames and states at a time, which is faster and takes less memory.
+    """
 
     @property
     def topology(self) -> Topology: ...
@@ -26,6 +30,16 @@ class AcousticModel(Protocol):
 
     def log_scores(self, frames: Array, states: Array) -> Array:
         """Return float32 (T, S) log likelihoods of (T, D) `frames` in S distinct tied `states`."""
+
+
+def scores_between(
+    model: AcousticModel, frames: Array, start: int, end: int, states: Array
+) -> Array:
+    """Return the log scores of `frames[start:end]`, showing the model what it needs around them."""
+    context = getattr(model, "context", None)
+    margin = len(frames) if context is None else context
+    first = max(start - margin, 0)
+    return model.log_scores(frames[first : end + margin], states)[start - first : end - first]
 
 
 class Aligner(Protocol):

@@ -19,6 +19,13 @@ class LanguageModelTrainer(Protocol):
         """Return a model that gives every word of `vocabulary` some probability."""
 
 
+class Pruner(Protocol):
+    """Kind `pruner`."""
+
+    def prune(self, lm: NGramModel, size: int) -> NGramModel:
+        """Return a model with every word, and with at most `size` n-grams if those allow it."""
+
+
 class Decoder(Protocol):
     """Kind `decoder`. A graph serves any model that has the same context tree."""
 

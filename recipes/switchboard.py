@@ -1,0 +1,40 @@
+"""The dissertation's experiment on Switchboard: telephone conversations, with a large vocabulary.
+
+Features are 39 variance-normalised MFCCs, and cross-word triphones have 12 Gaussians a state where
+their data allow. The language model is a trigram of the training text. Of the 114,000 training
+utterances, 90,000 serve the SVMs and 24,000 their sigmoids. eval2000 is scored by NIST's rules.
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from sonorant import SonorantError
+from sonorant.cli import main
+from sonorant.data.corpus import Corpus
+from sonorant.experiment.recognition import RecognitionRecipe
+from sonorant.interfaces.systems import CorpusReader
+from sonorant.options import Settings, option, part
+
+_SYSTEMS = ("tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+
+
+@dataclass(frozen=True)
+class Switchboard(RecognitionRecipe):
+    """The large-vocabulary systems on Switchboard."""
+
+    corpus: CorpusReader = part("corpus", "switchboard", "reads the folder")
+    systems: tuple[str, ...] = option(_SYSTEMS, "the systems to train and test")
+    tables: tuple[str, ...] = option(("oracles",), "studies to add to the report, or all")
+    method: ClassVar[Settings] = {"normalise.variance": True, "tri.mixed": 12}
+    held_out: ClassVar[float | None] = 24_000 / 114_000
+
+    def read(self, folder: Path | None) -> Corpus:
+        if folder is None:
+            raise SonorantError("This corpus is not bundled. Give its folder with --corpus.")
+        return self.corpus.read(folder)
+
+
+if __name__ == "__main__":
+    sys.exit(main(["run", "switchboard", *sys.argv[1:]]))

@@ -1,0 +1,90 @@
+"""`sonorant lm`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.api import StrPath
+from sonorant.data.ngram import NGramModel
+from sonorant.data.words import Vocabulary
+from sonorant.errors import SonorantError
+from sonorant.experiment import outputs
+from sonorant.formats.arpa import read_arpa, write_arpa
+from sonorant.formats.folder import read_sentences
+from sonorant.formats.lexicon import read_lexicon
+from sonorant.interfaces.search import LanguageModelTrainer, Pruner
+from sonorant.options import Settings, apply_settings, part, refuse_unknown
+
+
+@dataclass(frozen=True)
+class _Parts:
+    lm: LanguageModelTrainer = part("language-model", "kneser-ney", "learns the n-grams")
+    pruner: Pruner = part("pruner", "entropy", "removes the least useful")
+
+    @classmethod
+    def chosen(cls, settings: Settings | None) -> "_Parts":
+        parts = apply_settings(cls(), settings or {})
+        refuse_unknown(settings or {}, [parts])
+        return parts
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """`perplexity` counts the ends of sentences, and leaves out the `unknown` words."""
+
+    perplexity: float
+    sentences: int
+    words: int
+    unknown: int
+
+
+def lm_train(
+    text: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    lexicon: StrPath | None = None,
+    size: int | None = None,
+    settings: Settings | None = None,
+) -> NGramModel:
+    """Write an ARPA file from text files with a sentence on each line, or from transcribed DATA.
+
+    The vocabulary is the lexicon's, or else the text's. `size` bounds the number of n-grams.
+    """
+    parts, words = _Parts.chosen(settings), read_lexicon(Path(lexicon)).words if lexicon else ()
+    sentences = _tokenised(text, Vocabulary(words))
+    outputs.claim_file(Path(out))
+    lm = parts.lm.train(sentences, words or sorted({w for sentence in sentences for w in sentence}))
+    return _written(parts.pruner.prune(lm, size) if size else lm, out)
+
+
+def lm_prune(
+    lm: StrPath, out: StrPath, *, size: int, settings: Settings | None = None
+) -> NGramModel:
+    """Write a copy of an ARPA file with all its words, and about `size` n-grams in all."""
+    pruner, whole = _Parts.chosen(settings).pruner, read_arpa(Path(lm))
+    outputs.claim_file(Path(out))
+    return _written(pruner.prune(whole, size), out)
+
+
+def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
+    """Measure how well an ARPA file predicts text files, or the transcripts of DATA."""
+    model = read_arpa(Path(lm))
+    sentences, listed = _tokenised(text, model.vocabulary), set(model.words)
+    known = np.array([flag for s in sentences for flag in (*(w in listed for w in s), True)])
+    perplexity = float(np.exp(-model.token_scores(sentences)[known].mean()))
+    return Perplexity(perplexity, len(sentences), len(known) - len(sentences), int((~known).sum()))
+
+
+def _tokenised(text: StrPath | Sequence[StrPath], vocabulary: Vocabulary) -> list[tuple[str, ...]]:
+    paths = [Path(path) for path in (text if isinstance(text, list | tuple) else [text])]
+    typed = (sentence for path in paths for sentence in read_sentences(path))
+    if sentences := [words for words in map(vocabulary.tokenise, typed) if words]:
+        return sentences
+    raise SonorantError("The text has no words. Give one sentence on each line.")
+
+
+def _written(lm: NGramModel, out: StrPath) -> NGramModel:
+    write_arpa(Path(out), lm)
+    return lm

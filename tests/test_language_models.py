@@ -1,0 +1,135 @@
+"""N-gram models against OpenGrm, KenLM and brute force."""
+
+import json
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sonorant
+from sonorant.cli import main
+from sonorant.data.ngram import NGramModel
+from sonorant.formats.arpa import read_arpa, write_arpa
+from sonorant_decoder.kneser_ney import KneserNey
+from sonorant_decoder.pruning import EntropyPruner, _normalised, losses
+from support import call, refusal, write
+
+SEEDS = st.integers(0, 10**6)
+
+
+def random_lm(seed, order):
+    random = np.random.default_rng(seed)
+    text = [random.choice(list("abc"), random.integers(1, 6)).tolist() for _ in range(30)]
+    return KneserNey(order).train(text, "abcd")
+
+
+def after(lm, history):
+    """Return the probability of each word but <s>."""
+    return np.exp(lm.conditionals(np.array([[*history, n] for n in range(1, len(lm.words))])))
+
+
+@pytest.fixture(scope="module")
+def books(shared, tmp_path_factory):
+    """The transcripts of two parts of LibriSpeech, as text files."""
+    folder = tmp_path_factory.mktemp("books")
+    for part in ("train", "dev"):
+        files = sorted((shared / "corpora/librispeech-5h" / part).rglob("*.trans.txt"))
+        lines = (line.split(" ", 1)[1] for f in files for line in f.read_text().splitlines(True))
+        write(folder / part, "".join(lines).lower())
+    return folder
+
+
+@given(SEEDS, st.integers(1, 4), st.integers(7, 200))
+def test_probabilities_add_up_to_one_before_and_after_pruning(seed, order, size):
+    whole = random_lm(seed, order)
+    pruned = EntropyPruner().prune(whole, size)
+    assert pruned.size == min(size, whole.size)
+    for lm, history in product((whole, pruned), product(range(3, 7), repeat=order - 1)):
+        assert after(lm, history).sum() == pytest.approx(1, abs=1e-4)
+    assert all((pruned.find(grams[:, :-1]) >= 0).all() for grams in pruned.grams[1:])
+
+
+@given(SEEDS)
+def test_a_loss_is_the_relative_entropy_of_removing_the_n_gram(seed):
+    lm = random_lm(seed, 3)
+    row = np.flatnonzero(lm.grams[2][:, 0] > 0)[seed % 5]
+    history = lm.grams[2][row, :2]
+    parts = lm.grams, lm.log_probabilities, lm.backoffs
+    less = _normalised(NGramModel(lm.words, *((*t[:2], np.delete(t[2], row, 0)) for t in parts)))
+    chance = after(lm, [])[history[0] - 1] * after(lm, history[:1])[history[1] - 1]
+    before = after(lm, history)
+    entropy = chance * before @ np.log(before / after(less, history))
+    assert losses(lm, 3)[row] == pytest.approx(entropy, abs=1e-6)
+
+
+@given(SEEDS, st.integers(1, 6), st.sampled_from(["lm.arpa", "lm.gz"]))
+def test_a_written_model_reads_back(tmp_path, seed, order, name):
+    lm, sentences = random_lm(seed, order), ["abcabc", "dd", "", "xa"]
+    write_arpa(tmp_path / name, lm)
+    scores = read_arpa(tmp_path / name).token_scores(sentences)
+    np.testing.assert_allclose(scores, lm.token_scores(sentences), atol=1e-4)
+
+
+def archive(opengrm, text, symbols, far):
+    call(opengrm / "farcompilestrings", f"--symbols={symbols}", "--keep_symbols", text, far)
+    return far
+
+
+@pytest.mark.parametrize("order", [2, 3, 4])
+def test_kneser_ney_equals_opengrms(opengrm, books, tmp_path, order):
+    """OpenGrm leaves unigrams undiscounted, which slightly moves whatever backs off to them."""
+    ours = sonorant.lm_train(books / "train", tmp_path / "ours", settings={"lm.order": order})
+    symbols, far, counts, model, arpa = (tmp_path / name for name in "abcde")
+    call(opengrm / "ngramsymbols", books / "train", symbols)
+    far = archive(opengrm, books / "train", symbols, far)
+    call(opengrm / "ngramcount", f"--order={order}", far, counts)
+    call(opengrm / "ngrammake", "--method=kneser_ney", "--bins=3", counts, model)
+    call(opengrm / "ngramprint", "--ARPA", model, arpa)
+    theirs = read_arpa(arpa)
+    rows = [ours.find(ours.encode(theirs.words)[grams]) for grams in theirs.grams]
+    assert [sorted(own) for own in rows[1:]] == [list(range(len(g))) for g in ours.grams[1:]]
+    for n, own in enumerate(rows):
+        np.testing.assert_allclose(ours.backoffs[n][own], theirs.backoffs[n], atol=1e-4)
+        gaps = np.exp(ours.log_probabilities[n][own]) - np.exp(theirs.log_probabilities[n])
+        assert np.abs(gaps).max() < 1e-4
+
+
+def test_kneser_ney_equals_kenlms_on_its_own_sample(shared):
+    theirs = read_arpa(shared / "formats/arpa/kenlm/toy0.arpa")
+    ours, sentences = KneserNey(3).train(["baab", "aaba"], "ab"), ["ab", "bbb", "aaba", "x"]
+    np.testing.assert_allclose(ours.token_scores(sentences), theirs.token_scores(sentences), 1e-5)
+
+
+def test_perplexity_and_pruning_from_the_command(opengrm, books, tmp_path, capsys):
+    def perplexity(name, text=books / "dev"):
+        assert main(["lm", "perplexity", str(tmp_path / name), str(text), "--json"]) == 0
+        return json.loads(capsys.readouterr().out.splitlines()[-1])["perplexity"]
+
+    assert main(["lm", "train", str(books / "train"), "--out", str(tmp_path / "whole")]) == 0
+    for size in (20_000, 8_000):
+        sonorant.lm_prune(tmp_path / "whole", tmp_path / str(size), size=size)
+    figures = [perplexity(name) for name in ("whole", "20000", "8000")]
+    assert figures == sorted(figures) and figures[2] < 1.3 * figures[0]
+    symbols, far, model = (tmp_path / name for name in "abc")
+    call(opengrm / "ngramread", "--ARPA", tmp_path / "8000", model)
+    call(opengrm / "fstsymbols", f"--save_isymbols={symbols}", model, tmp_path / "copy")
+    far = archive(opengrm, books / "train", symbols, far)
+    said = call(opengrm / "ngramperplexity", model, far)
+    expected = float(re.search(r"perplexity = ([\d.]+)", said)[1])
+    assert perplexity("8000", books / "train") == pytest.approx(expected, rel=1e-3)
+    assert "did not make" in refusal(capsys, "lm", "train", books / "dev", "--out", books / "train")
+
+
+def test_sentence_probabilities(shared):
+    assert NGramModel.open_loop("abc").log_probability("ab") == pytest.approx(3 * np.log(1 / 4))
+    lm = read_arpa(shared / "formats/arpa/kaldi/input.arpa")
+    # Kaldi's own test of this file gives a cost of 59.2649.
+    assert lm.log_probability(["b", "b", "b", "a"]) == pytest.approx(-59.2649, abs=1e-3)
+
+
+def test_other_toolkits_files_are_read(shared):
+    files = sorted((shared / "formats/arpa").glob("*/*.arpa"))
+    assert len(files) == 8 and all(read_arpa(file).order >= 2 for file in files)
