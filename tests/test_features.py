@@ -3,7 +3,6 @@
 import shutil
 import struct
 
-import kaldiio
 import numpy as np
 import pytest
 import soundfile
@@ -79,7 +78,7 @@ def test_presets_equal_kaldis(shared, kaldi, tmp_path, kind, rate):
     call(kaldi / f"compute-{kind}-feats", *options, f"scp:{scp}", f"ark:{tmp_path}/theirs.ark")
     sonorant.features(tmp_path, tmp_path / "out", preset=f"kaldi-{kind}")
     call(kaldi / "copy-feats", f"scp:{tmp_path}/out/feats.scp", f"ark:{tmp_path}/ours.ark")
-    ours, theirs = (dict(kaldiio.load_ark(f"{tmp_path}/{n}.ark"))["a"] for n in ("ours", "theirs"))
+    ours, theirs = (sonorant.read_archive(tmp_path / f"{n}.ark")["a"] for n in ("ours", "theirs"))
     np.testing.assert_allclose(ours, theirs, atol=0.01, rtol=0)
 
 
@@ -122,7 +121,7 @@ def test_one_bad_file_costs_only_itself(speech, tmp_path):
     write(tmp_path / "bad.wav", "not audio")
     faults = sonorant.features(tmp_path, tmp_path / "out")
     assert list(faults) == ["bad"] and "bad.wav" in faults["bad"]
-    assert list(kaldiio.load_scp(str(tmp_path / "out/feats.scp"))) == ["good"]
+    assert list(sonorant.read_archive(tmp_path / "out/feats.scp")) == ["good"]
 
 
 def test_an_id_cannot_lead_out_of_the_folder(speech, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from sonorant.data.phones import PLACES, SINGLE
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
 from sonorant.evaluation.outcome import Outcome
-from sonorant.evaluation.significance import ratio_interval
+from sonorant.evaluation.significance import compared, ratio_interval
 from sonorant_combine.linear import Linear
 from sonorant_systems.talk.errors import class_wer, difference
 from support import call, refusal, write
@@ -106,3 +107,67 @@ def test_kinds_of_segmentation_error():
     assert difference(truth, np.array([[16, 3, 22], [13, 22, 30]]), 3) == "alike"
     assert difference(truth, np.array([[11, 5, 24], [13, 24, 30]]), 3) == "type A"
     assert difference(truth, np.array([[14, 5, 30]]), 3) == "type B"
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "glm", "lenient"),
+    [
+        ("csrnab.ref", "csrnab.hyp", None, False),
+        ("csrnab1.ref", "csrnab1.hyp", None, False),
+        ("tests.ref", "tests.hyp", None, False),
+        ("tests.ref", "tests.hyp", None, True),
+        ("lvc_ref.stm", "lvc_hyp.ctm", None, False),
+        ("lvc_ref.stm", "lvc_hypc.ctm", None, True),
+        ("lvc_refe.stm", "lvc_hyp.ctm", None, False),
+        ("lvc_refm.stm", "lvc_hypm.ctm", None, False),
+        ("tima_ref.ctm", "tima_hyp.ctm", None, False),
+        ("lvc_refe.stm", "lvc_hyp.ctm", "example.glm", True),
+        ("lvc_refe.stm", "lvc_hyp.ctm", "en20030506.glm", True),
+        ("csrnab.ref", "csrnab.hyp", "en20030506.glm", True),
+    ],
+)
+def test_nists_samples(shared, nist_counts, reference, hypothesis, glm, lenient):
+    files = [
+        name and shared / "formats/nist-scoring" / name for name in (reference, hypothesis, glm)
+    ]
+    found = sonorant.score(*files[:2], glm=files[2], lenient=lenient)
+    assert found.as_dict() == nist_counts(*files, ("-F", "-D") * lenient)
+
+
+def test_each_speakers_counts_equal_those_that_nist_ships(shared, capsys):
+    folder = shared / "formats/nist-scoring/test1.base"
+    files = folder / "lvc_refe.stm", folder / "lvc_hyp.ctm", "--glm", folder / "example.glm"
+    assert main(["score", *map(str, files), "--by-speaker", "--json"]) == 0
+    table = (folder / "lvc_hyp.ctm.filt.raw").read_text()
+    speakers = json.loads(capsys.readouterr().out)["speakers"]
+    assert len(speakers) == 4
+    for name, counts in speakers.items():
+        _, words, _, *kinds = map(int, re.findall(r"\d+", re.search(f"{name}(.*)", table)[1])[:6])
+        assert counts == wer.Errors(words, *kinds).as_dict()
+
+
+def test_random_alternatives_count_as_in_sclite(nist_counts, tmp_path):
+    random = np.random.default_rng(0)
+    parts = [*"abcabc", "(a)", "ab-", "abc", "{ a / b c }", "{ c / @ }", "{ b / a { c / @ } b }"]
+    for name in ("ref", "hyp"):
+        texts = (" ".join(random.choice(parts, random.integers(1, 9))) for _ in range(500))
+        write(tmp_path / name, "".join(f"{text} (s_{n})\n" for n, text in enumerate(texts)))
+    files = tmp_path / "ref", tmp_path / "hyp"
+    assert sonorant.score(*files, lenient=True).as_dict() == nist_counts(*files, flags=["-F", "-D"])
+
+
+@given(st.lists(st.integers(-3, 3), min_size=2, max_size=9))
+def test_the_paired_test_equals_trying_every_swap(extra):
+    sums = np.abs([np.dot(signs, extra) for signs in product((1, -1), repeat=len(extra))])
+    found = compared(np.add(extra, 3), [3] * len(extra), ["s"] * len(extra))
+    assert found.p == pytest.approx(np.mean(sums >= abs(sum(extra))), abs=0.015)
+
+
+def test_the_command_compares_two_systems_and_counts_characters(tmp_path, capsys):
+    said, worse = (
+        write(tmp_path / name, "".join(f"s{n}-1 ab {last}\n" for n in range(12)))
+        for name, last in (("ref", "cd"), ("hyp", "cx"))
+    )
+    assert main(["score", str(said), str(worse), "--against", str(said), "--characters"]) == 0
+    printed = capsys.readouterr().out
+    assert "CER 25.00 %" in printed and "; significant by speaker" in printed

@@ -11,13 +11,14 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.graph import EPSILON, Graph, SearchGraph
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.ngram import GramIndex, NGramModel
+from sonorant.data.ngram import GramIndex
 from sonorant.errors import SonorantError
 from sonorant.experiment.executor import available_megabytes
 from sonorant.formats import openfst
 from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.interfaces.search import Language
 from sonorant_decoder.context import searchable, to_hmms
-from sonorant_decoder.grammar import ngram_graph
+from sonorant_decoder.grammar import language_graph
 from sonorant_decoder.spelling import lexicon_graph
 
 _MARKS = 1 << 28  # OpenFst has no negative labels, so marks are numbered from here
@@ -28,10 +29,10 @@ _MARGIN = 0.7
 
 
 def compile_graph(
-    lm: NGramModel, lexicon: Lexicon, model: AcousticModel, pause: float
+    lm: Language, lexicon: Lexicon, model: AcousticModel, pause: float
 ) -> SearchGraph:
     _check_memory(lm.size, lm.size * _GRAM_BYTES)
-    spelling, grammar = _to_fst(lexicon_graph(lexicon, pause)), _to_fst(ngram_graph(lm, lexicon))
+    spelling, grammar = _to_fst(lexicon_graph(lexicon, pause)), _to_fst(language_graph(lm, lexicon))
     kaldifst.arcsort(spelling, sort_type="olabel")
     kaldifst.arcsort(grammar, sort_type="ilabel")
     composed = kaldifst.StdVectorFst(kaldifst.compose(spelling, grammar))
@@ -78,7 +79,7 @@ def _to_fst(graph: Graph) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.fst")
         openfst.write_fst(path, replace(graph, arcs=arcs))
-        return kaldifst.StdVectorFst(kaldifst.StdConstFst.read(str(path)))
+        return kaldifst.StdVectorFst.read(str(path))
 
 
 def _from_fst(fst: Any) -> Graph:

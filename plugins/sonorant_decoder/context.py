@@ -54,7 +54,7 @@ def _with_contexts(phones: Graph) -> tuple[Graph, Array]:
     arcs["word"][read] = phones.arcs["word"][origins[read]]
     arcs["cost"][read] = phones.arcs["cost"][origins[read]]
     arcs["cost"][~read] = phones.final[~origins[~read]]
-    final = np.full(targets.max() + 1, np.inf)
+    final = np.full(targets.max(initial=1) + 1, np.inf)
     final[1] = 0
     order = np.argsort(2 * sources + (arcs["label"] >= 0), kind="stable")
     return Graph.from_arcs(sources[order], arcs[order], final), contexts[order]

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from sonorant.data import Array
 from sonorant.data.alignment import Alignment
-from sonorant.data.graph import SearchGraph
+from sonorant.data.graph import Grammar, Graph, SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.ngram import NGramModel
 from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.interfaces.search import Language
 from sonorant.options import option
 from sonorant_decoder.context import searchable, to_hmms
-from sonorant_decoder.grammar import sentence_graph
+from sonorant_decoder.grammar import language_graph, sentence_graph
 from sonorant_decoder.nbest import best_strings
 from sonorant_decoder.scores import Scores
 from sonorant_decoder.search import Pruning
-from sonorant_decoder.spelling import spell
+from sonorant_decoder.spelling import lexicon_graph, spell
 from sonorant_decoder.traceback import as_lattice, best_alignment
 from sonorant_decoder.trail import Trail, beam_search
 
@@ -40,13 +40,23 @@ class BeamDecoder:
         """The options on which a compiled graph depends."""
         return (self.pause,)
 
-    def language_graph(self, lm: NGramModel, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+    def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         from sonorant_decoder.compiler import compile_graph
 
         return compile_graph(lm, lexicon, model, self.pause)
 
     def transcript_graph(self, words: Array, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         return searchable(*to_hmms(spell(sentence_graph(words), lexicon, self.pause), model))
+
+    def lattice_graph(self, words: Grammar, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        """Compile another decoder's lattice, whose costs allow for pauses already."""
+        graph = language_graph(words, lexicon)
+        graph.arcs["cost"] += math.log(1 - self.pause) * (graph.arcs["label"] >= 0)
+        return searchable(*to_hmms(spell(graph, lexicon, self.pause), model))
+
+    def word_graphs(self, lm: Language, lexicon: Lexicon) -> tuple[Graph, Graph]:
+        """Return the two graphs that Kaldi calls L and G."""
+        return lexicon_graph(lexicon, self.pause), language_graph(lm, lexicon)
 
     def search(
         self, graph: SearchGraph, model: AcousticModel, frames: Array, weights: Weights

@@ -1,18 +1,18 @@
 """Graphs of words: one sentence, or all that an n-gram model allows."""
 
 import logging
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.graph import EPSILON, Graph, make_arcs
+from sonorant.data.graph import BACK_OFF, EPSILON, Grammar, Graph, make_arcs
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import IMPOSSIBLE, NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
-
-BACK_OFF = -2  # the first mark; it stays on back-off arcs until the graph is deterministic
+from sonorant.interfaces.search import Language
 
 log = logging.getLogger("sonorant")
 
@@ -25,11 +25,23 @@ def sentence_graph(words: Array) -> Graph:
     return Graph(np.minimum(np.arange(count + 2), count), arcs, final)
 
 
-def ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
-    """Return a graph with a node for each history, over the lexicon's word numbers."""
+def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
+    """Return a graph over the lexicon's word numbers, without the words that it lacks."""
+    if not isinstance(lm, Grammar):
+        return _ngram_graph(lm, lexicon)
+    arcs, spoken = lm.graph.arcs.copy(), lm.graph.arcs["label"] >= 0
+    used, places = np.unique(arcs["label"][spoken], return_inverse=True)
+    numbers = _word_numbers([lm.words[n] for n in used], lexicon) if len(used) else used
+    arcs["label"][spoken] = arcs["word"][spoken] = numbers[places]
+    kept = arcs["label"] != 0
+    return Graph.from_arcs(lm.graph.sources[kept], arcs[kept], lm.graph.final, lm.graph.start)
+
+
+def _ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
+    """Return a graph with a node for each history."""
     if SENTENCE_END not in lm.words:
         raise SonorantError("The language model lacks </s>. Train it with sentence markers.")
-    numbers, histories = _word_numbers(lm, lexicon), _Histories(lm)
+    numbers, histories = _word_numbers(lm.words, lexicon), _Histories(lm)
     final = np.full(histories.count, np.inf)
     sources, arcs = [], []
     for grams, scores in zip(lm.grams, lm.log_probabilities, strict=True):
@@ -50,11 +62,11 @@ def ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
     return Graph.from_arcs(np.concatenate(sources), np.concatenate(arcs), final, start)
 
 
-def _word_numbers(lm: NGramModel, lexicon: Lexicon) -> Array:
-    """Return the lexicon's number for each word of `lm`, or 0 if it cannot be recognised."""
-    numbers = lexicon.encode(lexicon.vocabulary.match(word) or UNKNOWN for word in lm.words)
-    special = (SENTENCE_START, SENTENCE_END, UNKNOWN)
-    unmatched = (word for word, number in zip(lm.words, numbers, strict=True) if not number)
+def _word_numbers(words: Sequence[str], lexicon: Lexicon) -> Array:
+    """Return the lexicon's number for each word, or 0 if it cannot be recognised."""
+    numbers = lexicon.encode(lexicon.vocabulary.match(word) or UNKNOWN for word in words)
+    special = (SENTENCE_START, SENTENCE_END, UNKNOWN, "<eps>")
+    unmatched = (word for word, number in zip(words, numbers, strict=True) if not number)
     missing = [word for word in unmatched if folded(word) not in special]
     if not numbers.any():
         raise SonorantError(

@@ -25,7 +25,10 @@ class EntropyPruner:
         kept = np.zeros(lm.size - len(lm.grams[0]), bool)
         ranked = np.argsort(-np.concatenate(worths), kind="stable")
         kept[ranked[: max(size - len(lm.grams[0]), 0)]] = True
-        masks = [slice(None), *np.split(kept, np.cumsum([len(w) for w in worths])[:-1])]
+        masks = [
+            np.ones(len(lm.grams[0]), bool),
+            *np.split(kept, np.cumsum([len(w) for w in worths])[:-1]),
+        ]
         tables = (
             tuple(table[mask] for table, mask in zip(part, masks, strict=True))
             for part in (lm.grams, lm.log_probabilities, lm.backoffs)

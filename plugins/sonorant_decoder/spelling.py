@@ -6,11 +6,10 @@ from collections import Counter
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.graph import ARC, EPSILON, Graph, make_arcs
+from sonorant.data.graph import ARC, BACK_OFF, EPSILON, Graph, make_arcs
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PAUSE
 from sonorant.numerics import kernel
-from sonorant_decoder.grammar import BACK_OFF
 
 _NO_MARKS = np.zeros(0, np.int32)
 
@@ -40,7 +39,7 @@ def lexicon_graph(lexicon: Lexicon, pause: float) -> Graph:
     for n, sound in enumerate(sounds):
         seen[sound] += 1
         marks[n] = BACK_OFF - seen[sound] if uses[sound] > 1 else 0
-    words = np.append(BACK_OFF, np.arange(1, len(lexicon.words)))
+    words = np.append(BACK_OFF, np.arange(len(lexicon.words)))
     arcs = make_arcs(words, words, 0, np.zeros(len(words), int))
     return spell(Graph(np.array([0, len(arcs)]), arcs, np.zeros(1)), lexicon, pause, marks)
 

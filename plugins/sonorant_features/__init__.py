@@ -12,6 +12,7 @@ def register_plugins(register: Register) -> None:
     register("features", "kaldi-plp", "sonorant_features.kaldi:KaldiPlp")
     register("features", "kaldi-fbank", "sonorant_features.kaldi:KaldiFilterbank")
     register("features", "htk", "sonorant_features.htk:HtkFeatures")
+    register("features", "given", "sonorant_features.given:Given")
     register("transform", "cmvn", "sonorant_features.transforms:Normalise")
     register("transform", "deltas", "sonorant_features.transforms:Deltas")
     register("transform", "splice", "sonorant_features.transforms:Splice")

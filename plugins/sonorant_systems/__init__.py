@@ -22,6 +22,8 @@ def register_plugins(register: Register) -> None:
     register("study", "segmentation", "sonorant_systems.talk.errors:SegmentationErrors")
     register("study", "future-work", "sonorant_systems.talk.future:FutureWork")
     register("study", "clean-up", "sonorant_systems.talk.cleanup:Mislabelled")
+    register("exchange", "kaldi", "sonorant_systems.kaldi.exchange:KaldiExchange")
+    register("stored", "given-scores", "sonorant_systems.acoustics:GivenScores")
     register("auditor", "clean-up", "sonorant_systems.audit:CleanUp")
     register("stored", "segment-learner", "sonorant_systems.segmental:SegmentLearner")
     register("stored", "acoustics", "sonorant_systems.acoustics:Acoustics")

@@ -2,12 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
+from sonorant.data import Array
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
+from sonorant.data.graph import SearchGraph
+from sonorant.data.hmm import ContextTree, Topology
 from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter, Training
 from sonorant.interfaces.features import FeatureTransform
-from sonorant_systems.aligner import TranscriptAligner
+from sonorant.interfaces.search import Decoder
+from sonorant_systems.aligner import TranscriptAligner, align_batch
+
+
+@dataclass(frozen=True)
+class GivenScores:
+    """An acoustic model whose frames are the log scores of its tied states."""
+
+    topology: Topology
+    tree: ContextTree
+    context: ClassVar[int] = 0
+
+    def log_scores(self, frames: Array, states: Array) -> Array:
+        return frames.take(states, axis=1)
 
 
 @dataclass(frozen=True)
@@ -20,6 +37,14 @@ class Adaptation:
 
     def adapt(self, batch: Batch, alignment: BatchAlignment, current: Batch | None = None) -> Batch:
         return self.adapter.adapt(self.target, batch, alignment, current or batch)
+
+    def to_words(
+        self, decoder: Decoder, plain: Batch, graphs: Sequence[SearchGraph]
+    ) -> tuple[Batch, Array]:
+        """Return the batch adapted to the words of `graphs`, and where that can be trusted."""
+        adapted = self.adapt(plain, align_batch(decoder, self.unadapted, plain, graphs))
+        alignment = align_batch(decoder, self.target, adapted, graphs)
+        return self.adapt(plain, alignment, adapted), self.adapter.has_enough(plain, alignment)
 
 
 @dataclass(frozen=True)

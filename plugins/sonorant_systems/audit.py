@@ -10,16 +10,16 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
+from sonorant.data.corpus import Faults
 from sonorant.data.features import Batch
 from sonorant.data.phones import PAUSE, PLACES, ends_word
 from sonorant.errors import SonorantError
-from sonorant.experiment.extraction import Faults
 from sonorant.experiment.training import TOO_SHORT
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.rescoring import Classifier, CleanedClassifier, SegmentFeatures
 from sonorant.interfaces.systems import Recogniser, Suspect
 from sonorant.options import option, part
-from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.recogniser import HmmRecogniser, bundled
 
 _FRAMES_PER_SEGMENT = 12
 
@@ -63,11 +63,9 @@ class CleanUp:
         self, recogniser: Recogniser, batches: Sequence[Batch], workspace: Workspace, faults: Faults
     ) -> Iterator[Aligned]:
         """Yield the segments a block at a time, so that time grows only as the corpus does."""
-        if not isinstance(recogniser, HmmRecogniser):
-            raise SonorantError("The clean-up needs the model of a bundled system, such as sat.")
         frames = sum(len(batch.frames) for batch in batches)
         count = min(math.ceil(frames / _FRAMES_PER_SEGMENT / self.examples), len(batches))
-        align = partial(self._aligned, recogniser, faults)
+        align = partial(self._aligned, bundled(recogniser), faults)
         for first in range(count):
             found = workspace.map(align, [batches[n] for n in range(first, len(batches), count)])
             if parts := [part for parts in found for part in parts]:

@@ -48,6 +48,6 @@ class Best(SatSvm):
         parts = [
             data.batches(workspace, self.features, side, speed)
             for side in held_out
-            for speed in (1.0, *self.speeds)
+            for speed in (1.0, *self.speeds * data.has_audio)
         ]
         return Shelf.joined(parts)

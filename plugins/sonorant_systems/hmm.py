@@ -12,7 +12,6 @@ from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import PLACES
 from sonorant.experiment.extraction import require_most
 from sonorant.experiment.shelf import Shelf
@@ -21,7 +20,7 @@ from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
 from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
 from sonorant.interfaces.rescoring import Combiner
-from sonorant.interfaces.search import Decoder, LanguageModelTrainer
+from sonorant.interfaces.search import Decoder, Language, LanguageModelTrainer
 from sonorant.options import option, part
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
@@ -82,7 +81,7 @@ class Mono:
             self.nbest,
             Weights(),
             Weights(),
-            rescoring_beam=self._rescoring_beam(data),
+            rescoring_beam=self.beam_for(data),
             rough=self.rough_decoder,
         )
         return self.with_tuned_search(untuned, data, workspace)
@@ -137,15 +136,16 @@ class Mono:
         shared = self.batches(data, workspace), data.lexicon, self.decoder
         return workspace.stage(f"train {name}", function, *shared, *inputs)
 
-    def _rescoring_beam(self, data: TrainingData) -> float:
+    def beam_for(self, data: TrainingData) -> float:
         long = np.mean([len(utterance.words or ()) for utterance in data.train.utterances]) > _LONG
         return _BEAM * bool(long) if self.rescoring_beam is None else self.rescoring_beam
 
-    def _language_model(self, data: TrainingData, utterances: Sequence[Utterance]) -> NGramModel:
-        return data.lm or self.lm.train([u.words or () for u in utterances], data.lexicon.words)
+    def _language_model(self, data: TrainingData, utterances: Sequence[Utterance]) -> Language:
+        sentences = [*(utterance.words or () for utterance in utterances), *data.text]
+        return data.lm or self.lm.train(sentences, data.lexicon.words)
 
     def _graph(
-        self, workspace: Workspace, lm: NGramModel, lexicon: Lexicon, acoustics: Acoustics
+        self, workspace: Workspace, lm: Language, lexicon: Lexicon, acoustics: Acoustics
     ) -> SearchGraph:
         return workspace.stage(
             "compile graph", _compile, self.decoder, lm, lexicon, acoustics.model
@@ -217,7 +217,7 @@ class Sat(Tri):
 
 
 def _compile(
-    _: Workspace, decoder: Decoder, lm: NGramModel, lexicon: Lexicon, model: AcousticModel
+    _: Workspace, decoder: Decoder, lm: Language, lexicon: Lexicon, model: AcousticModel
 ) -> SearchGraph:
     return decoder.language_graph(lm, lexicon, model)
 

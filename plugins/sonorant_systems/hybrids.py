@@ -12,6 +12,8 @@ from sonorant_systems.rescorer import SCORE, Segmentation, SegmentRescorer
 from sonorant_systems.segmental import SegmentLearner, train_rescorer
 
 _SEGMENTATION = "score each hypothesis on its own segments, or on the first's"
+# Rivals in a lattice often differ in their number of phones, and posteriors alone favour few.
+_LIST_PRIORS, _LATTICE_PRIORS = 0.3, 1.0
 _COMBINE = "add the HMM's score to the SVMs'"
 
 
@@ -27,10 +29,16 @@ class Hybrid(Mono):
     rivals: int = option(10, "hypotheses that supply wrong segments to train on", least=0)
     examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
     resegment: int = option(0, "times that the SVMs move boundaries and train again", least=0)
-    priors: float = option(0.3, "power of the phone priors that divide the posteriors", least=0)
+    priors: float | None = option(
+        None, "power of the phone priors that divide the posteriors; auto suits the search", least=0
+    )
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
-        gmm = super().tuned(data, workspace)
+        return self.with_svms(super().tuned(data, workspace), data, workspace)
+
+    def with_svms(
+        self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
         rescorer, first = self.rescorer(gmm, data, workspace), self.first_pass(gmm, data, workspace)
         lm_weight = first.weights.lm_weight if self.combine else None
         start = replace(first.weights, lm_weight=lm_weight, extra={SCORE: 1.0})
@@ -51,7 +59,8 @@ class Hybrid(Mono):
         learner = SegmentLearner(*parts, self.rivals, self.examples, self.resegment)
         speech = self.batches(data, workspace), self.held_out(data, workspace)
         trained = workspace.stage("train SVMs", train_rescorer, learner, gmm, *speech)
-        log_priors = self.priors * trained.log_priors
+        usual = _LATTICE_PRIORS if gmm.rescoring_beam else _LIST_PRIORS
+        log_priors = (usual if self.priors is None else self.priors) * trained.log_priors
         return replace(trained, segmentation=self.segmentation, log_priors=log_priors)
 
 

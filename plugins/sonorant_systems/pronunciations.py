@@ -30,8 +30,10 @@ def learnt_lexicon(
 
     Where homophones would tie, the one that was said most wins, rather than a rounding error.
     """
-    training = acoustics.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
-    counts = workspace.total(partial(_uses, lexicon), batches, training.alignments)
+    model = acoustics.adaptation.unadapted if acoustics.adaptation else acoustics.model
+    frames = workspace.shelve(acoustics.transform, batches)
+    alignments = TranscriptAligner(decoder, lexicon, workspace).align(model, frames)
+    counts = workspace.total(partial(_uses, lexicon), batches, alignments)
     smoothed = counts + lexicon.probabilities
     commonest = np.maximum.reduceat(smoothed, lexicon.first_variant[:-1])
     shares = smoothed / np.repeat(commonest, np.diff(lexicon.first_variant))

@@ -7,6 +7,11 @@ from collections.abc import Iterable
 class SonorantError(ValueError):
     """Bad input. The message names the place, the cause and the remedy."""
 
+    @property
+    def messages(self) -> list[str]:
+        """This message, and those of any further faults in the same file."""
+        return [str(self), *getattr(self, "__notes__", ())]
+
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or else lists them."""

@@ -34,6 +34,7 @@ KINDS = (
     "calibrator",
     "combiner",
     "system",
+    "exchange",
     "auditor",
     "regressor",
     "smoother",

@@ -13,7 +13,7 @@ from sonorant.experiment.extraction import Recordings, extract_batches
 from sonorant.experiment.recognition import Experiment
 from sonorant.lattices.oracle import oracle_errors
 from sonorant.lattices.paths import pruned
-from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.recogniser import HmmRecogniser, bundled
 
 _SIZES, _BEAMS = (1, 10, 100, 1000), (2.0, 4.0, 6.0, 10.0)
 
@@ -29,7 +29,7 @@ class LatticeOracles:
             batches = extract_batches(
                 workspace, model.front_end, Recordings.probe(split.test, {}), {}
             )
-            totals += workspace.total(partial(_counts, model.recogniser), batches)
+            totals += workspace.total(partial(_counts, bundled(model.recogniser)), batches)
         names = [*(f"{n}-best list" for n in _SIZES), *(f"lattice, beam {b:g}" for b in _BEAMS)]
         rows = [
             [name, 100 * errors / max(words, 1), links / seconds or None]

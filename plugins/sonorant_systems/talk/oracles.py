@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest
+from sonorant.data.ngram import NGramModel
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
@@ -29,18 +30,18 @@ class _Informed(HmmRecogniser):
     true_words: bool = False
     true_segments: bool = False
 
-    def recognise(
-        self, batch: Batch, count: int, lattices: bool = False
-    ) -> list[Transcript | None]:
+    def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
         (seen, found), truths = self.lattices(batch), self.forced(batch)[1]
         return [
-            lattice and Transcript(self._ranked(frames, lattice, truth), self.weights, batch.shift)
+            Transcript(self._ranked(frames, lattice, truth), self.weights, batch.shift)
+            if lattice
+            else None
             for (_, frames), lattice, truth in zip(seen, found, truths, strict=True)
         ]
 
     def _ranked(self, frames: Array, lattice: Lattice, truth: NBest | None) -> NBest:
         nbest = self.first_list(lattice, self.list_size)
-        if truth and self.true_words:
+        if truth and self.true_words and isinstance(self.lm, NGramModel):
             scores = truth.scores["lm"] + self.lm.log_probability(truth.words[0])
             nbest = nbest.extended(truth.with_score("lm", scores))
         for rescorer in self.rescorers:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.api import StrPath
-from sonorant.data.corpus import Utterance
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import Faults, noting
+from sonorant.experiment.extraction import noting
 from sonorant.experiment.inversion import EmaModel
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
-from sonorant.formats.folder import files_under, read_data
+from sonorant.formats.folder import Reading, files_under, read_data
 from sonorant.formats.takes import read_sound
 from sonorant.formats.track_table import write_track_table
 
@@ -30,7 +30,9 @@ def ema_predict(
     loaded = model if isinstance(model, EmaModel) else EmaModel.load(model)
     has_audio = any(file.suffix.lower() in audio.SUFFIXES for file in files_under(Path(data)))
     has_mview = not has_audio and any(f.suffix.lower() == ".mat" for f in files_under(Path(data)))
-    utterances = read_data(Path(data), suffixes={".mat"} if has_mview else audio.SUFFIXES)
+    utterances = read_data(
+        Path(data), how=Reading(suffixes={".mat"} if has_mview else audio.SUFFIXES, whole=True)
+    )
     folder, faults = Path(out), Faults()
     names = {utterance.id: outputs.file_name(utterance.id, ".csv") for utterance in utterances}
     outputs.claim(folder, names.values())

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.data.corpus import Faults
 from sonorant.evaluation.results import Table
 from sonorant.evaluation.track_errors import TrackErrors
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import Faults, require_most
+from sonorant.experiment.extraction import require_most
 from sonorant.experiment.inversion import EmaModel
 from sonorant.experiment.takes import in_pieces, prepared
 from sonorant.experiment.workspace import Workspace

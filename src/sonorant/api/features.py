@@ -1,24 +1,32 @@
 """`sonorant features`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from sonorant import registry
 from sonorant.api import StrPath
-from sonorant.data.corpus import Utterance
+from sonorant.data import Array
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
 from sonorant.errors import SonorantError, suggestion
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import Faults, noting, require_frames
+from sonorant.experiment.extraction import noting, require_frames
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
-from sonorant.formats.folder import read_data
+from sonorant.formats.files import write_lines
+from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.htk_config import HtkFiles, read_htk_config
 from sonorant.formats.htk_features import ParameterKind, write_htk
+from sonorant.formats.kaldi_ark import write_matrices
+from sonorant.formats.kaldi_data import data_tables, in_kaldi_order
+from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.options import Settings, apply_settings, describe, part, refuse_unknown
 
+_TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
 _GROUP = 16  # utterances in one task
 
 
@@ -34,10 +42,12 @@ def features(
     preset: str | None = None,
     htk_config: StrPath | None = None,
     format: str = "kaldi",
+    tiers: Sequence[str] = (),
+    allow_pipes: bool = False,
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Faults:
-    """Write `out/feats.scp` and its archive or, with `format="htk"`, `out/<utterance>.htk`.
+    """Make `out` a Kaldi data directory or, with `format="htk"`, write `out/<utterance>.htk`.
 
     Audio is analysed at its own rate. Return the reason for each utterance that has no output.
     """
@@ -52,7 +62,12 @@ def features(
     refuse_unknown(settings or {}, [chosen])
     extractor, faults = chosen.features, Faults()
     suffixes = {".raw", ".pcm", ".wav"} if files and files.headerless else audio.SUFFIXES
-    utterances = read_data(Path(data), suffixes=suffixes)
+    utterances = read_data(
+        Path(data),
+        format == "kaldi",
+        faults,
+        Reading(tiers, allow_pipes, False, suffixes, whole=not tiers),
+    )
 
     def extract(group: list[Utterance]) -> list[tuple[str, Features]]:
         done = []
@@ -69,7 +84,7 @@ def features(
             kind = files.stored_kind(target) if files else ParameterKind.parse(target)
             _write_htk(Path(out), utterances, results, kind)
         else:
-            _write_kaldi(Path(out), results)
+            _write_kaldi(Path(out), utterances, results)
     return faults
 
 
@@ -87,6 +102,10 @@ def _from_htk_config(path: Path) -> tuple[FeatureExtractor, HtkFiles]:
 
 
 def _extract(extractor: FeatureExtractor, utterance: Utterance, files: HtkFiles | None) -> Features:
+    if utterance.kind == "matrix":
+        return Features(
+            read_matrix(utterance.audio), getattr(extractor, "shift_ms", 10) / 1000, 0.0
+        )
     if files and files.stereomode == "RIGHT":
         utterance = replace(utterance, channel=1)
     samples, rate = audio.read_audio(utterance, files.headerless if files else None)
@@ -109,8 +128,30 @@ def _write_htk(
         (out / name).unlink(missing_ok=True)
 
 
-def _write_kaldi(out: Path, results: Iterator[tuple[str, Features]]) -> None:
-    from sonorant.formats.kaldi_ark import write_matrices
+def _write_kaldi(
+    out: Path, utterances: list[Utterance], results: Iterator[tuple[str, Features]]
+) -> None:
+    """If `out` is the user's own data directory, its tables stay as they are."""
+    own = any((out / name).exists() for name in {*_TABLES} - outputs.claimed(out))
+    names = () if own else _TABLES
+    outputs.claim(out, ["feats.ark", "feats.scp", "cmvn.ark", "cmvn.scp", *names])
+    sums: dict[str, Array] = {}
 
-    outputs.claim(out, ["feats.ark", "feats.scp"])
-    write_matrices(out / "feats.ark", out / "feats.scp", ((k, r.frames) for k, r in results))
+    def summed() -> Iterator[tuple[str, Array]]:
+        for key, result in results:
+            frames = result.frames.astype(float)
+            sums[key] = np.array(
+                [[*frames.sum(axis=0), len(frames)], [*(frames**2).sum(axis=0), 0]]
+            )
+            yield key, result.frames
+
+    write_matrices(out / "feats.ark", out / "feats.scp", summed())
+    done, totals = [u for u in utterances if u.id in sums], dict[str, Array]()
+    done = done if own else in_kaldi_order(done)
+    for utterance in done:
+        totals[utterance.speaker] = totals.get(utterance.speaker, 0) + sums[utterance.id]
+    write_matrices(out / "cmvn.ark", out / "cmvn.scp", sorted(totals.items()))
+    tables = data_tables(done)
+    outputs.discard(out, set(names) - tables.keys())
+    for name in tables.keys() & names:
+        write_lines(out / name, tables[name])

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sonorant.api import StrPath
+from sonorant.api import StrPath, paths
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
 from sonorant.experiment import outputs
 from sonorant.formats.arpa import read_arpa, write_arpa
 from sonorant.formats.folder import read_sentences
-from sonorant.formats.lexicon import read_lexicon
+from sonorant.formats.language import read_any_lexicon
 from sonorant.interfaces.search import LanguageModelTrainer, Pruner
 from sonorant.options import Settings, apply_settings, part, refuse_unknown
 
@@ -52,7 +52,7 @@ def lm_train(
 
     The vocabulary is the lexicon's, or else the text's. `size` bounds the number of n-grams.
     """
-    parts, words = _Parts.chosen(settings), read_lexicon(Path(lexicon)).words if lexicon else ()
+    parts, words = _Parts.chosen(settings), read_any_lexicon(Path(lexicon)).words if lexicon else ()
     sentences = _tokenised(text, Vocabulary(words))
     outputs.claim_file(Path(out))
     lm = parts.lm.train(sentences, words or sorted({w for sentence in sentences for w in sentence}))
@@ -78,8 +78,7 @@ def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
 
 
 def _tokenised(text: StrPath | Sequence[StrPath], vocabulary: Vocabulary) -> list[tuple[str, ...]]:
-    paths = [Path(path) for path in (text if isinstance(text, list | tuple) else [text])]
-    typed = (sentence for path in paths for sentence in read_sentences(path))
+    typed = (sentence for path in paths(text) for sentence in read_sentences(path))
     if sentences := [words for words in map(vocabulary.tokenise, typed) if words]:
         return sentences
     raise SonorantError("The text has no words. Give one sentence on each line.")

@@ -1,16 +1,18 @@
 """`sonorant suspects`."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.api import StrPath
+from sonorant.data.corpus import Faults
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import Faults, extract_batches
+from sonorant.experiment.extraction import extract_batches
 from sonorant.experiment.model import Model
 from sonorant.experiment.training import transcribed
 from sonorant.experiment.workspace import Workspace
-from sonorant.formats.folder import read_data
+from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.interfaces.systems import Suspect
 from sonorant.options import Settings, configured
@@ -30,13 +32,17 @@ def suspects(
     data: StrPath,
     out: StrPath,
     *,
+    tiers: Sequence[str] = (),
+    allow_pipes: bool = False,
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Suspects:
     """Write `out/segments.csv` and `out/utterances.csv`: where transcripts are probably wrong."""
     auditor, faults, folder = configured("auditor", "clean-up", settings), Faults(), Path(out)
-    model = model if isinstance(model, Model) else Model.load(model)
-    utterances = read_data(Path(data), transcripts=True)
+    model = Model.given(model)
+    utterances = read_data(
+        Path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
+    )
     recordings = transcribed(utterances, model.recogniser.lexicon, faults)
     outputs.claim(folder, ["segments.csv", "utterances.csv"])
     with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):

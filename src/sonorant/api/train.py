@@ -1,21 +1,20 @@
 """`sonorant train`."""
 
-import logging
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from sonorant.api import StrPath
-from sonorant.errors import SonorantError
+from sonorant.api import StrPath, optional_path, paths
+from sonorant.data.corpus import Faults
 from sonorant.experiment import outputs
+from sonorant.experiment.extraction import is_given
+from sonorant.experiment.inputs import Inputs
 from sonorant.experiment.model import Model
-from sonorant.experiment.training import TrainingData
+from sonorant.experiment.training import TrainingData, report_training
 from sonorant.experiment.workspace import Workspace
-from sonorant.formats.arpa import read_arpa
-from sonorant.formats.folder import read_data
-from sonorant.formats.lexicon import read_lexicon
+from sonorant.formats.folder import Reading, read_data
 from sonorant.options import Settings, configured
-
-log = logging.getLogger("sonorant")
 
 
 def train(
@@ -23,34 +22,37 @@ def train(
     out: StrPath,
     *,
     lexicon: StrPath | None = None,
+    letters: StrPath | None = None,
     lm: StrPath | None = None,
+    text: StrPath | Sequence[StrPath] = (),
     dev: StrPath | None = None,
     system: str = "sat",
+    tiers: Sequence[str] = (),
+    allow_pipes: bool = False,
     settings: Settings | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Model:
     """Train a recogniser, save it in the folder `out`, and return it.
 
-    Without `lm`, an n-gram is made from the transcripts. Weights are tuned on `dev`, or else on
+    Without `lexicon`, words are spelled out, by the table `letters` if there is one. Without `lm`,
+    an n-gram is made from the transcripts and any `text`. Weights are tuned on `dev`, or else on
     speakers held out of `data`. Skipped utterances are logged. Finished stages stay in `out`
     until the model is whole, so an interrupted run resumes.
     """
-    plugin = configured("system", system, settings)
-    if not lexicon:
-        raise SonorantError("Training needs pronunciations. Give them with --lexicon FILE.")
-    prepared = TrainingData.prepare(
-        read_data(Path(data), transcripts=True),
-        read_data(Path(dev), transcripts=True) if dev else (),
-        read_lexicon(Path(lexicon)),
-        read_arpa(Path(lm)) if lm else None,
+    plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
+    how = Reading(tiers, allow_pipes, is_given(plugin.features))
+    utterances = read_data(Path(data), True, faults, how)
+    how = replace(how, matrices=utterances[0].kind == "matrix")
+    held_out = read_data(Path(dev), True, faults, how) if dev else []
+    given = Inputs.read(
+        utterances, optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     )
-    folder = Path(out)
+    prepared = TrainingData.prepare(utterances, held_out, given.lexicon, given.lm, None, faults)
     outputs.claim(folder, ["training-cache", "model.json"])
     with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
-        model = Model.train(plugin, prepared, workspace)
+        model = Model.train(plugin, replace(prepared, text=given.text), workspace)
+    model = replace(model, speller=given.speller, held_out=report_training(prepared))
     model.save(folder)
     shutil.rmtree(folder / "training-cache")
-    for name, reason in sorted(prepared.faults.items()):
-        log.warning("Skipped %s: %s", name, reason)
     return model

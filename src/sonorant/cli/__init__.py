@@ -4,12 +4,38 @@ import argparse
 import logging
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
-from sonorant.cli import decode, ema, features, lm, plugins, run, score, suspects, train
+from sonorant.cli import (
+    align,
+    decode,
+    ema,
+    export_kaldi,
+    features,
+    import_kaldi,
+    lm,
+    plugins,
+    run,
+    score,
+    suspects,
+    train,
+    validate,
+)
 from sonorant.cli.shared import Parser
 from sonorant.errors import SonorantError
 
-_COMMANDS = (run, features, train, decode, score, lm, suspects, ema, plugins)
+_COMMANDS: tuple[ModuleType, ...] = (
+    validate,
+    train,
+    decode,
+    align,
+    score,
+    suspects,
+    features,
+    lm,
+    ema,
+)
+_COMMANDS += (import_kaldi, export_kaldi, run, plugins)
 _INTERRUPTED = 130
 
 
@@ -34,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = Parser(prog="sonorant", description="A plugin-based speech toolkit.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.declare(command)
         command.set_defaults(execute=module.execute)

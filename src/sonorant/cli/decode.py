@@ -3,20 +3,28 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import DATA_HELP, add_work_flags, list_faults, work_flags
+from sonorant.cli.shared import add_data, add_work_flags, called, list_faults
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model's folder")
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--lexicon", metavar="FILE", help="replaces the model's")
-    parser.add_argument("--lm", metavar="ARPA", help="replaces the model's")
-    parser.add_argument("--nbest", type=int, metavar="N", help="also write the N best hypotheses")
+    add_data(parser)
     add_work_flags(parser, "folder for text and ctm")
+    words = parser.add_argument_group("other words").add_argument
+    words("--lexicon", metavar="FILE", help="replaces the model's, if they share a word")
+    words("--add-words", metavar="FILE", help="a lexicon of words to add or correct")
+    words("--lm", metavar="ARPA", help="replaces the model's")
+    words("--rescore-lm", metavar="ARPA", help="a larger model, for the lattices")
+    more = parser.add_argument_group("further output").add_argument
+    more("--nbest", type=int, metavar="N", help="the N best hypotheses")
+    more("--phones", action="store_true", help="the phones of the words")
+    more("--textgrid", action="store_true", help="a TextGrid, for short recordings too")
+    more("--export", choices=("kaldi", "htk"), help="lattices")
+    other = parser.add_argument_group("from other programs").add_argument
+    other("--lattices", metavar="PATH", nargs="+", default=[], help="Kaldi's or HTK's, to rescore")
+    other("--words", metavar="FILE", help="the words.txt of Kaldi's lattices")
+    other("--log-likelihoods", action="store_true", help="DATA has a score for each tied state")
 
 
 def execute(arguments: Namespace) -> int:
-    choices = {
-        name: getattr(arguments, name) for name in ("model", "data", "lexicon", "lm", "nbest")
-    }
-    return list_faults(sonorant.decode(**choices, **work_flags(arguments)).faults)
+    return list_faults(called(sonorant.decode, arguments).faults)

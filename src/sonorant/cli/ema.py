@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import DATA_HELP, add_work_flags, list_faults, work_flags
+from sonorant.cli.shared import DATA_HELP, add_work_flags, called, list_faults
 from sonorant.errors import SonorantError
 
 
@@ -26,7 +26,7 @@ def execute(arguments: Namespace) -> int:
 
 
 def _train(arguments: Namespace) -> int:
-    trained = sonorant.ema_train(arguments.data, method=arguments.method, **work_flags(arguments))
+    trained = called(sonorant.ema_train, arguments)
     list_faults(trained.faults, "Skipped")
     print(f"Saved the model of {trained.model.speaker} in {arguments.out}")
     print(trained.quality, trained.errors, sep="\n\n")
@@ -34,8 +34,10 @@ def _train(arguments: Namespace) -> int:
 
 
 def _predict(arguments: Namespace) -> int:
-    if arguments.set:
-        raise SonorantError(f"There is no option '{arguments.set[0][0]}': predicting has none.")
-    done = sonorant.ema_predict(arguments.model, arguments.data, arguments.out, jobs=arguments.jobs)
+    if arguments.settings:
+        raise SonorantError(
+            f"There is no option '{arguments.settings[0][0]}': predicting has none."
+        )
+    done = called(sonorant.ema_predict, arguments)
     print(f"These tracks describe the vocal tract of {done.speaker}, whoever spoke the audio.")
     return list_faults(done.faults)

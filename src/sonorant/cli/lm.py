@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import add_settings
+from sonorant.cli.shared import add_settings, called
 
 _TEXT = "files with a sentence on each line, or transcribed DATA"
 _SIZE = "most n-grams to keep"
@@ -37,11 +37,7 @@ def execute(arguments: Namespace) -> int:
         )
         print(json.dumps(found) if arguments.json else line.format(**found))
         return 0
-    shared = {"out": arguments.out, "size": arguments.size, "settings": dict(arguments.set)}
-    if arguments.action == "train":
-        lm = sonorant.lm_train(arguments.text, lexicon=arguments.lexicon, **shared)
-    else:
-        lm = sonorant.lm_prune(arguments.lm, **shared)
+    lm = called(sonorant.lm_train if arguments.action == "train" else sonorant.lm_prune, arguments)
     counts = ", ".join(f"{len(grams)} {n}-grams" for n, grams in enumerate(lm.grams, 1))
     print(f"Wrote {counts} to {arguments.out}")
     return 0

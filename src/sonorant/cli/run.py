@@ -4,19 +4,18 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import sonorant
-from sonorant.cli.shared import SCHEDULER_HELP, add_work_flags, list_faults, work_flags
+from sonorant.cli.shared import add_scheduler, add_work_flags, called, list_faults
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("recipe", metavar="RECIPE", help="such as an4; see `sonorant plugins`")
     parser.add_argument("--corpus", metavar="DIR", help="the corpus's folder")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help=SCHEDULER_HELP)
+    add_scheduler(parser)
     add_work_flags(parser, "folder for results.json, report.html, hypotheses and models")
 
 
 def execute(arguments: Namespace) -> int:
-    choices = {name: getattr(arguments, name) for name in ("recipe", "corpus", "scheduler")}
-    results = sonorant.run(**choices, **work_flags(arguments))
+    results = called(sonorant.run, arguments)
     list_faults(results.faults, "Skipped")
     print(f"{results.corpus}\n\n{results.sections[0].tables[0]}\n")
     print(f"Report: {Path(arguments.out, 'report.html').absolute()}")

@@ -1,14 +1,15 @@
 """What several commands have in common."""
 
 import argparse
+import inspect
 import sys
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, TypeVar
 
 from sonorant.errors import suggestion
 
+T = TypeVar("T")
 DATA_HELP = "a Kaldi data directory, a folder of audio (a sub-folder is a speaker), or one file"
-SCHEDULER_HELP = "a dask scheduler, whose workers share this machine's files"
 _LISTED = 50
 
 
@@ -33,12 +34,44 @@ class Parser(argparse.ArgumentParser):
 def add_work_flags(parser: argparse.ArgumentParser, out: str) -> None:
     parser.add_argument("--out", required=True, help=out)
     add_settings(parser)
+    add_jobs(parser)
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="of a dask cluster to work on")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    parser.add_argument(
+        "--tier",
+        dest="tiers",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a speaker's tier in TextGrid or .eaf files; may be repeated, or have a *",
+    )
+    add_pipes(parser)
+
+
+def add_pipes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lexicon", metavar="FILE", help="default: words are spelled out")
+    parser.add_argument("--letters", metavar="FILE", help="the sounds of letters, for spelling out")
+    parser.add_argument("--lm", metavar="ARPA", help="default: an n-gram of the transcripts")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
+        dest="settings",
         action="append",
         default=[],
         type=_setting,
@@ -47,8 +80,11 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def work_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {"out": arguments.out, "settings": dict(arguments.set), "jobs": arguments.jobs}
+def called(function: Callable[..., T], arguments: argparse.Namespace) -> T:
+    """Call a command's function with those arguments that it has parameters for."""
+    given = {**vars(arguments), "settings": dict(getattr(arguments, "settings", ()))}
+    names = inspect.signature(function).parameters
+    return function(**{name: given[name] for name in names if name in given})
 
 
 def list_faults(faults: Mapping[str, str], verb: str = "No output for") -> int:

@@ -3,17 +3,17 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import DATA_HELP, add_work_flags, list_faults, work_flags
+from sonorant.cli.shared import add_data, add_work_flags, called, list_faults
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model's folder")
-    parser.add_argument("data", metavar="DATA", help=f"{DATA_HELP}, with transcripts")
+    add_data(parser)
     add_work_flags(parser, "folder for utterances.csv and segments.csv")
 
 
 def execute(arguments: Namespace) -> int:
-    found = sonorant.suspects(arguments.model, arguments.data, **work_flags(arguments))
+    found = called(sonorant.suspects, arguments)
     print(
         f"{len(found.segments)} suspect segments in {len(found.utterances)} utterances are listed "
         f"in {arguments.out}, the worst first."

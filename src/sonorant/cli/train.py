@@ -3,23 +3,28 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import DATA_HELP, SCHEDULER_HELP, add_work_flags, work_flags
+from sonorant.cli.shared import add_data, add_language, add_scheduler, add_work_flags, called
 
 
 def declare(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--lexicon", metavar="FILE", help="a word and its phones on each line")
-    parser.add_argument("--lm", metavar="ARPA", help="default: an n-gram of the transcripts")
+    add_data(parser)
+    add_language(parser)
+    parser.add_argument(
+        "--text", metavar="FILE", action="append", default=[], help="more sentences for the LM"
+    )
     parser.add_argument("--dev", metavar="DATA", help="for tuning; default: held-out speakers")
     parser.add_argument("--system", metavar="NAME", default="sat", help="default: %(default)s")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help=SCHEDULER_HELP)
     add_work_flags(parser, "folder for the model")
+    add_scheduler(parser)
 
 
 def execute(arguments: Namespace) -> int:
-    choices = {
-        name: getattr(arguments, name) for name in ("lexicon", "lm", "dev", "system", "scheduler")
-    }
-    model = sonorant.train(arguments.data, **choices, **work_flags(arguments))
-    print(f"Saved the {model.system} model in {arguments.out}")
+    print_saved(called(sonorant.train, arguments), arguments.out)
     return 0
+
+
+def print_saved(model: "sonorant.Model", out: str) -> None:
+    print(f"Saved the {model.system} model in {out}")
+    if model.held_out:
+        line = "Held-out WER {wer:.1f} %, CER {cer:.1f} %, on {words} words that tuned its weights"
+        print(line.format(**model.held_out))

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
@@ -12,9 +12,15 @@ if TYPE_CHECKING:
     from sonorant.evaluation.nist import Scoring
 
 
+Faults = dict[str, str]  # for each utterance that had to be left out, the reason
+
+
 @dataclass(frozen=True)
 class Utterance:
-    """A stretch of one channel of an audio file. Times are seconds; `end=None` is its end."""
+    """A stretch of one channel of an audio file. Times are seconds; `end=None` is its end.
+
+    By its `kind`, `audio` may instead be a command that writes one, or the place of its features.
+    """
 
     id: str
     speaker: str
@@ -25,6 +31,14 @@ class Utterance:
     channel: int = 0
     recording: str | None = None  # the name of the file's recording, where it is not `id`
     side: str | None = None  # the name of the channel, where it is not its number from 1
+    kind: Literal["audio", "command", "matrix"] = "audio"
+    annotation: str | None = None  # the TextGrid or .eaf file that it comes from
+    tier: str | None = None
+
+    @property
+    def voice(self) -> tuple[str, str]:
+        """What is normalised and adapted as one. A tier's name may serve many people and rooms."""
+        return self.speaker, self.source if self.tier else ""
 
     @property
     def source(self) -> str:

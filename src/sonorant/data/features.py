@@ -59,7 +59,7 @@ class Batch:
 
     def speaker_rows(self) -> list[slice]:
         """Return the rows of `frames` that belong to each speaker."""
-        sizes = (len(list(group)) for _, group in groupby(u.speaker for u in self.utterances))
+        sizes = (len(list(group)) for _, group in groupby(u.voice for u in self.utterances))
         return [slice(start, end) for start, end in pairwise(self.offsets[offsets_of(sizes)])]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sonorant.data import Array, offsets_of
 
 EPSILON = -1  # as a label, the arc takes no time; as a word, it outputs none
+BACK_OFF = -2  # the first mark; it stays on back-off arcs until a graph is deterministic
 ARC = np.dtype([("label", "i4"), ("word", "i4"), ("cost", "f4"), ("target", "i4")])
 
 
@@ -34,6 +35,18 @@ class Graph:
     @property
     def sources(self) -> Array:
         return np.repeat(np.arange(len(self.final)), np.diff(self.first_arc))
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A language as a graph, whose labels and words are both numbers of `words`."""
+
+    words: tuple[str, ...]
+    graph: Graph
+
+    @property
+    def size(self) -> int:
+        return len(self.graph.arcs)
 
 
 def make_arcs(label: Array | int, word: Array | int, cost: Array | float, target: Array) -> Array:

@@ -43,9 +43,10 @@ class Topology:
     @cached_property
     def chains(self) -> Array:
         """Whether each phone's steps can only stay, or go on to the next, or from the last out."""
-        steps, ends = np.indices(self.transitions.shape[1:])
+        steps, ends = map(np.arange, self.transitions.shape[1:])
+        steps = steps[:, None]
         last = steps == self.sizes[:, None, None] - 1
-        allowed = (ends == steps) | (ends == np.where(last, steps.shape[0], steps + 1))
+        allowed = (ends == steps) | (ends == np.where(last, len(steps), steps + 1))
         used = steps < self.sizes[:, None, None]
         return ~((self.transitions > 0) & used & ~allowed).any(axis=(1, 2))
 
@@ -91,15 +92,21 @@ class ContextTree:
         return int(self.nodes[self.nodes[:, 0] == LEAF, 1].max()) + 1
 
     @cached_property
-    def phones(self) -> Array:
-        """The phone of each tied state."""
-        phones, waiting = np.zeros(self.state_count, int), list(enumerate(self.roots))
+    def members(self) -> Array:
+        """The (P, states) truth of whether a phone can have a tied state."""
+        members, nodes = np.zeros((len(self.roots), self.state_count), bool), self.nodes.tolist()
+        waiting = list(enumerate(self.roots))
         for phone, node in waiting:
-            if self.nodes[node, 0] == LEAF:
-                phones[self.nodes[node, 1]] = phone
+            if nodes[node][0] == LEAF:
+                members[phone, nodes[node][1]] = True
             else:
-                waiting += [(phone, child) for child in self.nodes[node, 2:]]
-        return phones
+                waiting += [(phone, child) for child in nodes[node][2:]]
+        return members
+
+    @cached_property
+    def phones(self) -> Array:
+        """The first phone of each tied state."""
+        return self.members.argmax(axis=0)
 
     @cached_property
     def uses_context(self) -> bool:

@@ -1,19 +1,23 @@
 """What a recogniser says of an utterance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import word_spans
+from sonorant.data.alignment import END, word_spans
 from sonorant.data.lattice import Lattice, NBest, Weights
+from sonorant.data.phones import PAUSE
 
 
 @dataclass(frozen=True)
 class Transcript:
     """A ranked N-best list, the weights that ranked it, and the seconds between its frames.
 
-    `posteriors` are those of the first hypothesis's words, where a lattice gave them.
+    `posteriors` are those of the first hypothesis's words, where a lattice gave them. `steps` has
+    the (F, 2) HMM step and tied state of each frame of the `lattice`'s links, or else of the first
+    hypothesis. An alignment's `doubt` is above 1 if its words are probably not what was said.
     """
 
     nbest: NBest
@@ -21,6 +25,29 @@ class Transcript:
     shift: float
     posteriors: Array | None = None
     lattice: Lattice | None = None
+    steps: Array | None = None
+    doubt: float = 0.0
+
+    @classmethod
+    def joined(cls, parts: Sequence[tuple[float, "Transcript"]], seconds: float) -> "Transcript":
+        """Return one hypothesis of `seconds`, from the best of pieces that start at given times."""
+        ordered, first = sorted(parts, key=lambda part: part[0]), parts[0][1]
+        rows = [
+            said.phone_segments + round(at / first.shift) * np.array([0, 1, 1])
+            for at, said in ordered
+        ]
+        rows.append(np.array([[PAUSE, rows[-1][-1, END], round(seconds / first.shift)]]))
+        scores = {
+            name: sum(t.nbest.scores[name][:1] for _, t in parts) for name in first.nbest.scores
+        }
+        words = tuple(word for _, said in ordered for word in said.words)
+        nbest = NBest((words,), scores, np.vstack(rows), np.array([0, sum(map(len, rows))]))  # type: ignore[arg-type]
+        posteriors = np.concatenate([said.confidences for _, said in ordered]) / (1 - _UNLISTED)
+        return cls(nbest, first.weights, first.shift, posteriors)
+
+    @property
+    def seconds(self) -> float:
+        return float(self.phone_segments[-1, END] * self.shift)
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -49,6 +76,8 @@ class Transcript:
         """
         if self.posteriors is not None:
             return (1 - _UNLISTED) * self.posteriors
+        if len(self.nbest) == 1:
+            return np.full(len(self.words), 1 - _UNLISTED)
         spans = word_spans(self.nbest.segments)
         owners = np.repeat(np.arange(len(self.nbest)), self.nbest.lengths)
         words = np.array([word for words in self.nbest.words for word in words])

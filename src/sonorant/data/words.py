@@ -51,3 +51,8 @@ class Vocabulary:
 def _unlisted(token: str) -> str:
     has_letters = token.strip(_PUNCTUATION + _SOMETIMES_LETTERS)
     return folded(token).strip(_PUNCTUATION) if has_letters else ""
+
+
+def as_id(name: str) -> str:
+    """Return a name without spaces. Bytes of a file's name that are not UTF-8 become escapes."""
+    return "_".join(composed(name).encode(errors="backslashreplace").decode().split())

@@ -53,12 +53,12 @@ def cheapest_edits(said: Text, heard: Text, fragments: bool = False) -> Array:
     if max(len(said.words), len(heard.words)) > LONGEST + 1:
         raise SonorantError(f"An utterance has more than {LONGEST} words. Split it to score it.")
     numbers: dict[Hashable, int] = {}
-    tables = [
+    first, second = [
         np.array([[numbers.setdefault(w, len(numbers)) for w in t.words], t.before, t.second], "i4")
         for t in (said, heard)
     ]
     same = _fragment_matches(list(numbers)) if fragments else np.zeros((0, 0), bool)
-    return _edits(*tables, np.array(said.gaps, "f4"), np.array(heard.gaps, "f4"), same)
+    return _edits(first, second, np.array(said.gaps, "f4"), np.array(heard.gaps, "f4"), same)
 
 
 def _fragment_matches(words: list[Any]) -> Array:
@@ -72,7 +72,7 @@ def _fragment_matches(words: list[Any]) -> Array:
             np.char.endswith(names, name[1:]) if ending else np.char.startswith(names, name[:-1])
         )
     whole = np.setdiff1d(range(len(words)), partial)
-    same[np.ix_(whole, partial)] = same[np.ix_(partial, whole)].T
+    same[whole[:, None], partial] = same[partial][:, whole].T
     return same
 
 

@@ -27,11 +27,13 @@ _NULL = "@"
 class Rules:
     """With `lenient`, a word in parentheses may be left out and a fragment matches a whole word.
 
-    A `glm` rewrites both texts first, and splits words at hyphens, as NIST's hubscr does.
+    A `glm` rewrites both texts first, and splits words at hyphens, as NIST's hubscr does. With
+    `characters`, those are counted in place of words.
     """
 
     lenient: bool = False
     glm: GlobalMap | None = None
+    characters: bool = False
 
     def mapped(self, text: str, form: str, role: str) -> str:
         """Rewrite a text from a file of `form` (trn, stm or ctm) in the `role` of ref or hyp."""
@@ -70,7 +72,8 @@ class Rules:
             elif word := _scored(token):
                 optional = self.lenient and _BRACKETED.fullmatch(word)
                 bare, gap = (word[1:-1], edits.OPTIONAL_GAP) if optional else (word, edits.GAP)
-                last = graph.add(bare, last, gap)
+                for unit in bare if self.characters else [bare]:
+                    last = graph.add(unit, last, gap)
         if opened:
             raise SonorantError(f"'{text.strip()[:60]}' has a {{ without a }}. Close or remove it.")
         return graph
@@ -94,7 +97,7 @@ def segment_errors(
     segments: Sequence[Segment], words: Iterable[TimedWord], rules: Rules
 ) -> Iterator[tuple[Segment, Errors]]:
     """Score each segment against the words whose middles come after the last and before its end."""
-    said, heard = defaultdict(list), defaultdict(list)
+    said, heard = defaultdict(list), defaultdict[tuple[str, str], list[tuple[float, str]]](list)
     for segment in sorted(segments, key=lambda segment: segment.start):
         said[side_of(segment.recording, segment.channel)].append(segment)
     for word in sorted(words, key=lambda word: word.start):

@@ -12,7 +12,7 @@ from sonorant.data.lattice import NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
 from sonorant.evaluation.nist import Scoring
-from sonorant.evaluation.significance import ratio_interval
+from sonorant.evaluation.significance import compared, ratio_interval
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ class Outcome:
 
     def change_from(self, other: "Outcome") -> tuple[float, float, float]:
         """Return the % more errors than `other` on the same utterances, and its 95 % interval."""
-        extra, speakers = self.errors - other.errors, [u.speaker for u in self.utterances]
-        change = 100 * float(extra.sum() / max(other.errors.sum(), 1))
-        return change, *ratio_interval(extra, other.errors, speakers)
+        found = compared(self.errors, other.errors, [u.speaker for u in self.utterances])
+        return found.change, *found.interval
 
     def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
         said = self.scoring.spoken(utterance.words or ())

@@ -1,6 +1,7 @@
-"""Bootstrap intervals for error rates, resampling speakers (Bisani and Ney, 2004)."""
+"""Intervals by resampling speakers (Bisani and Ney, 2004), and a paired test."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +9,44 @@ from sonorant.data import Array
 
 _RESAMPLES = 2000
 _FEWEST_SPEAKERS = 5
+_FEWEST_TO_TEST = 10  # with fewer speakers, even a win on each could not be significant enough
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The % more errors than another system's, its 95 % interval, and a two-sided p-value."""
+
+    errors: int
+    other_errors: int
+    change: float
+    interval: tuple[float, float]
+    p: float
+    unit: str  # what the test takes to be independent
+
+    def __str__(self) -> str:
+        verdict, (low, high) = "significant" if self.p < 0.05 else "not significant", self.interval
+        return (
+            f"{self.errors} errors against {self.other_errors}, {self.change:+.1f} % (95 % "
+            f"interval {low:+.1f} to {high:+.1f}); {verdict} by {self.unit}, p = {self.p:.3g}"
+        )
+
+
+def compared(
+    errors: Sequence[int] | Array, others: Sequence[int] | Array, speakers: Sequence[str]
+) -> Comparison:
+    """Compare two systems' errors on each utterance, by a paired permutation test."""
+    extra, (names, groups) = np.subtract(errors, others), np.unique(speakers, return_inverse=True)
+    by_speaker = len(names) >= _FEWEST_TO_TEST
+    sizes, counts = np.unique_counts(np.abs(np.bincount(groups, extra) if by_speaker else extra))
+    # Swapping each pair at random gives each size a binomial number of plus signs.
+    pluses = np.random.default_rng(0).binomial(counts, 0.5, (10 * _RESAMPLES, len(counts)))
+    p = (1 + (np.abs((2 * pluses - counts) @ sizes) >= abs(extra.sum())).sum()) / (1 + len(pluses))
+    change, interval = (
+        100 * extra.sum() / max(sum(others), 1),
+        ratio_interval(extra, others, speakers),
+    )
+    unit = "speaker" if by_speaker else "utterance"
+    return Comparison(int(sum(errors)), int(sum(others)), float(change), interval, float(p), unit)
 
 
 def ratio_interval(

@@ -69,6 +69,12 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     return Errors(len(said), *counts[1:].tolist())
 
 
+def count_character_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
+    """Spaces between words do not count, as in sclite."""
+    said, heard = ("".join(scored_words(words)) for words in (reference, hypothesis))
+    return Errors(len(said), *np.bincount(edits(said, heard), minlength=4)[1:].tolist())
+
+
 def errors_of_each(reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> Array:
     """Return the number of errors in each of several hypotheses for one utterance."""
     said = scored_words(reference)

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,7 +96,7 @@ class Executor:
         if self.jobs == 1 or count == 1 or getattr(self._local, "is_worker", False):
             yield from map(task, range(count))
             return
-        yield from in_order(partial(self._pool.submit, task), count, 2 * self.jobs)
+        yield from in_order(lambda n: self._pool.submit(task, n), count, 2 * self.jobs)
 
     def share_out(self, function: Callable[[range], None], count: int) -> None:
         """Call `function` on each thread's even share of `range(count)`, and wait for them all."""

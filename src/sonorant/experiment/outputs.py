@@ -32,13 +32,23 @@ def claim_file(path: Path) -> None:
 
 def claimed(folder: Path) -> set[str]:
     ledger = folder / _LEDGER
-    return {json.loads(line) for _, line in read_lines(ledger)} if ledger.exists() else set()
+    try:
+        names = {str(json.loads(line)) for _, line in read_lines(ledger)} if ledger.exists() else ()
+    except ValueError as error:
+        raise SonorantError(f"{ledger} is damaged. Choose another --out.") from error
+    return {name for name in names if ".." not in Path(name).parts and not Path(name).anchor}
 
 
 def file_name(utterance: str, suffix: str) -> str:
     """Return the name of an utterance's own output file, which must stay inside its folder."""
-    if set(utterance) & set("/\\:") or len(utterance.encode()) > 200:
+    if set(utterance) & set("/\\:\0") or len(utterance.encode()) > 200:
         raise SonorantError(
             f"The utterance id '{utterance}' cannot name a file. Use a short id without / \\ or :."
         )
     return utterance + suffix
+
+
+def discard(folder: Path, names: Iterable[str]) -> None:
+    """Remove those of an earlier run's files that this run does not replace."""
+    for name in claimed(folder).intersection(names):
+        (folder / name).unlink(missing_ok=True)

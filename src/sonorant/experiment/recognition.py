@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from sonorant import registry
-from sonorant.data.corpus import Corpus, Utterance, speaker_folds
+from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation import sections
@@ -15,7 +15,6 @@ from sonorant.evaluation.nist import Scoring
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Results
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import Faults
 from sonorant.experiment.model import Model
 from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace

@@ -42,6 +42,8 @@ def load_model(folder: Path, kind: type[T]) -> T:
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["format"] != FORMAT:
             raise SonorantError(f"It has format {description['format']}. Upgrade sonorant.")
+        if not _ARRAYS.fullmatch(description["arrays"]):
+            raise ValueError("it names no file of arrays")
         with (folder / description["arrays"]).open("rb") as file, np.load(file) as arrays:
             model = storage.decode(description["model"], arrays)
     except SonorantError as error:

@@ -5,21 +5,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sonorant.data.corpus import Utterance, hold_out
+from sonorant import registry
+from sonorant.data.corpus import Faults, Utterance, hold_out
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.ngram import NGramModel
 from sonorant.errors import SonorantError, listing
+from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.experiment.extraction import (
-    Faults,
     FrontEnd,
     Recordings,
     extract_batches,
+    is_given,
     require_most,
 )
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.workspace import Workspace
+from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.features import FeatureExtractor
+from sonorant.interfaces.search import Language
+from sonorant.options import apply_settings
 
 HELD_OUT_SHARE, HELD_OUT_MOST = 0.12, 1000  # of the utterances
 TOO_SHORT = "is too short for its transcript. Check that they belong together."
@@ -33,8 +37,9 @@ class TrainingData:
     """Transcribed audio in two parts: `train` for models, and `held_out` for their weights.
 
     If `reusable`, `held_out` came from the user's training data, and a system may train on it once
-    its weights are tuned. Without `lm`, a system makes one from the transcripts. `faults` gathers
-    the utterances that were left out, and `heard` the words that tuning found in `held_out`.
+    its weights are tuned. Without `lm`, a system makes one from the transcripts and
+    `text`. `faults` gathers the utterances that were left out, and `heard` the words that tuning
+    found in `held_out`.
     """
 
     train: Recordings
@@ -42,8 +47,9 @@ class TrainingData:
     reusable: bool
     rate: int
     lexicon: Lexicon
-    lm: NGramModel | None
+    lm: Language | None
     faults: Faults
+    text: Sequence[Sequence[str]] = ()
     heard: dict[str, tuple[str, ...]] = field(default_factory=dict)
     _features: dict[object, Shelf[Batch]] = field(default_factory=dict)
 
@@ -53,13 +59,14 @@ class TrainingData:
         train: Sequence[Utterance],
         dev: Sequence[Utterance],
         lexicon: Lexicon,
-        lm: NGramModel | None,
+        lm: Language | None,
         share: float | None = None,
+        faults: Faults | None = None,
     ) -> "TrainingData":
         """Tokenise the transcripts and open the audio. Without `dev`, hold out a `share`."""
-        faults: Faults = {}
+        faults = Faults() if faults is None else faults
         usable = transcribed(train, lexicon, faults)
-        _check_vocabulary(usable.utterances, lexicon)
+        check_vocabulary(usable.utterances, lexicon)
         if dev:
             held_out = transcribed(dev, lexicon, faults)
         else:
@@ -69,10 +76,19 @@ class TrainingData:
             usable, held_out = replace(usable, utterances=rest), replace(usable, utterances=held)
         if not held_out.utterances:
             raise SonorantError("Training needs at least two utterances. Add more recordings.")
-        # The commonest rate wins, so that a stray low-rate file does not narrow the whole model.
-        rates = Counter(usable.rates.values())
-        rate = min(r for r, count in rates.items() if count >= 0.05 * rates.total())
-        return cls(usable, held_out, not dev, rate, lexicon, lm, faults)
+        return cls(usable, held_out, not dev, common_rate(usable), lexicon, lm, faults)
+
+    @property
+    def has_audio(self) -> bool:
+        return self.train.utterances[0].kind != "matrix"
+
+    def front_end(self, extractor: FeatureExtractor) -> FrontEnd:
+        """Without audio, the features are given, whatever the `extractor`."""
+        if self.has_audio:
+            return FrontEnd(extractor, self.rate)
+        given = extractor if is_given(extractor) else registry.create("features", "given")
+        width = read_matrix(self.train.utterances[0].audio).shape[1]
+        return FrontEnd(apply_settings(given, {"width": width}), self.rate)
 
     def batches(
         self,
@@ -84,7 +100,7 @@ class TrainingData:
         """Return the features of the training or the held-out part."""
         key, recordings = (extractor, held_out, speed), self.held_out if held_out else self.train
         if key not in self._features:
-            front_end = FrontEnd(extractor, self.rate)
+            front_end = self.front_end(extractor)
             self._features[key] = extract_batches(
                 workspace, front_end, recordings, self.faults, speed
             )
@@ -92,31 +108,61 @@ class TrainingData:
         return self._features[key]
 
 
+def common_rate(recordings: Recordings) -> int:
+    """Return the lowest rate that is not rare, so that a stray file does not narrow a model."""
+    rates = Counter(recordings.rates.values())
+    return min(rate for rate, count in rates.items() if count >= 0.05 * rates.total())
+
+
 def transcribed(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -> Recordings:
     """Return the utterances that have words and audio, and add the others to `faults`."""
+    recordings = Recordings.probe(with_words(utterances, lexicon, faults), faults)
+    require_most([u.id for u in utterances], faults)
+    return recordings
+
+
+def with_words(
+    utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults
+) -> list[Utterance]:
+    """Return the utterances with their words as the lexicon has them. One without is a fault."""
     tokenised = [replace(u, words=lexicon.vocabulary.tokenise(u.words or ())) for u in utterances]
     for utterance in tokenised:
         if not utterance.words:
             faults[utterance.id] = (
                 f"{utterance.audio} has no transcript. "
-                "Add a .txt or .lab file beside it, or a line to `text`."
+                "Add a .txt, .lab, .TextGrid or .eaf file beside it, or a line to `text`."
             )
-    recordings = Recordings.probe([u for u in tokenised if u.words], faults)
-    require_most([u.id for u in utterances], faults)
-    return recordings
+    return [utterance for utterance in tokenised if utterance.words]
 
 
-def _check_vocabulary(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
-    words = [(word, utterance.id) for utterance in utterances for word in utterance.words or ()]
-    unknown = [(word, name) for word, name in words if word not in lexicon.numbers]
-    if not unknown:
-        return
-    first = dict(reversed(unknown))
-    commonest = Counter(word for word, _ in unknown).most_common()
-    message = (
-        f"{len(unknown)} of the {len(words)} words in the transcripts are not in the lexicon: "
-        f"{listing(f'{word} ({count}×, first in {first[word]})' for word, count in commonest)}."
+def check_vocabulary(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
+    for message in unknown_words(utterances, lexicon, 10):
+        log.warning("%s", message)
+
+
+def unknown_words(utterances: Sequence[Utterance], lexicon: Lexicon, most: int) -> list[str]:
+    """Return a message that lists the `most` commonest, if there are any. Raise if most are."""
+    total = sum(len(utterance.words or ()) for utterance in utterances)
+    unknown = [(w, u.id) for u in utterances for w in u.words or () if w not in lexicon.numbers]
+    first, commonest = dict(reversed(unknown)), Counter(word for word, _ in unknown).most_common()
+    names = listing(
+        (f"{word} ({count}×, first in {first[word]})" for word, count in commonest), most
     )
-    if len(unknown) > _TOLERATED * len(words):
+    message = (
+        f"{len(unknown)} of the {total} words in the transcripts are not in the lexicon: {names}."
+    )
+    if len(unknown) > _TOLERATED * total:
         raise SonorantError(f"{message} Add them, or give the lexicon of this language.")
-    log.warning("%s They are modelled as spoken noise until you add them.", message)
+    return [f"{message} They are modelled as spoken noise until you add them."] * bool(unknown)
+
+
+def report_training(data: TrainingData) -> dict[str, float] | None:
+    """Log the utterances that were skipped. Return the error rates on the held-out ones."""
+    for name, reason in sorted(data.faults.items()):
+        log.warning("Skipped %s: %s", name, reason)
+    pairs = [
+        (u.words or (), data.heard[u.id]) for u in data.held_out.utterances if u.id in data.heard
+    ]
+    words = sum((count_errors(*pair) for pair in pairs), Errors())
+    letters = sum((count_character_errors(*pair) for pair in pairs), Errors())
+    return {"wer": words.wer, "cer": letters.wer, "words": words.words} if pairs else None

@@ -61,7 +61,7 @@ def read_ctm(path: Path) -> list[TimedWord]:
 def _word(fields: list[str], place: str) -> TimedWord:
     try:
         recording, channel, start, length, text = fields[:5]
-        if not (0 <= float(start) < math.inf and 0 <= float(length) < math.inf):
+        if not math.isfinite(float(start) + float(length)):
             raise ValueError
     except ValueError as error:
         raise SonorantError(

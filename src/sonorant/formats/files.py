@@ -1,6 +1,7 @@
 """Reading lines, and writing a file so that it is either whole or absent."""
 
 import gzip
+import os
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,8 @@ from typing import Any
 
 from sonorant.errors import SonorantError
 
+LONGEST_LINE = 1 << 24  # characters
+
 
 def read_lines(
     path: Path, strip: str | None = None, errors: str = "strict"
@@ -19,9 +22,11 @@ def read_lines(
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
                 if "\0" in line:
                     raise UnicodeError
+                if len(line) == LONGEST_LINE:
+                    raise SonorantError(f"{path}, line {number} is over 16 MB long. Split it.")
                 if text := line.strip(strip):
                     yield number, text
     except UnicodeError as error:
@@ -51,3 +56,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
         opener(temporary, "wt", encoding="utf-8", newline="") as file,
     ):
         file.writelines(f"{line}\n" for line in lines)
+
+
+def beside(folder: Path, name: str) -> Path:
+    """Kaldi's paths start from where it is run; people also write them from the folder itself."""
+    path = Path(name.strip('"'))
+    starts = (Path(), folder, *folder.absolute().parents[:2])
+    found = (start / path for start in starts if os.path.exists(start / path))  # noqa: PTH110
+    return next(found, folder / path).absolute()

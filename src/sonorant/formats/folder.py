@@ -1,45 +1,61 @@
-"""What commands accept as DATA: a Kaldi data directory, a folder of audio, or one audio file."""
+"""What commands accept as DATA: a Kaldi data directory or archive, a folder, or one audio file."""
 
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sonorant.data.corpus import Utterance
-from sonorant.data.words import composed
+from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.words import as_id
 from sonorant.errors import SonorantError, listing
-from sonorant.formats.audio import SUFFIXES
+from sonorant.formats import annotations, audio, htk_features, htk_labels
 from sonorant.formats.files import read_lines
-from sonorant.formats.kaldi_data import read_data_directory
+from sonorant.formats.kaldi_ark import entry_places
+from sonorant.formats.kaldi_data import is_data_directory, read_data_directory
 from sonorant.formats.table import read_table
+from sonorant.formats.tier_choice import tier_utterances
 
-_TRANSCRIPTS = (".lab", ".txt")
+_TEXTS = (".lab", ".txt")  # of two with one stem, the later wins
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read DATA: which `tiers`, whether commands may run, and whether it holds features."""
+
+    tiers: Sequence[str] = ()
+    allow_pipes: bool = False
+    matrices: bool = False
+    suffixes: Collection[str] = frozenset(audio.SUFFIXES)
+    whole: bool = False  # annotations do not divide recordings
 
 
 def read_data(
-    path: Path, transcripts: bool = False, suffixes: Collection[str] = SUFFIXES
+    path: Path, transcripts: bool = False, faults: Faults | None = None, how: Reading | None = None
 ) -> list[Utterance]:
-    """Return the utterances at `path`, sorted by id.
+    """Return the utterances at `path`, sorted by id. Those that are bad go to `faults`, if given.
 
-    In a folder, each sub-folder is a speaker, and a file outside any is its own speaker. With
-    `transcripts`, a `.lab` or `.txt` file with the audio's stem gives its words.
+    In a folder, each sub-folder is a speaker, and a file outside any is its own speaker. A `.txt`
+    or `.lab` file with the audio's stem gives its words; without one, a TextGrid or `.eaf` file
+    gives its utterances.
     """
+    found, how = Faults(), how or Reading()
     if not path.exists():
         raise SonorantError(f"{path} does not exist. Give a folder of audio or a data directory.")
-    if (path / "wav.scp").exists():
-        utterances = read_data_directory(path)
-    elif path.is_file():
-        siblings = list(path.parent.iterdir()) if transcripts else []
-        utterances = _from_files(path.parent, [path], siblings)
+    if is_data_directory(path):
+        utterances = read_data_directory(path, found, how.allow_pipes, how.matrices)
+    elif path.is_file() and {".ark", ".scp"} & set(path.suffixes):
+        utterances = [Utterance(k, k, at, kind="matrix") for k, at in entry_places(path).items()]
     else:
-        files = files_under(path)
-        audio = [file for file in files if file.suffix.lower() in suffixes]
-        utterances = _from_files(path, audio, files if transcripts else [])
+        utterances = list(_from_files(path, transcripts, found, how))
+    if found and (faults is None or not utterances):
+        raise SonorantError(next(iter(found.values())))
     if not utterances:
         raise SonorantError(
             f"{path} lists no audio. Give a folder with a wav.scp, or with files that end in "
-            f"{listing(sorted(suffixes), 20)}."
+            f"{listing(sorted(how.suffixes), 20)}."
         )
+    (Faults() if faults is None else faults).update(found)
     return sorted(utterances, key=lambda utterance: utterance.id)
 
 
@@ -60,29 +76,55 @@ def files_under(folder: Path) -> list[Path]:
         fresh = (name for name in children if Path(parent, name).resolve() not in seen)
         children[:] = sorted(name for name in fresh if not name.startswith("."))
         files += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(files)
+    return sorted(files, key=lambda file: file.parts)
 
 
-def _from_files(root: Path, audio: list[Path], others: list[Path]) -> list[Utterance]:
-    texts = {
-        f.with_suffix(""): f for end in _TRANSCRIPTS for f in others if f.suffix.lower() == end
-    }
-    stems = Counter(_as_id(file.stem) for file in audio)
-    utterances: dict[str, Utterance] = {}
-    for file in audio:
-        parts = file.relative_to(root).with_suffix("").parts
-        name = _as_id(file.stem if stems[_as_id(file.stem)] == 1 else "-".join(parts))
-        if name in utterances:
+def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> Iterator[Utterance]:
+    root = (path.parent if path.is_file() else path).absolute()
+    files = sorted(root.iterdir()) if path.is_file() else files_under(root)
+    sounds = [file for file in files if file.suffix.lower() in how.suffixes and not how.matrices]
+    sounds = sounds or [file for file in files if file.suffix.lower() in htk_features.SUFFIXES]
+    texts, tiers = _by_stem(files, _TEXTS), _by_stem(files, annotations.SUFFIXES)
+    masters = (
+        file for file in files if transcripts and not texts and file.suffix.lower() == ".mlf"
+    )
+    listed = {stem: own for file in masters for stem, own in htk_labels.read_mlf(file).items()}
+    for file, utterance in _named(root, [root / path.name] if path.is_file() else sounds):
+        key = _stem_key(file)
+        try:
+            if how.tiers or (key in tiers and key not in texts and not how.whole):
+                yield from tier_utterances(utterance, tiers.get(key), how.tiers, transcripts)
+            elif transcripts and key in texts:
+                yield replace(utterance, words=htk_labels.read_words(texts[key]))
+            elif file.stem in listed:
+                yield replace(utterance, words=tuple(label.text for label in listed[file.stem]))
+            else:
+                yield utterance
+        except SonorantError as error:
+            faults[utterance.id] = str(error)
+
+
+def _stem_key(file: Path) -> tuple[str, str]:
+    """One name may be composed and the other not, if either came through macOS."""
+    return os.path.dirname(file), as_id(file.stem)  # noqa: PTH120
+
+
+def _by_stem(files: list[Path], suffixes: Sequence[str]) -> dict[tuple[str, str], Path]:
+    return {_stem_key(f): f for suffix in suffixes for f in files if f.suffix.lower() == suffix}
+
+
+def _named(root: Path, files: list[Path]) -> Iterator[tuple[Path, Utterance]]:
+    stems, taken = Counter(as_id(file.stem) for file in files), dict[str, Path]()
+    for file in files:
+        folders = file.parts[len(root.parts) : -1]
+        name = as_id(file.stem if stems[as_id(file.stem)] == 1 else "-".join([*folders, file.stem]))
+        if taken.setdefault(name, file) != file:
             raise SonorantError(
-                f"{file} and {utterances[name].audio} would both be the utterance '{name}'. "
+                f"{file} and {taken[name]} would both be the utterance '{name}'. "
                 "Rename or remove one."
             )
-        text = texts.get(file.with_suffix(""))
-        words = tuple(w for _, line in read_lines(text) for w in line.split()) if text else None
-        speaker = _as_id(parts[0]) if len(parts) > 1 else name
-        utterances[name] = Utterance(name, speaker, str(file.absolute()), words)
-    return list(utterances.values())
-
-
-def _as_id(name: str) -> str:
-    return "_".join(composed(name).split())
+        speaker, is_matrix = (
+            as_id(folders[0]) if folders else name,
+            file.suffix.lower() in htk_features.SUFFIXES,
+        )
+        yield file, Utterance(name, speaker, str(file), kind="matrix" if is_matrix else "audio")

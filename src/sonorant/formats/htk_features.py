@@ -9,8 +9,10 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.errors import SonorantError, suggestion
 from sonorant.formats.files import replacing
+from sonorant.formats.kaldi_stream import opened
 
 TICKS = 10_000_000  # HTK counts time in units of 100 ns
+SUFFIXES = {".htk", ".mfc", ".mfcc", ".plp", ".fbk"}
 _HEADER = struct.Struct(">iiHH")
 _BASES = {"MFCC": 6, "FBANK": 7, "MELSPEC": 8, "USER": 9, "PLP": 11}
 _BITS = {letter: 64 << n for n, letter in enumerate("ENDACZK0VT")}
@@ -36,6 +38,22 @@ class ParameterKind:
     @property
     def code(self) -> int:
         return _BASES[self.base] + sum(_BITS[letter] for letter in self.qualifiers)
+
+
+def read_htk(path: Path) -> tuple[Array, float]:
+    """Return float32 (T, D) frames, and the seconds between them."""
+    with opened(path, "an HTK parameter file") as stream:
+        count, ticks, width, code = stream.unpack(_HEADER.format)
+        if not width or not code & 63:
+            raise ValueError("it holds no frames of features")
+        if code & _BITS["C"]:
+            scale, offset = stream.numbers(">f4", 2, width // 2)
+            frames = (stream.numbers(">i2", count - 4, width // 2) + offset) / scale
+        else:
+            frames = stream.numbers(">f4", count, width // 4)
+        if len(stream.data) - stream.at != 2 * bool(code & _BITS["K"]):
+            raise ValueError("its length is not the one in its header")
+        return frames.astype(np.float32), ticks / TICKS
 
 
 def write_htk(path: Path, frames: Array, shift: float, kind: ParameterKind) -> None:

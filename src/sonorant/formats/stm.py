@@ -23,7 +23,7 @@ class Segment(NamedTuple):
 
     @property
     def ignored(self) -> bool:
-        return "IGNORE_TIME_SEGMENT_" in self.text.upper()
+        return "IGNORETIMESEGMENT" in self.text.upper().replace("_", "")
 
 
 def side_of(recording: str, channel: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import pkgutil
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -24,12 +25,15 @@ _CORE = {
     "context-tree": "sonorant.data.hmm:ContextTree",
     "ema-model": "sonorant.experiment.inversion:EmaModel",
     "front-end": "sonorant.experiment.extraction:FrontEnd",
+    "grammar": "sonorant.data.graph:Grammar",
     "graph": "sonorant.data.graph:Graph",
+    "kaldi-ids": "sonorant.data.kaldi_ids:KaldiIds",
     "lexicon": "sonorant.data.lexicon:Lexicon",
     "model": "sonorant.experiment.model:Model",
     "nbest": "sonorant.data.lattice:NBest",
     "ngram": "sonorant.data.ngram:NGramModel",
     "search-graph": "sonorant.data.graph:SearchGraph",
+    "speller": "sonorant.data.speller:Speller",
     "take": "sonorant.data.track:Take",
     "track": "sonorant.data.track:Track",
     "topology": "sonorant.data.hmm:Topology",
@@ -38,7 +42,16 @@ _CORE = {
     "weights": "sonorant.data.lattice:Weights",
 }
 _PLAIN = (str, int, float, bool, type(None))
-DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile)
+DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
+DAMAGE += (zipfile.BadZipFile, zlib.error, NotImplementedError, MemoryError)
 
 
 def encode(value: Any, arrays: list[Array]) -> Any:

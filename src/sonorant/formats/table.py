@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sonorant.data.words import composed
 from sonorant.errors import SonorantError
+from sonorant.formats import htk_labels
 from sonorant.formats.files import read_lines, write_lines
 
-_TRN = re.compile(r"(.*?)\s*\(([^\s()]+)\)")
+_TRN = re.compile(r"(.*)\(([^\s()]+)\)")
 
 
 def read_table(path: Path) -> dict[str, str]:
@@ -17,11 +18,23 @@ def read_table(path: Path) -> dict[str, str]:
     return _by_key(path, [(number, key, "".join(rest)) for number, (key, *rest) in rows])
 
 
+def is_trn(path: Path) -> bool:
+    """Whether every line ends with an id in parentheses."""
+    matches = [_TRN.fullmatch(line) for _, line in read_lines(path) if not line.startswith(";;")]
+    return bool(matches) and all(matches)
+
+
 def read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
-    """Read Kaldi's `id words` lines or, if every line ends so, NIST's and Sphinx's `words (id)`."""
-    matches = [(number, _TRN.fullmatch(line)) for number, line in read_lines(path)]
-    rows = [(number, match[2], match[1]) for number, match in matches if match]
-    table = _by_key(path, rows) if len(rows) == len(matches) else read_table(path)
+    """Read Kaldi's `id words` lines, NIST's and Sphinx's `words (id)`, or an MLF."""
+    if next(read_lines(path), (0, ""))[1] == htk_labels.HEADING:
+        labels = htk_labels.read_mlf(path)
+        return {key: tuple(label.text for label in own) for key, own in labels.items()}
+    if not is_trn(path):
+        return {key: tuple(text.split()) for key, text in read_table(path).items()}
+    matches = (
+        (n, _TRN.fullmatch(line)) for n, line in read_lines(path) if not line.startswith(";;")
+    )
+    table = _by_key(path, [(number, match[2], match[1]) for number, match in matches if match])
     return {key: tuple(text.split()) for key, text in table.items()}
 
 

@@ -5,11 +5,13 @@ from typing import Protocol
 
 from sonorant.data import Array
 from sonorant.data.alignment import Alignment
-from sonorant.data.graph import SearchGraph
+from sonorant.data.graph import Grammar, SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
 from sonorant.interfaces.acoustics import AcousticModel
+
+Language = NGramModel | Grammar
 
 
 class LanguageModelTrainer(Protocol):
@@ -29,7 +31,7 @@ class Pruner(Protocol):
 class Decoder(Protocol):
     """Kind `decoder`. A graph serves any model that has the same context tree."""
 
-    def language_graph(self, lm: NGramModel, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+    def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         """Compile every word string that `lm` allows."""
 
     def transcript_graph(self, words: Array, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:

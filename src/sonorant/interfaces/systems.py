@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
+    from sonorant.data.corpus import Faults
     from sonorant.data.features import Batch
+    from sonorant.data.graph import Grammar
+    from sonorant.data.kaldi_ids import KaldiIds
     from sonorant.data.lexicon import Lexicon
     from sonorant.data.ngram import NGramModel
     from sonorant.data.transcript import Transcript
     from sonorant.evaluation.results import Results, Section
-    from sonorant.experiment.extraction import Faults
+    from sonorant.experiment.model import Model
     from sonorant.experiment.recognition import Experiment
     from sonorant.experiment.training import TrainingData
     from sonorant.experiment.workspace import Workspace
     from sonorant.interfaces.features import FeatureExtractor
+    from sonorant.interfaces.search import Language
     from sonorant.options import Settings
 
 
@@ -42,8 +46,39 @@ class Recogniser(Protocol):
     def with_settings(self, settings: Settings) -> Recogniser:
         """Return the same recogniser with other options for decoding, refusing unknown ones."""
 
-    def with_language(self, lexicon: Lexicon | None, lm: NGramModel | None) -> Recogniser:
+    def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> Recogniser:
         """Return the same recogniser with another lexicon, language model or both."""
+
+
+@runtime_checkable
+class LatticeRecogniser(Recogniser, Protocol):
+    """A recogniser that can also exchange lattices and scores with other programs."""
+
+    def with_larger_lm(self, lm: NGramModel) -> Recogniser:
+        """Return one that gives its lattices the scores of `lm`."""
+
+    def keeping_lattices(self) -> Recogniser:
+        """Return one whose transcripts have their `lattice` and its `steps`."""
+
+    def within(self, candidates: Mapping[str, Grammar]) -> Recogniser:
+        """Return one that considers, for each utterance id, only the strings of its grammar."""
+
+    def for_log_likelihoods(self) -> tuple[Recogniser, int]:
+        """Return one whose frames are the log scores of the tied states, and their number."""
+
+
+class Exchange(Protocol):
+    """Kind `exchange`: reads and writes another toolkit's models."""
+
+    def read(self, exp: Path, lang: Path, mfcc_config: Path | None) -> Model: ...
+
+    def tuned(self, model: Model, data: TrainingData, workspace: Workspace, svm: bool) -> Model:
+        """Return the model with weights for `data` and, with `svm`, segment classifiers."""
+
+    def write(self, model: Model, out: Path) -> None: ...
+
+    def ids(self, model: Model) -> KaldiIds:
+        """Return the numbers that `write` gives the model's phones, words and transitions."""
 
 
 class System(Protocol):

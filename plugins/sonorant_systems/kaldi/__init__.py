@@ -1,0 +1,1 @@
+"""Exchanges GMM models with Kaldi."""

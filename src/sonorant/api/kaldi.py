@@ -1,0 +1,80 @@
+"""`sonorant import-kaldi` and `sonorant export-kaldi`, and Kaldi's archives from Python."""
+
+from pathlib import Path
+
+from sonorant import registry
+from sonorant.api import StrPath, optional_path
+from sonorant.data import Array
+from sonorant.data.corpus import Faults
+from sonorant.data.kaldi_ids import IdKind, KaldiAlignment
+from sonorant.errors import SonorantError
+from sonorant.experiment import outputs
+from sonorant.experiment.exports import kaldi_ids
+from sonorant.experiment.model import Model
+from sonorant.experiment.training import TrainingData, report_training
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats import kaldi_ark
+from sonorant.formats.folder import Reading, read_data
+from sonorant.options import Settings, configured
+
+
+def import_kaldi(
+    exp: StrPath,
+    out: StrPath,
+    *,
+    lang: StrPath,
+    mfcc_config: StrPath | None = None,
+    dev: StrPath | None = None,
+    svm: StrPath | None = None,
+    allow_pipes: bool = False,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+) -> Model:
+    """Save a Kaldi GMM model as one of ours in `out`, and return it.
+
+    Weights are tuned on the transcribed `dev`. With `svm`, segmental SVMs learn from that data.
+    """
+    exchange, faults = configured("exchange", "kaldi", settings), Faults()
+    how = Reading(allow_pipes=allow_pipes)
+    train, tune = (read_data(Path(data), True, faults, how) if data else [] for data in (svm, dev))
+    outputs.claim(Path(out), ["model.json"])
+    model = exchange.read(Path(exp), Path(lang), optional_path(mfcc_config))
+    if train or tune:
+        prepared = TrainingData.prepare(
+            train or tune, tune, model.recogniser.lexicon, None, None, faults
+        )
+        with Workspace(jobs=jobs) as workspace:
+            model = exchange.tuned(model, prepared, workspace, bool(train))
+        report_training(prepared)
+    model.save(out)
+    return model
+
+
+def export_kaldi(model: StrPath | Model, out: StrPath) -> None:
+    """Write `out/exp`, `out/lang`, `out/dict` and `out/conf` as Kaldi's programs read them."""
+    loaded = Model.given(model)
+    registry.create("exchange", "kaldi").write(loaded, Path(out))
+
+
+def read_archive(path: StrPath) -> dict[str, Array]:
+    """Return the matrices or vectors of a Kaldi archive or `.scp` file, by key."""
+    return dict(kaldi_ark.read_archive(Path(path)))
+
+
+def read_alignments(
+    path: StrPath,
+    kind: IdKind = "transition",
+    *,
+    model: StrPath | Model | None = None,
+    to: IdKind | None = None,
+) -> dict[str, KaldiAlignment]:
+    """Read an archive such as `ali.1.gz`, whose ids are of `kind`. A `model` converts them `to`."""
+    found = {key: KaldiAlignment(ids, kind) for key, ids in read_archive(path).items()}
+    if any(alignment.ids.dtype.kind != "i" for alignment in found.values()):
+        raise SonorantError(f"{path} holds real numbers, not alignments. Use read_archive.")
+    if not to:
+        return found
+    if model is None:
+        raise SonorantError(f"Converting to {to} ids needs the model. Import it, and give it.")
+    ids = kaldi_ids(Model.given(model))
+    return {key: ids.converted(alignment, to) for key, alignment in found.items()}

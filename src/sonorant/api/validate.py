@@ -1,0 +1,159 @@
+"""`sonorant validate`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.api import StrPath
+from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
+from sonorant.errors import SonorantError, listing
+from sonorant.experiment.extraction import Recordings, noting, require_most
+from sonorant.experiment.inputs import Inputs
+from sonorant.experiment.training import TOO_SHORT, common_rate, unknown_words, with_words
+from sonorant.experiment.workspace import Workspace
+from sonorant.formats import audio
+from sonorant.formats.folder import Reading, read_data
+from sonorant.formats.language import read_any_lexicon, read_any_lm
+from sonorant.formats.letters import read_letters
+
+_PHONE_SECONDS = 0.03  # the least that the default HMMs allow
+_GROUP = 16  # utterances in one task
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`errors` would stop training. It would skip the utterances in `faults`, and go on."""
+
+    facts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    faults: Faults = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        try:
+            yield
+        except SonorantError as error:
+            self.errors.extend(m for m in error.messages if m not in self.errors)
+
+
+def validate(
+    data: StrPath,
+    *,
+    lexicon: StrPath | None = None,
+    letters: StrPath | None = None,
+    lm: StrPath | None = None,
+    tiers: Sequence[str] = (),
+    allow_pipes: bool = False,
+    jobs: int | None = None,
+) -> Validation:
+    """Check what `train` would be given, and return every fault that can be found."""
+    found, utterances, sound = Validation(), [], dict[str, Path]()
+    with found.checking():
+        utterances = read_data(Path(data), True, found.faults, Reading(tiers, allow_pipes))
+    ids = [*found.faults, *(utterance.id for utterance in utterances)]
+    files = {
+        "lexicon": (lexicon, read_any_lexicon),
+        "letters": (letters, read_letters),
+        "lm": (lm, read_any_lm),
+    }
+    for name, (path, read) in files.items():
+        with found.checking():
+            if path:
+                read(Path(path))  # type: ignore[operator]
+                sound[name] = Path(path)
+    if not utterances:
+        return found
+    recordings = _check_audio(found, utterances, jobs)
+    with found.checking():
+        given = Inputs.read(utterances, sound.get("lexicon"), sound.get("letters"), sound.get("lm"))
+        _check_text(found, utterances, given)
+        _check_lengths(found, recordings, given.lexicon)
+    with found.checking():
+        require_most(ids, found.faults)
+        if len(ids) - len(found.faults) < 2:
+            raise SonorantError("Training needs at least two utterances. Add more recordings.")
+    return found
+
+
+def _check_audio(found: Validation, utterances: list[Utterance], jobs: int | None) -> Recordings:
+    recordings = Recordings.probe(utterances, found.faults)
+    sounds = [u for u in recordings.utterances if u.kind != "matrix"]
+    with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):
+        groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
+        remarks = [
+            r for own in workspace.map(lambda g: _remarks(g, found.faults), groups) for r in own
+        ]
+    for remark in dict(remarks):
+        found.warnings.append(f"{remark}: {listing(key for r, key in remarks if r == remark)}.")
+    minutes, speakers = sum(recordings.seconds.values()) / 60, {u.speaker for u in utterances}
+    found.facts.append(
+        f"{len(utterances)} utterances, {len(speakers)} speakers, {minutes:.1f} minutes."
+    )
+    if sounds:
+        rate, rates = common_rate(recordings), Counter(recordings.rates.values())
+        counts = listing(f"{count} at {own} Hz" for own, count in rates.most_common())
+        found.facts.append(f"Sample rates: {counts}. The model would run at {rate} Hz.")
+        for utterance in (u for u in sounds if recordings.rates[u.id] < rate):
+            with noting(found.faults, utterance):
+                audio.resample(np.zeros(0), recordings.rates[utterance.id], rate, utterance.audio)
+    return recordings
+
+
+def _remarks(group: list[Utterance], faults: Faults) -> list[tuple[str, str]]:
+    remarks = []
+    for utterance in group:
+        with noting(faults, utterance):
+            if not sum(bool(samples.any()) for samples, _ in audio.read_blocks(utterance)):
+                remarks.append(("These are digital silence", utterance.id))
+            if not utterance.side and audio.channel_count(utterance) > 1:
+                remarks.append(("These have several channels, and one is used", utterance.id))
+    return remarks
+
+
+def _check_text(found: Validation, utterances: list[Utterance], given: Inputs) -> None:
+    lexicon, removed = given.lexicon, Counter[str]()
+    source = "spelled out" if given.speller else "in the lexicon"
+    phones = lexicon.phones[2:]
+    found.facts.append(
+        f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"
+    )
+    for token, count in Counter(t for u in utterances for t in u.words or ()).items():
+        kept = folded("".join(lexicon.vocabulary.tokenise([token])))
+        if folded(token) not in (SENTENCE_START, SENTENCE_END, "<sil>"):
+            removed.update(
+                {c: n * count for c, n in (Counter(folded(token)) - Counter(kept)).items()}
+            )
+    if removed:
+        marks = listing((f"{mark} ({count}×)" for mark, count in removed.most_common()), 100)
+        found.warnings.append(f"These are removed, unless the lexicon has them in a word: {marks}")
+    if given.lm:
+        special = (SENTENCE_START, SENTENCE_END, UNKNOWN, "<eps>", "#0", "")
+        lost = [
+            w
+            for w in given.lm.words
+            if folded(w) not in special and not lexicon.vocabulary.match(w)
+        ]
+        message = f"{len(lost)} words of the LM are not in the lexicon: {listing(lost)}."
+        usable = any(
+            lexicon.vocabulary.match(w) for w in given.lm.words if folded(w) not in special
+        )
+        (found.warnings if usable else found.errors).extend([message] * bool(lost))
+    with found.checking():
+        found.warnings.extend(
+            unknown_words(with_words(utterances, lexicon, found.faults), lexicon, 100)
+        )
+
+
+def _check_lengths(found: Validation, recordings: Recordings, lexicon: Lexicon) -> None:
+    least = np.minimum.reduceat(np.diff(lexicon.first_label), lexicon.first_variant[:-1])
+    for utterance in recordings.utterances:
+        phones = least[lexicon.encode(lexicon.vocabulary.tokenise(utterance.words or ()))].sum()
+        if recordings.seconds[utterance.id] < _PHONE_SECONDS * (phones + 0.5):
+            found.faults.setdefault(utterance.id, f"{utterance.audio} {TOO_SHORT}")

@@ -1,0 +1,27 @@
+"""Find the times of the words and phones of transcribed audio."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import sonorant
+from sonorant.cli.shared import add_data, add_work_flags, called, list_faults
+from sonorant.errors import listing
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model's folder")
+    add_data(parser)
+    parser.add_argument("--lexicon", metavar="FILE", help="words to add to the model's, or correct")
+    parser.add_argument("--export", choices=("kaldi", "htk"), help="also write ali.gz, or MLFs")
+    add_work_flags(parser, "folder for the TextGrids and ctm")
+
+
+def execute(arguments: Namespace) -> int:
+    found = called(sonorant.align, arguments)
+    print(f"Aligned {len(found.transcripts)} utterances in {arguments.out}")
+    if found.flagged:
+        print(
+            f"Flagged {len(found.flagged)} whose transcripts probably do not match: "
+            f"{listing(found.flagged)}. See {Path(arguments.out, 'flagged.csv')}."
+        )
+    return list_faults(found.faults)

@@ -1,0 +1,23 @@
+"""Letter-to-sound tables."""
+
+from pathlib import Path
+
+from sonorant.data.speller import Speller
+from sonorant.data.words import composed
+from sonorant.errors import SonorantError
+from sonorant.formats.lexicon import typed_rows
+
+
+def read_letters(path: Path) -> Speller:
+    """Read `letters phone...` lines. Letters without phones are silent."""
+    table: dict[str, tuple[str, ...]] = {}
+    for number, fields in typed_rows(path):
+        letters, *phones = map(composed, fields)
+        if table.setdefault(letters, tuple(phones)) != tuple(phones):
+            raise SonorantError(
+                f"{path}, line {number}: '{letters}' is listed twice, with different sounds. "
+                "Keep one, and put the exceptions in a lexicon."
+            )
+    if not any(table.values()):
+        raise SonorantError(f"{path} has no sounds. Give `letters phone phone ...` on each line.")
+    return Speller(table)

@@ -1,0 +1,18 @@
+"""Features that another program made: an entry of a Kaldi archive, or an HTK file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.errors import SonorantError
+from sonorant.formats import htk_features, kaldi_ark
+
+
+def read_matrix(place: str) -> Array:
+    """Return float32 (T, D) frames. Minus infinity, which a log score may be, becomes finite."""
+    is_htk = Path(place).suffix.lower() in htk_features.SUFFIXES
+    frames = htk_features.read_htk(Path(place))[0] if is_htk else kaldi_ark.read_entry(place)
+    if frames.ndim != 2 or not frames.size or not (frames < np.inf).all():
+        raise SonorantError(f"{place} is not a matrix of finite numbers. Compute it again.")
+    return np.maximum(frames, -1e9, dtype=np.float32)
