@@ -13,12 +13,13 @@ from typing import Any
 
 from sonorant import SonorantError, registry
 from sonorant.cli import main
+from sonorant.data import Array
 from sonorant.data.vectors import LabelledVectors, VectorCorpus
 from sonorant.evaluation.results import Results, Section, Table
 from sonorant.experiment.classification import Method, chosen_by_speakers
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
-from sonorant.options import Settings, option, part, recorded, refuse_unknown
+from sonorant.options import Settings, apply_settings, option, part, recorded, refuse_unknown
 
 # The talk's error %: for each γ at C = 10, and for each C at γ = 0.5.
 GAMMAS = {0.2: 45, 0.3: 40, 0.4: 35, 0.5: 36, 0.6: 35, 0.7: 35, 0.8: 36, 0.9: 36, 1.0: 37}
@@ -41,19 +42,27 @@ class Deterding:
     def run(
         self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
     ) -> Results:
-        refuse_unknown(settings, [self])
+        names = [str(settings["classifier"])] if "classifier" in settings else self.classifiers
+        own = {k.partition(".")[2]: v for k, v in settings.items() if k.startswith("classifier.")}
+        classifiers = {name: apply_settings(_classifier(name), own) for name in names}
+        refuse_unknown(own, classifiers.values())
+        refuse_unknown(
+            {k: v for k, v in settings.items() if k.split(".")[0] != "classifier"}, [self]
+        )
         if corpus is None or not (self.classifiers and self.gammas and self.costs):
             raise SonorantError("Give the vowels' folder with --corpus, and leave no option empty.")
         data = self.corpus.read(corpus)
         with workspace.timed("sweeps"):
             sweeps = _sweeps(data.train, data.test, workspace)
         with workspace.timed("tuning"):
-            tuned = {name: self._tuned(data, workspace, *how) for name, how in TUNED.items()}
+            tuned = {
+                name: self._tuned(classifiers, data, workspace, *how) for name, how in TUNED.items()
+            }
         rbf, polynomial = (min(row[1] for row in sweeps[n].rows) for n in (0, 2))
         rows: list[list[Any]] = [
             ["rbf", rbf, BEST_RBF, "the best of a sweep on the test set"],
             ["polynomial", polynomial, BEST_POLYNOMIAL, "the best of a sweep on the test set"],
-            *([name, error, BEST_KNOWN, choice] for name, (error, choice) in tuned.items()),
+            *([name, 100 * wrong.mean(), BEST_KNOWN, how] for name, (wrong, how) in tuned.items()),
         ]
         text = (
             f"Error % on the {len(data.test.classes)} test frames. The tuned systems stand beside "
@@ -70,28 +79,34 @@ class Deterding:
             Section("Sweeps", "Test error % of one-against-all SVMs, beside the talk's.", sweeps),
         ]
         figures = {name: {"error": error, "settings": choice} for name, error, _, choice in rows}
-        return Results(data.name, figures, sections, recorded({"recipe": self}))
+        errors, speakers = (
+            {n: wrong.tolist() for n, (wrong, _) in tuned.items()},
+            data.test.speakers,
+        )
+        items = {"ids": [*range(len(speakers))], "speakers": speakers.tolist(), "errors": errors}
+        options = recorded({"recipe": self, **classifiers})
+        return Results(data.name, figures, sections, options, items=items)
 
     def _tuned(
-        self, data: VectorCorpus, workspace: Workspace, copies: int, adapted: bool
-    ) -> tuple[float, str]:
-        grid = product(self.classifiers, self.gammas, self.costs)
-        names = {
-            Method(_svm(name, gamma=gamma, C=C), copies, adapted): f"{name}, γ = {gamma}, C = {C}"
-            for name, gamma, C in grid
-        }
+        self, classifiers: dict[str, Any], data: VectorCorpus, workspace: Workspace, *how: Any
+    ) -> tuple[Array, str]:
+        names = {}
+        for (name, classifier), gamma, C in product(classifiers.items(), self.gammas, self.costs):
+            chosen = apply_settings(classifier, {"gamma": gamma, "C": C})
+            names[Method(chosen, *how)] = name + f", γ = {gamma}, C = {C}" * hasattr(chosen, "C")
         best, expected = chosen_by_speakers(list(names), data.train, workspace)
-        error = best.error(data.train, data.test, workspace)
-        return error, f"{names[best]}; {expected:.1f} % on the folds"
+        wrong = best.mistakes(data.train, data.test, workspace)
+        return wrong, f"{names[best]}; {expected:.1f} % on the folds"
 
 
-def _svm(name: str, **options: object) -> Any:
-    return registry.create("classifier", name, standardise=False, tolerance=1e-3, **options)
+def _classifier(name: str, **options: object) -> Any:
+    usual = {"standardise": False, "tolerance": 1e-3}
+    return apply_settings(registry.create("classifier", name), usual | options)
 
 
 def _sweeps(train: LabelledVectors, test: LabelledVectors, workspace: Workspace) -> list[Any]:
     def error(**options: object) -> float:
-        return Method(_svm("svc", **options)).error(train, test, workspace)
+        return Method(_classifier("svc", **options)).error(train, test, workspace)
 
     gammas = [[x, error(gamma=x, C=10), talk] for x, talk in GAMMAS.items()]
     costs = [[x, error(gamma=0.5, C=x), talk] for x, talk in COSTS.items()]

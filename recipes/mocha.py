@@ -18,7 +18,7 @@ from sonorant.cli import main
 from sonorant.data.track import TakeCorpus
 from sonorant.evaluation import track_sections
 from sonorant.evaluation.results import Results, Section
-from sonorant.evaluation.track_errors import Trial
+from sonorant.evaluation.track_errors import Trial, paired_items
 from sonorant.experiment.track_trials import method_called, run_trials
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
@@ -59,7 +59,7 @@ class Mocha:
         ]
         figures = {name: {s: trials[s][name].figures for s in trials} for name in methods}
         options = recorded({"recipe": self, **methods})
-        return Results(data.label, figures, sections, options, data.faults)
+        return Results(data.label, figures, sections, options, data.faults, paired_items(trials))
 
     def _simulated(self) -> TakeCorpus:
         log.warning("No --corpus was given, so this runs on simulated speakers.")

@@ -54,4 +54,5 @@ def refusal(capsys, *arguments):
 
 def shown(chromium, page, profile):
     flags = f"--headless --disable-gpu --no-sandbox --disable-sync --dump-dom {QUIET}".split()
+    flags += ["--virtual-time-budget=5000"]
     return call(chromium, *flags, f"--user-data-dir={profile}", page.as_uri(), timeout=120)

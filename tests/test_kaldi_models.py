@@ -1,30 +1,24 @@
 """Models, alignments and lattices, to and from Kaldi's own programs, on part of AN4."""
 
-import os
 import shutil
 import sys
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
 
+import exchange
 import sonorant
+from exchange import best_paths, features
 from harness import write_data_directory
 from sonorant import Model, SonorantError, registry
 from sonorant.formats.language import read_any_lexicon
 from sonorant.formats.table import read_transcripts
-from support import call, refusal, write
-
-GRAPH = """
-fsttablecompose {lang}/L_disambig.fst {lang}/G.fst | fstdeterminizestar --use-log=true |
-  fstminimizeencoded | fstcomposecontext --read-disambig-syms={lang}/phones/disambig.int labels |
-  fstarcsort > CLG.fst
-make-h-transducer --disambig-syms-out=marks labels {exp}/tree {exp}/final.mdl > H.fst
-fsttablecompose H.fst CLG.fst | fstdeterminizestar --use-log=true | fstrmsymbols marks |
-  add-self-loops --self-loop-scale=0.1 {exp}/final.mdl > HCLG.fst
-"""
+from support import ROOT, call, refusal, write
+from test_manual import run_examples
 
 
 @pytest.fixture(scope="module")
@@ -44,27 +38,10 @@ def run(kaldi, shared, tmp_path_factory):
     tool = shared / "tools/kaldi_baseline.py"
     call(sys.executable, tool, *flags, "--out", folder / "exp", "--kaldi-bin", kaldi)
 
-    def shell(script, cwd=folder):
-        path = {"PATH": f"{kaldi}{os.pathsep}{os.environ['PATH']}"}
-        return call("bash", "-eo", "pipefail", "-c", script, cwd=cwd, env=os.environ | path)
-
+    shell = partial(exchange.shell, kaldi, folder=folder)
     for name in ("mono", "tri", "sat"):
         sonorant.import_kaldi(folder / "exp" / name, folder / name, lang=folder / "exp/lang")
-    return SimpleNamespace(folder=folder, shell=shell, language=language, **parts)
-
-
-def features(data, deltas=True):
-    """Return Kaldi's specifier for a directory that `sonorant features` wrote."""
-    pipe = f"apply-cmvn --utt2spk=ark:{data}/utt2spk scp:{data}/cmvn.scp scp:{data}/feats.scp ark:-"
-    return f'"ark:{pipe} |{" add-deltas ark:- ark:- |" * deltas}"'
-
-
-def best_paths(run, lattices, words, weight=12):
-    """Return what Kaldi finds best in the lattices of a specifier."""
-    command = f"lattice-best-path --acoustic-scale={1 / weight} '{lattices}' ark,t:-"
-    symbols = dict(reversed(line.split()) for line in words.read_text().splitlines())
-    rows = (line.split() for line in run.shell(command).splitlines())
-    return {key: tuple(symbols[n] for n in numbers) for key, *numbers in rows}
+    return SimpleNamespace(folder=folder, bin=kaldi, shell=shell, language=language, **parts)
 
 
 def differing(first, second):
@@ -79,8 +56,8 @@ def heard(decoded):
 
 @pytest.mark.parametrize(("system", "most"), [("mono", 0.12), ("tri", 0.12), ("sat", 0.3)])
 def test_an_imported_model_hears_what_kaldi_does(run, tmp_path, system, most):
-    lattices = f"ark:gzip -cd exp/{system}/test/lat.*.gz |"
-    theirs = best_paths(run, lattices, run.folder / "exp/lang/words.txt")
+    lattices = f"ark:gzip -cd {run.folder}/exp/{system}/test/lat.*.gz |"
+    theirs = best_paths(run.bin, lattices, run.folder / "exp/lang/words.txt")
     ours = heard(sonorant.decode(run.folder / system, run.test, tmp_path))
     # The homophones O and OH tie, so either may win.
     same = ({k: tuple(w.replace("OH", "O") for w in own[k]) for k in own} for own in (ours, theirs))
@@ -101,23 +78,15 @@ def test_text_models_and_lang_directories_read_as_the_originals(run, tmp_path):
 def test_alignments_agree_and_kaldi_reads_ours(run, tmp_path):
     model = run.folder / "tri"
     sonorant.align(model, run.train, tmp_path, export="kaldi")
-    run.shell(
-        "cat exp/data/train/[12]/text.int | compile-train-graphs exp/tri/tree exp/tri/final.mdl "
-        "exp/lang/L.fst ark:- ark:graphs\n"
-        "sort -u exp/data/train/[12]/utt2spk > exp/data/train/utt2spk;"
-        "gmm-align-compiled --acoustic-scale=0.1 --self-loop-scale=0.1 --retry-beam=400 "
-        f"exp/tri/final.mdl ark:graphs {features('exp/data/train')} 'ark:| gzip > ali.1.gz'"
-    )
-    close = []
-    files = run.folder / "ali.1.gz", tmp_path / "ali.gz"
-    lengths = "ali-to-phones --write-lengths exp/tri/final.mdl 'ark:gzip -cd {} |' ark,t:-"
-    for pair in zip(*(run.shell(lengths.format(file)).splitlines() for file in files), strict=True):
-        theirs, ours = (np.cumsum([int(n) for n in line.split()[2::3]]) for line in pair)
-        close += [np.abs(ours - edge).min() <= 1 for edge in theirs[:-1]]
+    close = exchange.close_boundaries(run.bin, run.folder / "exp", "train", tmp_path / "ali.gz")
     assert np.mean(close) > 0.95
-    run.shell("ali-to-pdf exp/tri/final.mdl 'ark:gzip -cd ali.1.gz |' ark,t:pdfs")
+    run.shell(
+        "gzip < exp/tri/ali.1 > ali.1.gz; ali-to-pdf exp/tri/final.mdl ark:exp/tri/ali.1 ark,t:pdfs"
+    )
     pdfs = sonorant.read_alignments(run.folder / "pdfs", "pdf")
-    for key, own in sonorant.read_alignments(files[0], model=model, to="pdf").items():
+    for key, own in sonorant.read_alignments(
+        run.folder / "ali.1.gz", model=model, to="pdf"
+    ).items():
         assert own.kind == "pdf" and own.ids.tolist() == pdfs[key].ids.tolist()
 
 
@@ -131,7 +100,7 @@ def test_kaldi_decodes_aligns_and_rescores_with_our_model(run, tmp_path, system)
         feats = (
             feats[:-1] + ' splice-feats ark:- ark:- | transform-feats exp/final.mat ark:- ark:- |"'
         )
-        run.shell("mv exp/final.alimdl exp/final.mdl", tmp_path)
+        run.shell("mv exp/final.alimdl exp/final.mdl", folder=tmp_path)
         acoustics = model.recogniser.acoustics
         plain = replace(acoustics, model=acoustics.adaptation.unadapted, adaptation=None)
         model = replace(model, recogniser=replace(model.recogniser, acoustics=plain))
@@ -140,17 +109,17 @@ def test_kaldi_decodes_aligns_and_rescores_with_our_model(run, tmp_path, system)
     )
     sonorant.align(model, run.test, tmp_path / "out", export="kaldi")
     run.shell(
-        GRAPH.format(lang="lang", exp="exp")
+        exchange.GRAPH
         + f"gmm-latgen-faster --acoustic-scale=0.08333 exp/final.mdl HCLG.fst {feats} ark:lat\n"
         f"gmm-rescore-lattice exp/final.mdl 'ark:gzip -cd out/lat.gz |' {feats} ark:rescored\n"
         "lattice-align-words lang/phones/word_boundary.int exp/final.mdl ark:rescored ark:words\n"
         f"gmm-acc-stats-ali exp/final.mdl {feats} 'ark:gzip -cd out/ali.gz |' statistics",
-        tmp_path,
+        folder=tmp_path,
     )
     words = tmp_path / "lang/words.txt"
-    assert best_paths(run, f"ark:gzip -cd {tmp_path}/out/lat.gz |", words) == ours
+    assert best_paths(run.bin, f"ark:gzip -cd {tmp_path}/out/lat.gz |", words) == ours
     for name in ("lat", "words"):
-        assert differing(best_paths(run, f"ark:{tmp_path}/{name}", words), ours) < 0.2
+        assert differing(best_paths(run.bin, f"ark:{tmp_path}/{name}", words), ours) < 0.2
     back = sonorant.import_kaldi(tmp_path / "exp", tmp_path / "back", lang=tmp_path / "lang")
     assert differing(heard(sonorant.decode(back, run.test, tmp_path / "again")), ours) < 0.15
     assert len(read_any_lexicon(tmp_path / "dict").labels) == len(model.recogniser.lexicon.labels)
@@ -180,7 +149,7 @@ def test_our_svms_rescore_kaldis_lattices_and_lists(run, tmp_path):
         "gzip -cd exp/tri/test/lat.*.gz | lattice-to-nbest --acoustic-scale=.08 --n=3 ark:- ark:- |"
         f"tee {tmp_path}/lists | lattice-copy ark:- ark,t:{tmp_path}/lists.txt"
     )
-    lists = best_paths(run, f"ark:{tmp_path}/lists", lang / "words.txt")
+    lists = best_paths(run.bin, f"ark:{tmp_path}/lists", lang / "words.txt")
     for name in ("lists", "lists.txt"):
         found = sonorant.decode(model, run.test, tmp_path / "out", lattices=tmp_path / name)
         for key, said in found.transcripts.items():
@@ -222,3 +191,15 @@ def test_a_mismatched_import_is_refused(run, tmp_path, capsys):
     assert "final.mdl cannot" in refusal(
         capsys, "import-kaldi", exp, "--lang", exp / "lang", *flags[:2]
     )
+
+
+def test_the_manuals_examples_run(run, tmp_path):
+    links = {"data/train": run.train, "data/test": run.test, "data/lang": run.folder / "exp/lang"}
+    for name, source in {**links, "exp/tri1": run.folder / "exp/tri"}.items():
+        shutil.copytree(source, tmp_path / name)
+    (tmp_path / "exp/tri1/test").rename(tmp_path / "exp/tri1/decode")
+    write(tmp_path / "conf/mfcc.conf", "--use-energy=false  # as in the recipes\n")
+    run.shell(f"gzip < exp/tri/ali.1 > {tmp_path}/exp/tri1/ali.1.gz")
+    scored = f"{features('data/test_test/1')} ark:{tmp_path}/scores.ark"
+    run.shell(f"gmm-compute-likes tri/final.mdl {scored}", folder=run.folder / "exp")
+    run_examples(ROOT / "docs/kaldi.md", tmp_path)

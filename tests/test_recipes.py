@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 import sonorant
 from harness import write_data_directory
 from sonorant import SonorantError, registry
-from sonorant.evaluation.report import write_report
-from sonorant.evaluation.results import AlignedErrors, Results, Section, Table
+from sonorant.evaluation import clips
+from sonorant.testing import tone_corpus
 from support import DEMO, ROOT, SONORANT, call, shown, write
 
 SMALL = {"network.layers": "64", "network.most_steps": 300, "baseline.segments": 20}
@@ -123,16 +123,65 @@ def test_the_report_shows_every_part_in_chromium(chromium, finished, tmp_path):
         "Time by",
     ):
         assert f"<h2>{title}" in page
-    assert page.count('src="data:image/png') == page.count("src=") == 4
+    clips = page.count('src="data:audio/mpeg')
+    assert (
+        page.count('src="data:image/png') == 3 and page.count('src="data:image/jpeg') == clips > 0
+    )
+    assert page.count("src=") == 3 + 2 * clips
 
 
-def test_markup_in_transcripts_stays_text(chromium, tmp_path):
-    markup = "<script>document.write('ra' + 'n!')</script>"
-    errors = AlignedErrors(markup, {markup: [(markup, None)]})
-    section = Section("Errors", markup, [Table([markup], [[markup]])], errors=[errors])
-    write_report(tmp_path, "recipe", Results(markup, {}, [section]), {})
-    page = shown(chromium, tmp_path / "report.html", tmp_path / "profile")
-    assert "ran!" not in page and "&lt;script&gt;" in page
+PROBE = """<script>
+addEventListener("load", async () => {
+  const audio = document.querySelector("audio"), picture = document.querySelector(".clip img");
+  const bytes = Uint8Array.from(atob(audio.src.split(",")[1]), (c) => c.charCodeAt(0));
+  document.body.style.width = "320px";
+  picture.loading = "eager";
+  audio.play = () => (document.title = `from ${audio.currentTime}`, new Promise(() => {}));
+  document.querySelector(".clip button").click();
+  const sound = await new OfflineAudioContext(1, 1, 8000).decodeAudioData(bytes.buffer);
+  await picture.decode();
+  const facts = [document.body.scrollWidth, sound.duration, picture.naturalWidth];
+  document.body.dataset.facts = facts.join(" ");
+});
+</script>"""
+
+
+def test_errors_can_be_heard_on_a_narrow_screen_and_markup_stays_text(chromium, tmp_path):
+    markup = "<script>document.write('ra'+'n!')</script>"
+    tone_corpus(tmp_path)
+    for file in tmp_path.glob("t*/*/*.txt"):
+        write(file, file.read_text().replace("do ", f"{markup} ") + "mi" * ("test" in file.parts))
+    write(tmp_path / "lexicon.txt", f"{markup} d o\n" + (tmp_path / "lexicon.txt").read_text())
+    settings = {"systems": "mono", "corpus.lexicon": "lexicon.txt"}
+    clip = next(
+        s
+        for s in sonorant.run(
+            "custom", tmp_path / "out", corpus=tmp_path, settings=settings
+        ).sections
+        if s.clips
+    ).clips[0]
+    page = write(tmp_path / "page.html", (tmp_path / "out/report.html").read_text() + PROBE)
+    dom = shown(chromium, page, tmp_path / "profile")
+    assert (
+        "ran!" not in dom
+        and ">&lt;script&gt;document.write('ra'+'n!')&lt;/script&gt;</button>" in dom
+    )
+    width, seconds, columns = map(float, re.search(r'data-facts="(.*?)"', dom)[1].split())
+    assert width <= 360 and columns == pytest.approx(200 * clip.seconds, abs=2)
+    assert seconds == pytest.approx(clip.seconds, abs=0.2)
+    assert f"<title>from {clip.tiers['said'][0].start}<" in dom
+
+
+def test_a_report_stays_small_however_many_errors(tmp_path, monkeypatch):
+    monkeypatch.setattr(clips, "MOST_BYTES", 20_000)
+    tone_corpus(tmp_path)
+    for file in tmp_path.glob("test/*/*.txt"):
+        write(file, "mi mi")
+    results = sonorant.run(
+        "custom", tmp_path / "out", corpus=tmp_path, settings={"systems": "mono"}
+    )
+    (section,) = (section for section in results.sections if section.clips)
+    assert len(section.clips) < 8 and section.text.startswith(f"{len(section.clips)} of the 8")
 
 
 def test_train_and_decode_reproduce_the_recipe_on_an4(shared, tmp_path):

@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("corpus", "custom", "sonorant_corpora.custom:Custom")
     register("corpus", "an4", "sonorant_corpora.an4:An4")
     register("corpus", "alphadigits", "sonorant_corpora.alphadigits:Alphadigits")
     register("corpus", "switchboard", "sonorant_corpora.switchboard:Switchboard")

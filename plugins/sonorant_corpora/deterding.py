@@ -40,7 +40,7 @@ class Deterding:
         if not test.any() or len(np.unique(speakers[~test])) < 2:
             raise SonorantError(f"{path} lacks its training or test speakers. Copy it again.")
         data = LabelledVectors(vectors.astype("f4"), classes.astype(int), speakers.astype(int))
-        return VectorCorpus("Deterding vowels", _WORDS, data.select(~test), data.select(test))
+        return VectorCorpus("Deterding vowels", data.select(~test), data.select(test))
 
 
 def _numbers(path: Path, width: int, header_lines: int) -> Array:

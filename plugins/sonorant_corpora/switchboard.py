@@ -11,7 +11,8 @@ from pathlib import Path
 from sonorant.data.corpus import Corpus, Utterance, hold_out
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.errors import SonorantError
-from sonorant.evaluation.nist import Rules, Scoring
+from sonorant.evaluation.nist import Rules
+from sonorant.evaluation.timed import Scoring
 from sonorant.formats.audio import SUFFIXES
 from sonorant.formats.files import read_lines
 from sonorant.formats.folder import files_under

@@ -7,16 +7,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from sonorant.errors import SonorantError
-from sonorant.registry import Register, hookimpl
+from sonorant.registry import Register, hookimpl, load_plugin
 
 if TYPE_CHECKING:
     from sonorant.api.align import align
+    from sonorant.api.arrays import Recording, extract
+    from sonorant.api.compare import compare
     from sonorant.api.decode import decode
     from sonorant.api.ema_predict import ema_predict
     from sonorant.api.ema_train import ema_train
     from sonorant.api.features import features
     from sonorant.api.kaldi import export_kaldi, import_kaldi, read_alignments, read_archive
     from sonorant.api.lm import lm_perplexity, lm_prune, lm_train
+    from sonorant.api.new_plugin import new_plugin
     from sonorant.api.plugins import plugins
     from sonorant.api.run import run
     from sonorant.api.score import score
@@ -25,41 +28,51 @@ if TYPE_CHECKING:
     from sonorant.api.validate import validate
     from sonorant.experiment.inversion import EmaModel
     from sonorant.experiment.model import Model
+    from sonorant.formats.settings import read_settings
 
 __all__ = [
     "EmaModel",
     "Model",
+    "Recording",
     "Register",
     "SonorantError",
     "align",
+    "compare",
     "decode",
     "ema_predict",
     "ema_train",
     "export_kaldi",
+    "extract",
     "features",
     "hookimpl",
     "import_kaldi",
     "lm_perplexity",
     "lm_prune",
     "lm_train",
+    "load_plugin",
+    "new_plugin",
     "plugins",
     "read_alignments",
     "read_archive",
+    "read_settings",
     "run",
     "score",
     "suspects",
     "train",
     "validate",
 ]
-_MODULES = {"Model": "experiment.model", "EmaModel": "experiment.inversion"}
-_MODULES |= dict.fromkeys(["lm_perplexity", "lm_prune", "lm_train"], "api.lm")
-_MODULES |= dict.fromkeys(
-    ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"], "api.kaldi"
-)
+_MODULES = {
+    "experiment.model": ["Model"],
+    "experiment.inversion": ["EmaModel"],
+    "formats.settings": ["read_settings"],
+    "api.arrays": ["Recording", "extract"],
+    "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],
+    "api.lm": ["lm_perplexity", "lm_prune", "lm_train"],
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
-    module = _MODULES.get(name, f"api.{name}")
+    module = next((module for module, names in _MODULES.items() if name in names), f"api.{name}")
     return getattr(importlib.import_module(f"sonorant.{module}"), name)

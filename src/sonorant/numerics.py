@@ -1,6 +1,7 @@
 """Compiled building blocks that several plugins share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,8 +18,10 @@ def kernel(function: F) -> F:
     Sums may be reordered so that they vectorise, but infinities keep their meaning.
     """
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiler = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
-    return cast(F, compiler(function))
+    compiled = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 @kernel

@@ -7,7 +7,7 @@ defaults, help text and `--set` validation. A field can be another plugin, calle
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import Field, field, fields, replace
+from dataclasses import Field, field, fields, is_dataclass, replace
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -65,7 +65,9 @@ def apply_settings(plugin: Any, settings: Settings, prefix: str = "") -> Any:
     for spec in fields(plugin):
         key, value = prefix + spec.name, getattr(plugin, spec.name)
         if "kind" in spec.metadata:
-            if key in settings and settings[key] != plugin_name(value):
+            if is_dataclass(settings.get(key)):  # from Python, a plugin may be given whole
+                value = settings[key]
+            elif key in settings and settings[key] != plugin_name(value):
                 value = registry.create(spec.metadata["kind"], str(settings[key]))
             changes[spec.name] = apply_settings(value, settings, f"{key}.")
         elif key in settings:
@@ -87,6 +89,12 @@ def configured(kind: str, name: str, settings: Settings | None = None) -> Any:
     plugin = apply_settings(registry.create(kind, name), settings or {})
     refuse_unknown(settings or {}, [plugin])
     return plugin
+
+
+def chosen(kind: str, usual: str, settings: Settings | None = None) -> Any:
+    """Return the `usual` plugin of `kind`, or the one that a setting called `kind` names."""
+    rest = dict(settings or {})
+    return configured(kind, str(rest.pop(kind, usual)), rest)
 
 
 def _checked(key: str, given: object, hint: Any, spec: Field[Any]) -> object:
@@ -133,3 +141,10 @@ def _number(text: str, hint: type, bounds: tuple[float, float, float] | None) ->
     if value > most:
         raise ValueError(f"it must be at most {most:g}")
     return hint(value)
+
+
+def shown(value: object) -> str:
+    """Return a value as `--set` takes it."""
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return "auto" if value is None else str(value)

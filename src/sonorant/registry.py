@@ -4,9 +4,13 @@ Each entry point in the group `sonorant` is a module with a `register_plugins` h
 import paths rather than classes, so that a command imports only the plugins that it uses.
 """
 
+import filecmp
 import hashlib
 import importlib.util
+import os
 import pkgutil
+import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -43,7 +47,7 @@ KINDS = (
     "recipe",
 )
 
-Register = Callable[[str, str, str], None]
+Register = Callable[[str, str, str | type], None]
 hookimpl = pluggy.HookimplMarker("sonorant")
 _hookspec = pluggy.HookspecMarker("sonorant")
 
@@ -51,7 +55,7 @@ _hookspec = pluggy.HookspecMarker("sonorant")
 class _Hooks:
     @_hookspec
     def register_plugins(self, register: Register) -> None:
-        """Call `register(kind, name, "module:Class")` for each plugin."""
+        """Call `register(kind, name, "module:Class")`, or with the class, for each plugin."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Entry:
     def load(self) -> Any:
         try:
             return pkgutil.resolve_name(self.target)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise SonorantError(
                 f"The {self.kind} plugin '{self.name}' failed to load: {error!r}. "
                 f"Repair or reinstall the package {self.package}."
@@ -87,11 +91,14 @@ class Registry:
         try:
             manager.register(load())
             manager.check_pending()
+            if not manager.hook.register_plugins.get_hookimpls():
+                raise SonorantError("it has no function register_plugins under @hookimpl")
             manager.hook.register_plugins(register=partial(self._add, package))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.failures.append(f"{label} (package {package}): {error!r}")
 
-    def _add(self, package: str, kind: str, name: str, target: str) -> None:
+    def _add(self, package: str, kind: str, name: str, target: str | type) -> None:
+        target = target if isinstance(target, str) else f"{target.__module__}:{target.__qualname__}"
         if kind not in (*KINDS, STORED):
             raise SonorantError(f"'{kind}' is not a kind of plugin. {suggestion(kind, KINDS)}")
         first = self.entries.setdefault((kind, name), Entry(kind, name, target, package))
@@ -125,6 +132,31 @@ def installed() -> Registry:
     return registry
 
 
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Register the plugins of one Python file, or of a package's folder, without installing it."""
+    place, registry = Path(path).absolute(), installed()
+    file, name = place / "__init__.py" if place.is_dir() else place, re.sub(r"\W", "_", place.stem)
+    spec: Any = importlib.util.spec_from_file_location(name, file)
+    if not spec or not file.is_file():
+        raise SonorantError(f"{path} is not a Python file or package. Check the path.")
+    known = importlib.util.find_spec(name)
+    if known and known.has_location and not filecmp.cmp(str(known.origin), file, shallow=False):
+        raise SonorantError(f"{path} has the name of another module. Rename it.")
+
+    def load() -> object:
+        if name not in sys.modules:
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
+        return sys.modules[name]
+
+    failures = len(registry.failures)
+    registry.add_module(load, str(path), place.name)
+    code_version.cache_clear()
+    if registry.failures[failures:]:
+        sys.modules.pop(name, None)
+        raise SonorantError(f"A plugin failed to load: {registry.failures.pop()}. Repair it.")
+
+
 def create(kind: str, name: str, /, **options: Any) -> Any:
     """Return the named plugin, with its defaults except for `options`."""
     return installed().find(kind, name).load()(**options)
@@ -136,8 +168,8 @@ def code_version() -> str:
     targets = ["sonorant", *(entry.target for entry in installed().entries.values())]
     hasher = hashlib.sha256()
     for package in sorted({target.partition(":")[0].partition(".")[0] for target in targets}):
-        spec = importlib.util.find_spec(package)
-        if spec and spec.origin:
+        spec = importlib.util.find_spec(package) if package != "__main__" else None
+        if spec and spec.has_location and spec.origin:
             origin = Path(spec.origin)
             files = origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin]
             for file in sorted(files):

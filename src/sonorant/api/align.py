@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.api import StrPath, optional_path
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults
 from sonorant.data.transcript import Transcript
 from sonorant.experiment import exports, outputs
@@ -31,9 +32,10 @@ class Aligned:
     faults: Faults
 
 
+@takes_arrays
 def align(
     model: StrPath | Model,
-    data: StrPath,
+    data: Data,
     out: StrPath,
     *,
     lexicon: StrPath | None = None,
@@ -50,7 +52,7 @@ def align(
     exports.check_export(export)
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     utterances = read_data(
-        Path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
+        data_path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
     )
     tokens = (token for utterance in utterances for token in utterance.words or ())
     model = for_alignment(model, optional_path(lexicon), tokens)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonorant.api import StrPath, optional_path, paths
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
@@ -34,9 +35,10 @@ class Decoded:
     faults: Faults
 
 
+@takes_arrays
 def decode(
     model: StrPath | Model,
-    data: StrPath,
+    data: Data,
     out: StrPath,
     *,
     lexicon: StrPath | None = None,
@@ -68,7 +70,7 @@ def decode(
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     model = model.for_log_likelihoods() if log_likelihoods else model
     utterances = read_data(
-        Path(data), False, faults, Reading(tiers, allow_pipes, model.takes_matrices)
+        data_path(data), False, faults, Reading(tiers, allow_pipes, model.takes_matrices)
     )
     extras = [
         *["nbest"] * bool(nbest),
@@ -149,7 +151,7 @@ def _write(
     if nbest:
         write_lines(folder / "nbest", _nbest_lines({u.id: said for u, said in results}, nbest))
     if phones:
-        heard = {u.id: [i.text for i in textgrids.phone_intervals(t, phones)] for u, t in results}
+        heard = {u.id: [i.text for i in t.phone_intervals(phones)] for u, t in results}
         write_transcripts(folder / "phones", heard)
 
 

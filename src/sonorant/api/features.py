@@ -8,6 +8,7 @@ import numpy as np
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
@@ -35,8 +36,9 @@ class _Extraction:
     features: FeatureExtractor = part("features", "mfcc", "the front end")
 
 
+@takes_arrays
 def features(
-    data: StrPath,
+    data: Data,
     out: StrPath,
     *,
     preset: str | None = None,
@@ -63,7 +65,7 @@ def features(
     extractor, faults = chosen.features, Faults()
     suffixes = {".raw", ".pcm", ".wav"} if files and files.headerless else audio.SUFFIXES
     utterances = read_data(
-        Path(data),
+        data_path(data),
         format == "kaldi",
         faults,
         Reading(tiers, allow_pipes, False, suffixes, whole=not tiers),

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from sonorant import registry
 from sonorant.api import StrPath, optional_path
 from sonorant.data import Array
 from sonorant.data.corpus import Faults
@@ -15,7 +14,7 @@ from sonorant.experiment.training import TrainingData, report_training
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import kaldi_ark
 from sonorant.formats.folder import Reading, read_data
-from sonorant.options import Settings, configured
+from sonorant.options import Settings, chosen
 
 
 def import_kaldi(
@@ -34,7 +33,7 @@ def import_kaldi(
 
     Weights are tuned on the transcribed `dev`. With `svm`, segmental SVMs learn from that data.
     """
-    exchange, faults = configured("exchange", "kaldi", settings), Faults()
+    exchange, faults = chosen("exchange", "kaldi", settings), Faults()
     how = Reading(allow_pipes=allow_pipes)
     train, tune = (read_data(Path(data), True, faults, how) if data else [] for data in (svm, dev))
     outputs.claim(Path(out), ["model.json"])
@@ -50,10 +49,9 @@ def import_kaldi(
     return model
 
 
-def export_kaldi(model: StrPath | Model, out: StrPath) -> None:
+def export_kaldi(model: StrPath | Model, out: StrPath, *, settings: Settings | None = None) -> None:
     """Write `out/exp`, `out/lang`, `out/dict` and `out/conf` as Kaldi's programs read them."""
-    loaded = Model.given(model)
-    registry.create("exchange", "kaldi").write(loaded, Path(out))
+    chosen("exchange", "kaldi", settings).write(Model.given(model), Path(out))
 
 
 def read_archive(path: StrPath) -> dict[str, Array]:

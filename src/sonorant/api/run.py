@@ -1,5 +1,6 @@
 """`sonorant run`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from sonorant import registry
@@ -17,6 +18,14 @@ def run(
     out: StrPath,
     *,
     corpus: StrPath | None = None,
+    train: StrPath | None = None,
+    test: StrPath | None = None,
+    dev: StrPath | None = None,
+    lexicon: StrPath | None = None,
+    letters: StrPath | None = None,
+    lm: StrPath | None = None,
+    tiers: Sequence[str] = (),
+    allow_pipes: bool = False,
     settings: Settings | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -24,13 +33,17 @@ def run(
     """Run a recipe, and write `results.json`, `report.html`, hypotheses and models in `out`.
 
     Finished stages stay in `out/cache`, so a later run repeats only what its changes affect.
+    The arguments from `train` to `allow_pipes` are options of the corpus, as for `custom`.
     """
-    plugin = apply_settings(registry.create("recipe", recipe), settings or {})
+    parts = {"train": train, "test": test, "dev": dev, "lexicon": lexicon, "letters": letters}
+    given = {**parts, "lm": lm, "tiers": list(tiers), "allow_pipes": allow_pipes}
+    settings = {**(settings or {}), **{f"corpus.{key}": v for key, v in given.items() if v}}
+    plugin = apply_settings(registry.create("recipe", recipe), settings)
     if corpus and not Path(corpus).exists():
         raise SonorantError(f"{corpus} does not exist. Give the corpus's folder as --corpus.")
     folder = Path(out)
     outputs.claim(folder, ["cache", "results.json", "report.html"])
     with Workspace(folder / "cache", jobs, scheduler) as workspace:
-        results = plugin.run(Path(corpus) if corpus else None, folder, settings or {}, workspace)
-    write_report(folder, recipe, results, workspace.seconds)
+        results = plugin.run(Path(corpus) if corpus else None, folder, settings, workspace)
+    write_report(folder, recipe, results, workspace.seconds, {"corpus": corpus, **settings})
     return results

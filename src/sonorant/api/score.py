@@ -8,13 +8,14 @@ from pathlib import Path
 
 from sonorant.api import StrPath
 from sonorant.errors import SonorantError, listing
-from sonorant.evaluation.nist import Rules, segment_errors
+from sonorant.evaluation.nist import Rules
 from sonorant.evaluation.significance import Comparison, compared
+from sonorant.evaluation.timed import segment_errors, side_errors
 from sonorant.evaluation.wer import Errors, count_errors
 from sonorant.formats.ctm import read_ctm
 from sonorant.formats.folder import read_data
 from sonorant.formats.glm import read_glm
-from sonorant.formats.stm import Segment, read_stm, side_of
+from sonorant.formats.stm import read_stm
 from sonorant.formats.table import is_trn, read_table, read_transcripts
 
 log = logging.getLogger("sonorant")
@@ -67,9 +68,11 @@ def _has(path: Path, form: str) -> bool:
 
 
 def _scored(reference: Path, hypothesis: Path, rules: Rules) -> Scored:
-    if _has(reference, "stm") or _has(reference, "ctm"):
-        segments = read_stm(reference) if _has(reference, "stm") else _whole_sides(reference)
-        return [(s.speaker, e) for s, e in segment_errors(segments, read_ctm(hypothesis), rules)]
+    if _has(reference, "stm"):
+        found = segment_errors(read_stm(reference), read_ctm(hypothesis), rules)
+        return [(segment.speaker, errors) for segment, errors in found]
+    if _has(reference, "ctm"):
+        return list(side_errors(read_ctm(reference), read_ctm(hypothesis), rules))
     if _has(hypothesis, "ctm"):
         raise SonorantError(
             f"{hypothesis} needs a reference with times. Give an .stm or .ctm file."
@@ -111,10 +114,3 @@ def _reference(path: Path) -> tuple[dict[str, tuple[str, ...]], dict[str, str]]:
         return {u.id: u.words or () for u in utterances}, {u.id: u.speaker for u in utterances}
     table = text.with_name("utt2spk")
     return read_transcripts(text), read_table(table) if table.exists() else {}
-
-
-def _whole_sides(path: Path) -> list[Segment]:
-    sides = defaultdict(list)
-    for word in sorted(read_ctm(path), key=lambda word: word.start):
-        sides[side_of(word.recording, word.channel)].append(word.text)
-    return [Segment(*side, "-".join(side), 0, 0, " ".join(texts)) for side, texts in sides.items()]

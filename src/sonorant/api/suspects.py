@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.api import StrPath
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults
 from sonorant.experiment import outputs
 from sonorant.experiment.extraction import extract_batches
@@ -15,7 +16,7 @@ from sonorant.experiment.workspace import Workspace
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.interfaces.systems import Suspect
-from sonorant.options import Settings, configured
+from sonorant.options import Settings, chosen
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,10 @@ class Suspects:
     faults: Faults
 
 
+@takes_arrays
 def suspects(
     model: StrPath | Model,
-    data: StrPath,
+    data: Data,
     out: StrPath,
     *,
     tiers: Sequence[str] = (),
@@ -38,10 +40,10 @@ def suspects(
     jobs: int | None = None,
 ) -> Suspects:
     """Write `out/segments.csv` and `out/utterances.csv`: where transcripts are probably wrong."""
-    auditor, faults, folder = configured("auditor", "clean-up", settings), Faults(), Path(out)
+    auditor, faults, folder = chosen("auditor", "clean-up", settings), Faults(), Path(out)
     model = Model.given(model)
     utterances = read_data(
-        Path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
+        data_path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
     )
     recordings = transcribed(utterances, model.recogniser.lexicon, faults)
     outputs.claim(folder, ["segments.csv", "utterances.csv"])

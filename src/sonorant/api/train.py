@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sonorant.api import StrPath, optional_path, paths
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults
 from sonorant.experiment import outputs
 from sonorant.experiment.extraction import is_given
@@ -17,15 +18,16 @@ from sonorant.formats.folder import Reading, read_data
 from sonorant.options import Settings, configured
 
 
+@takes_arrays
 def train(
-    data: StrPath,
+    data: Data,
     out: StrPath,
     *,
     lexicon: StrPath | None = None,
     letters: StrPath | None = None,
     lm: StrPath | None = None,
     text: StrPath | Sequence[StrPath] = (),
-    dev: StrPath | None = None,
+    dev: Data | None = None,
     system: str = "sat",
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
@@ -42,9 +44,9 @@ def train(
     """
     plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
     how = Reading(tiers, allow_pipes, is_given(plugin.features))
-    utterances = read_data(Path(data), True, faults, how)
+    utterances = read_data(data_path(data), True, faults, how)
     how = replace(how, matrices=utterances[0].kind == "matrix")
-    held_out = read_data(Path(dev), True, faults, how) if dev else []
+    held_out = read_data(data_path(dev), True, faults, how) if dev else []
     given = Inputs.read(
         utterances, optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     )

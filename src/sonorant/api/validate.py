@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sonorant.api import StrPath
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
@@ -43,8 +44,9 @@ class Validation:
             self.errors.extend(m for m in error.messages if m not in self.errors)
 
 
+@takes_arrays
 def validate(
-    data: StrPath,
+    data: Data,
     *,
     lexicon: StrPath | None = None,
     letters: StrPath | None = None,
@@ -56,7 +58,7 @@ def validate(
     """Check what `train` would be given, and return every fault that can be found."""
     found, utterances, sound = Validation(), [], dict[str, Path]()
     with found.checking():
-        utterances = read_data(Path(data), True, found.faults, Reading(tiers, allow_pipes))
+        utterances = read_data(data_path(data), True, found.faults, Reading(tiers, allow_pipes))
     ids = [*found.faults, *(utterance.id for utterance in utterances)]
     files = {
         "lexicon": (lexicon, read_any_lexicon),

@@ -8,12 +8,14 @@ from types import ModuleType
 
 from sonorant.cli import (
     align,
+    compare,
     decode,
     ema,
     export_kaldi,
     features,
     import_kaldi,
     lm,
+    new_plugin,
     plugins,
     run,
     score,
@@ -23,6 +25,7 @@ from sonorant.cli import (
 )
 from sonorant.cli.shared import Parser
 from sonorant.errors import SonorantError
+from sonorant.registry import load_plugin
 
 _COMMANDS: tuple[ModuleType, ...] = (
     validate,
@@ -35,7 +38,7 @@ _COMMANDS: tuple[ModuleType, ...] = (
     lm,
     ema,
 )
-_COMMANDS += (import_kaldi, export_kaldi, run, plugins)
+_COMMANDS += (import_kaldi, export_kaldi, run, compare, plugins, new_plugin)
 _INTERRUPTED = 130
 
 
@@ -43,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     logging.basicConfig(format="%(message)s")
     try:
+        for path in getattr(arguments, "plugin", None) or ():
+            load_plugin(path)
         return arguments.execute(arguments)
     except SonorantError as error:
         print(f"sonorant: {error}", file=sys.stderr)

@@ -3,8 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import DATA_HELP, add_work_flags, called, list_faults
-from sonorant.errors import SonorantError
+from sonorant.cli.shared import (
+    DATA_HELP,
+    add_jobs,
+    add_plugins,
+    add_work_flags,
+    called,
+    list_faults,
+)
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -17,7 +23,9 @@ def declare(parser: ArgumentParser) -> None:
     predict = actions.add_parser("predict", help="write tracks for new speech")
     predict.add_argument("model", metavar="MODEL", help="a model's folder")
     predict.add_argument("data", metavar="DATA", help=DATA_HELP)
-    add_work_flags(predict, "folder for a .csv file of each recording")
+    predict.add_argument("--out", required=True, help="folder for a .csv file of each recording")
+    add_jobs(predict)
+    add_plugins(predict)
     predict.set_defaults(action=_predict)
 
 
@@ -34,10 +42,6 @@ def _train(arguments: Namespace) -> int:
 
 
 def _predict(arguments: Namespace) -> int:
-    if arguments.settings:
-        raise SonorantError(
-            f"There is no option '{arguments.settings[0][0]}': predicting has none."
-        )
     done = called(sonorant.ema_predict, arguments)
     print(f"These tracks describe the vocal tract of {done.speaker}, whoever spoke the audio.")
     return list_faults(done.faults)

@@ -3,12 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
+from sonorant.cli.shared import add_plugins
 from sonorant.errors import SonorantError, suggestion
 from sonorant.registry import Entry
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", nargs="?", help="show this plugin's options")
+    add_plugins(parser)
 
 
 def execute(arguments: Namespace) -> int:
@@ -32,8 +34,7 @@ def execute(arguments: Namespace) -> int:
 
 
 def _print_options(entry: Entry) -> None:
-    from sonorant.options import describe
+    from sonorant.options import describe, shown
 
     for key, value, purpose in describe(entry.load()()):
-        shown = ",".join(map(str, value)) if isinstance(value, tuple) else value
-        print(f"    {key + '=' + ('auto' if value is None else str(shown)):<34} {purpose}")
+        print(f"    {key + '=' + shown(value):<34} {purpose}")

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
+import sonorant
 from sonorant.errors import suggestion
 
 T = TypeVar("T")
@@ -47,6 +48,11 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
 
 def add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    add_tiers(parser)
+    add_pipes(parser)
+
+
+def add_tiers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tier",
         dest="tiers",
@@ -55,7 +61,6 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a speaker's tier in TextGrid or .eaf files; may be repeated, or have a *",
     )
-    add_pipes(parser)
 
 
 def add_pipes(parser: argparse.ArgumentParser) -> None:
@@ -78,11 +83,21 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change an option; `sonorant plugins NAME` lists them",
     )
+    parser.add_argument("--config", metavar="FILE", help="options in TOML; --set overrides them")
+    add_plugins(parser)
+
+
+def add_plugins(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", metavar="FILE", action="append", help="a plugin that is not installed"
+    )
 
 
 def called(function: Callable[..., T], arguments: argparse.Namespace) -> T:
     """Call a command's function with those arguments that it has parameters for."""
-    given = {**vars(arguments), "settings": dict(getattr(arguments, "settings", ()))}
+    given = dict(vars(arguments))
+    filed = sonorant.read_settings(given["config"]) if given.get("config") else {}
+    given["settings"] = filed | dict(given.get("settings", ()))
     names = inspect.signature(function).parameters
     return function(**{name: given[name] for name in names if name in given})
 

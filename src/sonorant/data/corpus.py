@@ -2,14 +2,16 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from sonorant.data.graph import Grammar
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
+from sonorant.data.speller import Speller
 
 if TYPE_CHECKING:
-    from sonorant.evaluation.nist import Scoring
+    from sonorant.evaluation.timed import Scoring
 
 
 Faults = dict[str, str]  # for each utterance that had to be left out, the reason
@@ -57,10 +59,12 @@ class Corpus:
     train: Sequence[Utterance]
     test: Sequence[Utterance]
     lexicon: Lexicon
-    lm: NGramModel | None = None
+    lm: NGramModel | Grammar | None = None
     dev: Sequence[Utterance] = ()
     synthetic: bool = False
     scoring: "Scoring | None" = None
+    speller: Speller | None = None
+    faults: Faults = field(default_factory=dict)
 
     @property
     def label(self) -> str:

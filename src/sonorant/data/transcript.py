@@ -8,7 +8,8 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import END, word_spans
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.data.phones import PAUSE
+from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.tiers import Interval
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,19 @@ class Transcript:
     def phone_segments(self) -> Array:
         """The (N, 3) label, start frame and end frame of each phone."""
         return self.nbest.segments_of(0)
+
+    def word_intervals(self, start: float = 0.0) -> list[Interval]:
+        """Return the words, with times counted from `start` seconds before the utterance."""
+        times = (start + self.word_times).round(4).tolist()
+        return [Interval(a, b, word) for (a, b), word in zip(times, self.words, strict=True)]
+
+    def phone_intervals(
+        self, phones: Sequence[str], start: float = 0.0, pauses: bool = False
+    ) -> list[Interval]:
+        """Return the phones likewise, named by the lexicon's `phones`."""
+        times = (start + self.phone_segments[:, 1:] * self.shift).round(4).tolist()
+        pairs = zip(times, self.phone_segments[:, 0].tolist(), strict=True)
+        return [Interval(a, b, phones[n // PLACES]) for (a, b), n in pairs if pauses or n != PAUSE]
 
     @property
     def confidences(self) -> Array:

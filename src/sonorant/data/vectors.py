@@ -41,6 +41,5 @@ class LabelledVectors:
 @dataclass(frozen=True)
 class VectorCorpus:
     name: str
-    class_names: tuple[str, ...]
     train: LabelledVectors
     test: LabelledVectors

@@ -1,21 +1,16 @@
-"""NIST's conventions for scoring: alternatives, optional words, mapping rules and word times."""
+"""NIST's conventions for scoring: alternatives, optional words and mapping rules."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from sonorant.data.corpus import Utterance
-from sonorant.data.transcript import Transcript
-from sonorant.errors import SonorantError, listing
+from sonorant.errors import SonorantError
 from sonorant.evaluation import edits
-from sonorant.evaluation.wer import Errors, count_errors, scored_words
-from sonorant.formats.ctm import TimedWord, timed_words
+from sonorant.evaluation.wer import Errors, scored_words
 from sonorant.formats.glm import GlobalMap
-from sonorant.formats.stm import Segment, side_of
 
 _TAGS = re.compile(r"(?<!\\);.*")
 _INNER_HYPHEN = re.compile(r"(?<=[^( ])-(?=[^) ])")
@@ -91,70 +86,3 @@ def _scored(token: str) -> str:
     token = _TAGS.sub("", token).replace("\\;", ";")
     word = "".join(scored_words([token]))
     return f"({word})" if word and _BRACKETED.fullmatch(token) else word
-
-
-def segment_errors(
-    segments: Sequence[Segment], words: Iterable[TimedWord], rules: Rules
-) -> Iterator[tuple[Segment, Errors]]:
-    """Score each segment against the words whose middles come after the last and before its end."""
-    said, heard = defaultdict(list), defaultdict[tuple[str, str], list[tuple[float, str]]](list)
-    for segment in sorted(segments, key=lambda segment: segment.start):
-        said[side_of(segment.recording, segment.channel)].append(segment)
-    for word in sorted(words, key=lambda word: word.start):
-        heard[side_of(word.recording, word.channel)] += _middles(word, rules)
-    if extra := sorted(heard.keys() - said.keys()):
-        raise SonorantError(
-            f"The reference lacks these recordings and channels: {listing(map(' '.join, extra))}. "
-            "Give the reference first, and check that both use the same names."
-        )
-    for side, own in said.items():
-        waiting = heard[side][::-1]
-        for segment in own:
-            taken = []
-            while waiting and (segment is own[-1] or waiting[-1][0] < segment.end):
-                taken.append(waiting.pop()[1])
-            if not segment.ignored:
-                text = rules.mapped(segment.text, "stm", "ref")
-                yield segment, rules.errors(text, " ".join(taken))
-
-
-def _middles(word: TimedWord, rules: Rules) -> list[tuple[float, str]]:
-    """Return the middle and text of each word that `word` is mapped to. They share its time."""
-    text = rules.mapped(word.text, "ctm", "hyp")
-    if "{" in text:  # alternatives stay together, at the latest of their middles
-        longest = max(len(choice.strip("{} ").split()) for choice in text.split("/"))
-        return [(word.start + word.length * (1 - 0.5 / max(longest, 1)), text)]
-    parts = text.split()
-    return [(word.start + word.length * (n + 0.5) / len(parts), p) for n, p in enumerate(parts)]
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """How a corpus is scored: without its `unscored` words, and by time if it has `segments`."""
-
-    unscored: frozenset[str] = frozenset()
-    segments: Sequence[Segment] = ()
-    rules: Rules = Rules()
-
-    def spoken(self, words: Iterable[str]) -> tuple[str, ...]:
-        return tuple(word for word in words if word not in self.unscored)
-
-    def timed(self, results: Iterable[tuple[Utterance, Transcript]]) -> list[TimedWord]:
-        return [word for word in timed_words(results) if word.text not in self.unscored]
-
-    def errors(
-        self, utterances: Sequence[Utterance], transcripts: Mapping[str, Transcript]
-    ) -> list[Errors]:
-        """Return each utterance's errors. A segment's go to the nearest one on its channel."""
-        if not self.segments:
-            heard = (transcripts[u.id].words if u.id in transcripts else () for u in utterances)
-            pairs = zip(utterances, heard, strict=True)
-            return [count_errors(self.spoken(u.words or ()), self.spoken(h)) for u, h in pairs]
-        totals, sides = [Errors()] * len(utterances), defaultdict(list)
-        for n, utterance in enumerate(utterances):
-            sides[side_of(utterance.source, utterance.channel_name)].append(n)
-        words = self.timed((u, transcripts[u.id]) for u in utterances if u.id in transcripts)
-        for segment, errors in segment_errors(self.segments, words, self.rules):
-            near = sides[side_of(segment.recording, segment.channel)] or [0]
-            totals[min(near, key=lambda n: abs(utterances[n].start - segment.start))] += errors
-        return totals

@@ -11,8 +11,8 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
-from sonorant.evaluation.nist import Scoring
 from sonorant.evaluation.significance import compared, ratio_interval
+from sonorant.evaluation.timed import Scoring
 
 
 @dataclass(frozen=True)

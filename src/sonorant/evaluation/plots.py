@@ -9,8 +9,6 @@ from matplotlib.figure import Figure
 from sonorant.data import Array
 from sonorant.evaluation.results import Picture
 
-Tier = Sequence[tuple[str, float, float]]  # label, start and end in seconds
-
 
 def picture(figure: Figure, description: str) -> Picture:
     buffer = io.BytesIO()
@@ -48,24 +46,3 @@ def confusions(counts: Array, names: Sequence[str]) -> Picture:
     axes.set_yticks(range(len(names)), names, size=8, parse_math=False)
     axes.set(xlabel="heard", ylabel="said")
     return picture(figure, "Phone confusion matrix")
-
-
-def spectrogram(samples: Array, rate: int, tiers: Mapping[str, Tier]) -> Picture:
-    """Draw a wide-band spectrogram above tiers of labelled intervals."""
-    figure = Figure((9, 2.6 + 0.35 * len(tiers)), layout="constrained")
-    top, *rows = figure.subplots(1 + len(tiers), sharex=True, height_ratios=[7, *[1] * len(tiers)])
-    size, dither = rate // 125, np.random.default_rng(0).normal(size=len(samples))
-    *_, image = top.specgram(
-        samples + dither, NFFT=size, Fs=rate, noverlap=size * 3 // 4, cmap="Greys"
-    )
-    image.set_clim(image.get_clim()[1] - 65, None)
-    top.set(ylabel="Hz")
-    for axes, (name, tier) in zip(rows, tiers.items(), strict=True):
-        axes.set_yticks([0.5], [name], size=8)
-        for label, start, end in tier:
-            axes.axvspan(start, end, facecolor="#e3edf7", edgecolor="#46709b", linewidth=0.6)
-            axes.text(
-                (start + end) / 2, 0.5, label, ha="center", va="center", size=7, parse_math=False
-            )
-    rows[-1].set(xlabel="seconds", xlim=(0, len(samples) / rate))
-    return picture(figure, "Spectrogram with its segments")

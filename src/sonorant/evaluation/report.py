@@ -10,12 +10,31 @@ import jinja2
 
 from sonorant.evaluation.results import Results, Section, Table
 from sonorant.formats.files import write_lines
+from sonorant.options import Settings
+from sonorant.registry import code_version
 
-_LIBRARIES = ("sonorant", "numpy", "numba", "scipy", "kaldifst")
+_LISTED = 200  # skipped utterances; results.json has them all
+_LIBRARIES = (
+    "sonorant",
+    "numpy",
+    "numba",
+    "scipy",
+    "scikit-learn",
+    "kaldifst",
+    "soundfile",
+    "soxr",
+)
 
 
-def write_report(out: Path, recipe: str, results: Results, seconds: dict[str, float]) -> None:
-    versions = {"python": platform.python_version(), **{n: metadata.version(n) for n in _LIBRARIES}}
+def write_report(
+    out: Path,
+    recipe: str,
+    results: Results,
+    seconds: dict[str, float],
+    given: Settings | None = None,
+) -> None:
+    """`given` is the corpus's folder and the settings that the user gave."""
+    options = (pair for own in results.options.values() for pair in own.items())
     record = {
         "recipe": recipe,
         "corpus": results.corpus,
@@ -26,18 +45,31 @@ def write_report(out: Path, recipe: str, results: Results, seconds: dict[str, fl
         "skipped": results.faults,
         "seconds": {stage: round(spent, 2) for stage, spent in seconds.items()},
         "options": results.options,
-        "versions": versions,
+        "given": given or {},
+        "seeds": {"built in": 0} | {key: value for key, value in options if key.endswith("seed")},
+        "versions": _versions(),
+        "items": results.items,
     }
-    write_lines(out / "results.json", [json.dumps(record, indent=2, ensure_ascii=False)])
+    text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
+    write_lines(out / "results.json", [text])
     sections = [*results.sections, _times(seconds)]
     if results.faults:
-        skipped = Table(["utterance", "reason"], list(results.faults.items()))
-        sections.append(Section("Skipped utterances", "These could not be used.", [skipped]))
+        skipped = Table(["utterance", "reason"], list(results.faults.items())[:_LISTED])
+        sections.append(
+            Section("Skipped utterances", f"{len(results.faults)} could not be used.", [skipped])
+        )
     templates = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     page = environment.get_template("report.html").render(sections=sections, **record)
     write_lines(out / "report.html", [page])
+
+
+def _versions() -> dict[str, str]:
+    """`source` is a hash of the core and the plugins, which fixes the built-in seeds too."""
+    packages = {point.dist.name for point in metadata.entry_points(group="sonorant") if point.dist}
+    found = {name: metadata.version(name) for name in (*_LIBRARIES, *sorted(packages))}
+    return {"python": platform.python_version(), **found, "source": code_version()[:12]}
 
 
 def _times(seconds: dict[str, float]) -> Section:

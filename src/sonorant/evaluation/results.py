@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sonorant.data.tiers import Interval
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,6 +48,18 @@ class AlignedErrors:
 
 
 @dataclass(frozen=True)
+class Clip:
+    """An utterance's sound and spectrogram, its segmentations by name, and its aligned words."""
+
+    name: str
+    seconds: float
+    mp3: bytes
+    jpeg: bytes
+    tiers: dict[str, list[Interval]]
+    pairs: list[tuple[str | None, str | None]]
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     text: str
@@ -53,17 +67,22 @@ class Section:
     pictures: Sequence[Picture] = ()
     errors: Sequence[AlignedErrors] = ()
     players: Sequence[Player] = ()
+    clips: Sequence[Clip] = ()
 
 
 @dataclass(frozen=True)
 class Results:
-    """`systems` has each system's figures. The first section's first table is the headline."""
+    """`systems` has each system's figures. The first section's first table is the headline.
+
+    For paired tests, `items` has the test set's `ids` and `speakers`, and by system their `errors`.
+    """
 
     corpus: str
     systems: dict[str, dict[str, Any]]
     sections: Sequence[Section]
     options: dict[str, Any] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
+    items: dict[str, Any] = field(default_factory=dict)
 
 
 def _shown(value: object) -> str:

@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sonorant.data.alignment import LABEL
-from sonorant.data.corpus import Utterance
 from sonorant.data.phones import PAUSE, PLACES
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import plots, wer
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import AlignedErrors, Section, Table
-from sonorant.formats.audio import read_audio
 
-_LISTED = 150  # wrong utterances shown for each system
+_LISTED = 1500  # words of wrong utterances shown for each system
 _FACTORS = np.geomspace(0.1, 10_000, 16).tolist()
 
 
@@ -47,8 +45,9 @@ def aligned_errors(outcomes: Mapping[str, Outcome]) -> Section:
     for name, outcome in outcomes.items():
         wrong = [u for u, count in zip(outcome.utterances, outcome.errors, strict=True) if count]
         title = f"{name}: {len(wrong)} of {len(outcome.utterances)} utterances have errors"
-        title += f" (the first {_LISTED} are shown)" * (len(wrong) > _LISTED)
-        lists.append(AlignedErrors(title, {u.id: outcome.pairs(u) for u in wrong[:_LISTED]}))
+        count = int((np.cumsum([1 + len(u.words or ()) for u in wrong]) <= _LISTED).sum())
+        title += f" (the first {count} are shown)" * (count < len(wrong))
+        lists.append(AlignedErrors(title, {u.id: outcome.pairs(u) for u in wrong[:count]}))
     return Section("Aligned errors", "What was said stands above what was heard.", errors=lists)
 
 
@@ -84,32 +83,3 @@ def phone_confusions(
     text = f"The phones that {name} heard, against those of each transcript's forced alignment."
     pictures = [plots.confusions(counts[np.ix_(used, used)], names)] if names else []
     return Section("Phone confusions", text, pictures=pictures)
-
-
-def segments(
-    name: str, outcome: Outcome, references: Mapping[str, Transcript], phones: Sequence[str]
-) -> list[Section]:
-    """Return a section on one utterance: a short one with an error, where there is one."""
-    both = references.keys() & outcome.transcripts.keys()
-    pairs = zip(outcome.utterances, outcome.errors, strict=True)
-    ranked = [
-        (not count, abs(len(u.words or ()) - 5), u.id, u) for u, count in pairs if u.id in both
-    ]
-    if not ranked:
-        return []
-    utterance: Utterance = min(ranked)[-1]
-    tiers = {
-        **_tiers("said", references[utterance.id], phones),
-        **_tiers("heard", outcome.transcripts[utterance.id], phones),
-    }
-    text = f"{utterance.id}: the forced alignment of its transcript, and what {name} heard."
-    return [Section("Segments", text, pictures=[plots.spectrogram(*read_audio(utterance), tiers)])]
-
-
-def _tiers(name: str, transcript: Transcript, phones: Sequence[str]) -> dict[str, plots.Tier]:
-    words, shift = zip(transcript.words, transcript.word_times, strict=True), transcript.shift
-    spoken = (row for row in transcript.phone_segments if row[LABEL] != PAUSE)
-    return {
-        f"{name} words": [(word, start, end) for word, (start, end) in words],
-        f"{name} phones": [(phones[x // PLACES], a * shift, b * shift) for x, a, b in spoken],
-    }

@@ -16,8 +16,8 @@ _FEWEST_TO_TEST = 10  # with fewer speakers, even a win on each could not be sig
 class Comparison:
     """The % more errors than another system's, its 95 % interval, and a two-sided p-value."""
 
-    errors: int
-    other_errors: int
+    errors: float
+    other_errors: float
     change: float
     interval: tuple[float, float]
     p: float
@@ -32,7 +32,7 @@ class Comparison:
 
 
 def compared(
-    errors: Sequence[int] | Array, others: Sequence[int] | Array, speakers: Sequence[str]
+    errors: Sequence[float] | Array, others: Sequence[float] | Array, speakers: Sequence[str]
 ) -> Comparison:
     """Compare two systems' errors on each utterance, by a paired permutation test."""
     extra, (names, groups) = np.subtract(errors, others), np.unique(speakers, return_inverse=True)
@@ -40,13 +40,17 @@ def compared(
     sizes, counts = np.unique_counts(np.abs(np.bincount(groups, extra) if by_speaker else extra))
     # Swapping each pair at random gives each size a binomial number of plus signs.
     pluses = np.random.default_rng(0).binomial(counts, 0.5, (10 * _RESAMPLES, len(counts)))
-    p = (1 + (np.abs((2 * pluses - counts) @ sizes) >= abs(extra.sum())).sum()) / (1 + len(pluses))
+    p = (1 + (np.abs((2 * pluses - counts) @ sizes) >= abs(extra.sum()) - 1e-9).sum()) / (
+        1 + len(pluses)
+    )
     change, interval = (
         100 * extra.sum() / max(sum(others), 1),
         ratio_interval(extra, others, speakers),
     )
     unit = "speaker" if by_speaker else "utterance"
-    return Comparison(int(sum(errors)), int(sum(others)), float(change), interval, float(p), unit)
+    return Comparison(
+        np.sum(errors).item(), np.sum(others).item(), float(change), interval, float(p), unit
+    )
 
 
 def ratio_interval(

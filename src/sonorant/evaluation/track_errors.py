@@ -1,7 +1,9 @@
 """How far predicted tracks are from measured ones."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,3 +63,15 @@ class Trial:
         averages = (TrackErrors.of(t, self.smooth).rows[-1] for t in (self.test, self.steady))
         names = "rmse", "r", "rmse_without_trend", "r_without_trend"
         return dict(zip(names, (x for pair in averages for x in pair), strict=True))
+
+
+def paired_items(trials: Mapping[str, Mapping[str, Trial]]) -> dict[str, Any]:
+    """Return each test take's mean RMSE under each system, given trials by speaker and system."""
+    takes, errors = [], defaultdict(list)
+    for speaker, own in trials.items():
+        takes += [(take.id, speaker) for take in next(iter(own.values())).test]
+        for name, trial in own.items():
+            pairs = zip(trial.test, trial.smooth, strict=True)
+            errors[name] += [TrackErrors.of([take], [t]).rows[-1][0] or 0.0 for take, t in pairs]
+    ids, speakers = zip(*takes, strict=True)
+    return {"ids": ids, "speakers": speakers, "errors": dict(errors)}

@@ -30,6 +30,12 @@ class Method:
 
     def error(self, train: LabelledVectors, test: LabelledVectors, workspace: Workspace) -> float:
         """Return the percentage of `test` that is classified wrongly."""
+        return 100 * float(self.mistakes(train, test, workspace).mean())
+
+    def mistakes(
+        self, train: LabelledVectors, test: LabelledVectors, workspace: Workspace
+    ) -> Array:
+        """Return 1 for each test vector that is classified wrongly, and 0 for the others."""
         if self.adapted:
             train, test = train.centred_by_speaker(), test.centred_by_speaker()
         train, count = train.with_shifted_copies(self.copies), train.classes.max() + 1
@@ -37,7 +43,7 @@ class Method:
         scores = trained.scores(test.vectors)
         for own in test.speaker_masks() if self.adapted else ():
             scores[own] = _pooled(test.vectors[own], scores[own])
-        return 100 * float(np.mean(scores.argmax(axis=1) != test.classes))
+        return (scores.argmax(axis=1) != test.classes).astype(int)
 
 
 def chosen_by_speakers(

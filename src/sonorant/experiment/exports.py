@@ -13,7 +13,7 @@ from sonorant.data.lattice import Lattice
 from sonorant.errors import SonorantError
 from sonorant.experiment import outputs
 from sonorant.experiment.model import Model
-from sonorant.experiment.textgrids import Result, phone_intervals, word_intervals
+from sonorant.experiment.textgrids import Result
 from sonorant.formats import htk_labels, htk_lattice, kaldi_ark, kaldi_lattice
 from sonorant.lattices.words import word_lattice
 
@@ -38,8 +38,8 @@ def write_alignments(folder: Path, export: str, model: Model, results: Sequence[
         kaldi_ark.write_alignments(folder / "ali.gz", rows)
     else:
         phones = model.recogniser.lexicon.phones
-        htk_labels.write_mlf(folder / "words.mlf", {u.id: word_intervals(t) for u, t in ordered})
-        spoken = {u.id: phone_intervals(t, phones, pauses=True) for u, t in ordered}
+        htk_labels.write_mlf(folder / "words.mlf", {u.id: t.word_intervals() for u, t in ordered})
+        spoken = {u.id: t.phone_intervals(phones, pauses=True) for u, t in ordered}
         htk_labels.write_mlf(folder / "phones.mlf", spoken)
 
 

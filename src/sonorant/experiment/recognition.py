@@ -11,9 +11,10 @@ from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation import sections
-from sonorant.evaluation.nist import Scoring
+from sonorant.evaluation.clips import listening
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Results
+from sonorant.evaluation.timed import Scoring
 from sonorant.experiment import outputs
 from sonorant.experiment.model import Model
 from sonorant.experiment.training import TrainingData
@@ -57,7 +58,7 @@ class Experiment:
         self.label = corpus.label + f", {folds} folds of its training speakers" * bool(folds)
         scoring = corpus.scoring or Scoring()
         self.scoring = replace(scoring, segments=()) if folds else scoring
-        self.faults: Faults = {}
+        self.faults: Faults = dict(corpus.faults)
         self._outcomes: dict[System, Outcome] = {}
 
     def system(self, name: str, changes: Settings | None = None) -> Any:
@@ -126,23 +127,25 @@ class RecognitionRecipe(ABC):
         for name, system in systems.items():
             models = experiment.models(system)
             if not self.folds:
-                models[0].save(out / "models" / name)
+                replace(models[0], speller=experiment.corpus.speller).save(out / "models" / name)
             outcome = outcomes[name] = experiment.outcome(system, models)
             _write_hypotheses(out / "hyp", name, outcome)
             figures[name] = _figures(outcome)
         extras = [study.run(experiment) for study in studies]
         with workspace.timed("illustrate"):
-            last = name, outcome, experiment.references(models), models[0].recogniser.lexicon.phones
+            references, phones = experiment.references(models), models[0].recogniser.lexicon.phones
             parts = [
                 sections.error_rates(outcomes, f"Measured on {experiment.label}."),
                 *sections.combination(outcomes),
                 *extras,
                 sections.aligned_errors(outcomes),
-                sections.phone_confusions(*last),
-                *sections.segments(*last),
+                listening(outcomes, references, phones),
+                sections.phone_confusions(name, outcome, references, phones),
             ]
         options = recorded({"recipe": self, **systems})
-        return Results(experiment.label, figures, parts, options, experiment.faults)
+        return Results(
+            experiment.label, figures, parts, options, experiment.faults, _items(outcomes)
+        )
 
 
 def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
@@ -160,6 +163,16 @@ def _write_hypotheses(folder: Path, name: str, outcome: Outcome) -> None:
         (u, outcome.transcripts[u.id]) for u in outcome.utterances if u.id in outcome.transcripts
     )
     write_ctm(folder / f"{name}.ctm", outcome.scoring.timed(done))
+
+
+def _items(outcomes: dict[str, Outcome]) -> dict[str, Any]:
+    tested = next(iter(outcomes.values())).utterances
+    errors = {name: outcome.errors.tolist() for name, outcome in outcomes.items()}
+    return {
+        "ids": [u.id for u in tested],
+        "speakers": [u.speaker for u in tested],
+        "errors": errors,
+    }
 
 
 def _figures(outcome: Outcome) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sonorant.data.corpus import Faults, Utterance
-from sonorant.data.phones import PAUSE, PLACES
-from sonorant.data.tiers import Interval, Tier
+from sonorant.data.tiers import Tier
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.experiment import outputs
@@ -44,19 +43,6 @@ def write_textgrids(
             (folder / name).unlink(missing_ok=True)
 
 
-def word_intervals(said: Transcript, start: float = 0.0) -> list[Interval]:
-    times = (start + said.word_times).round(4).tolist()
-    return [Interval(a, b, word) for (a, b), word in zip(times, said.words, strict=True)]
-
-
-def phone_intervals(
-    said: Transcript, phones: Sequence[str], start: float = 0.0, pauses: bool = False
-) -> list[Interval]:
-    times = (start + said.phone_segments[:, 1:] * said.shift).round(4).tolist()
-    pairs = zip(times, said.phone_segments[:, 0].tolist(), strict=True)
-    return [Interval(a, b, phones[n // PLACES]) for (a, b), n in pairs if pauses or n != PAUSE]
-
-
 def _tiers(results: Sequence[Result], phones: Sequence[str] | None) -> Iterator[Tier]:
     by_speaker = defaultdict(list)
     for utterance, said in results:
@@ -64,9 +50,9 @@ def _tiers(results: Sequence[Result], phones: Sequence[str] | None) -> Iterator[
         by_speaker[utterance.tier or named].append((utterance.start, said))
     for speaker, own in by_speaker.items():
         prefix = f"{speaker} - " * (len(by_speaker) > 1)
-        yield Tier(f"{prefix}words", [i for start, s in own for i in word_intervals(s, start)])
+        yield Tier(f"{prefix}words", [i for start, s in own for i in s.word_intervals(start)])
         if phones:
-            spoken = [i for start, s in own for i in phone_intervals(s, phones, start)]
+            spoken = [i for start, s in own for i in s.phone_intervals(phones, start)]
             yield Tier(f"{prefix}phones", spoken)
 
 

@@ -51,7 +51,7 @@ class TrainingData:
     faults: Faults
     text: Sequence[Sequence[str]] = ()
     heard: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    _features: dict[object, Shelf[Batch]] = field(default_factory=dict)
+    _features: dict[object, Shelf[Batch]] = field(default_factory=dict, init=False)
 
     @classmethod
     def prepare(

@@ -132,4 +132,7 @@ def _stored_class(kind: str, name: str, package: str) -> Any:
         return pkgutil.resolve_name(_CORE[name])
     if entry := registry.installed().entries.get((kind, name)):
         return entry.load()
-    raise SonorantError(f"It needs the plugin '{name}'. Install the package {package}.")
+    remedy = (
+        f"Give --plugin {package}" if package.endswith(".py") else f"Install the package {package}"
+    )
+    raise SonorantError(f"It needs the plugin '{name}'. {remedy}.")

@@ -1,0 +1,69 @@
+"""Makes estimators from text, and stores them, without running either as code."""
+
+import ast
+import pkgutil
+from functools import cache
+from typing import Any
+
+import numpy as np
+import skops.io
+from sklearn.utils import all_estimators
+
+from sonorant.data import Array
+from sonorant.errors import SonorantError, suggestion
+
+_HARMLESS = ("numpy.dtype", "builtins.slice")
+
+
+def made(text: str) -> Any:
+    """Return the estimator that a name or a constructor call gives, with its draws seeded."""
+    try:
+        node = ast.parse(text.strip(), mode="eval").body
+        estimator = _value(node if isinstance(node, ast.Call) else ast.Call(node, [], []))
+    except SonorantError:
+        raise
+    except (SyntaxError, ValueError, TypeError) as error:
+        raise SonorantError(
+            f"estimator={text} is not valid: {error}. Write it as SVC(C=2), with plain values."
+        ) from error
+    unseeded = (
+        k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
+    )
+    return estimator.set_params(**dict.fromkeys(unseeded, 0))
+
+
+def _value(node: ast.expr) -> Any:
+    if isinstance(node, ast.List | ast.Tuple):
+        return (list if isinstance(node, ast.List) else tuple)(map(_value, node.elts))
+    if not isinstance(node, ast.Call):
+        return ast.literal_eval(node)
+    name = ast.unparse(node.func).rpartition(".")[2]
+    if name not in _classes():
+        raise SonorantError(
+            f"scikit-learn has no estimator '{name}'. {suggestion(name, _classes())}"
+        )
+    return _classes()[name](
+        *map(_value, node.args), **{k.arg: _value(k.value) for k in node.keywords}
+    )
+
+
+@cache
+def _classes() -> dict[str, Any]:
+    return dict(all_estimators())
+
+
+def packed(estimator: Any) -> Array:
+    return np.frombuffer(skops.io.dumps(estimator), np.uint8)
+
+
+def unpacked(contents: Array) -> Any:
+    """Beyond what skops trusts, only scikit-learn's own classes are built."""
+    data = contents.tobytes()
+    unusual = skops.io.get_untrusted_types(data=data)
+    for name in unusual:
+        own = name.startswith("sklearn.") and isinstance(pkgutil.resolve_name(name), type)
+        if not own and name not in _HARMLESS:
+            raise SonorantError(
+                f"The estimator holds {name}, which is not safe to load. Use another."
+            )
+    return skops.io.loads(data, trusted=unusual)

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Installs Sonorant outside the checkout in each way that a user may, and runs the demo from there.
+# Usage: check_packages.sh OLDEST_PYTHON NEWEST_PYTHON
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+cd "$work"
+git clone --quiet "$root" source
+
+demo() {
+    "$1/bin/sonorant" run alphadigits --out "$2" --set systems="$3" "${@:4}"
+    test -s "$2/report.html"
+}
+
+"$1" -m venv old
+old/bin/pip install --quiet build
+old/bin/python -m build --outdir dist source > /dev/null
+old/bin/pip install --quiet dist/*.tar.gz "$root/examples/sonorant_gammatone"
+demo old from-sdist tri --set features=gammatone
+old/bin/pip install --quiet --force-reinstall --no-deps "git+file://$work/source"
+demo old from-git mono
+
+"$2" -m venv new
+new/bin/pip install --quiet dist/*.whl
+test -e new/lib/*/site-packages/sonorant/py.typed
+# Root can write anywhere, so a file stands where each of the compiler's caches would go.
+for folder in $(find new/lib/*/site-packages/sonorant* -name __pycache__); do
+    rm -r "$folder" && touch "$folder"
+done
+chmod -R a-w new
+touch no-home
+HOME=$work/no-home XDG_CACHE_HOME=$work/no-home demo new from-wheel sat+svm

@@ -1,0 +1,129 @@
+"""Scores words that have times, against segments or other timed words, as sclite does."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data.corpus import Utterance
+from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError, listing
+from sonorant.evaluation.nist import Rules
+from sonorant.evaluation.wer import Errors, count_errors
+from sonorant.formats.ctm import TimedWord, timed_words
+from sonorant.formats.stm import Segment, side_of
+
+Side, Words = tuple[str, str], list[TimedWord]
+_LONGEST_CHUNK = 2000
+_CHUNK = 50  # sclite aligns about this many timed words at once
+
+
+def segment_errors(
+    segments: Sequence[Segment], words: Iterable[TimedWord], rules: Rules
+) -> Iterator[tuple[Segment, Errors]]:
+    """Score each segment against the words whose middles come after the last and before its end."""
+    said, heard = defaultdict(list), _by_side(words)
+    for segment in sorted(segments, key=lambda segment: segment.start):
+        said[side_of(segment.recording, segment.channel)].append(segment)
+    _require_sides(said.keys(), heard.keys())
+    for side, own in said.items():
+        waiting = [part for word in heard[side] for part in _middles(word, rules)][::-1]
+        for segment in own:
+            taken = []
+            while waiting and (segment is own[-1] or waiting[-1][0] < segment.end):
+                taken.append(waiting.pop()[1])
+            if not segment.ignored:
+                text = rules.mapped(segment.text, "stm", "ref")
+                yield segment, rules.errors(text, " ".join(taken))
+
+
+def side_errors(
+    reference: Iterable[TimedWord], hypothesis: Iterable[TimedWord], rules: Rules
+) -> Iterator[tuple[str, Errors]]:
+    """Yield the name of a recording's channel, and the errors, for each stretch between pauses."""
+    said, heard = _by_side(reference), _by_side(hypothesis)
+    _require_sides(said.keys(), heard.keys())
+    for side, own in said.items():
+        for chunk in _chunks(own, heard[side]):
+            first, second = (" ".join(word.text for word in words) for words in chunk)
+            mapped = rules.mapped(first, "ctm", "ref"), rules.mapped(second, "ctm", "hyp")
+            yield "-".join(side), rules.errors(*mapped)
+
+
+def _chunks(said: Words, heard: Words) -> Iterator[tuple[Words, Words]]:
+    """Cut both lists at the last pause that they share within a chunk's length, again and again."""
+    size = _CHUNK
+    while said and heard and max(len(said), len(heard)) > size and size < _LONGEST_CHUNK:
+        (starts, ends), (other_starts, other_ends) = _pauses(said, size), _pauses(heard, size)
+        shared = np.maximum.outer(starts, other_starts) <= np.minimum.outer(ends, other_ends)
+        if not shared[1:, 1:].any():
+            size *= 2
+            continue
+        rows, columns = np.argwhere(shared[1:, 1:])[-1] + 2
+        yield said[:rows], heard[:columns]
+        said, heard, size = said[rows:], heard[columns:], _CHUNK
+    yield said, heard
+
+
+def _pauses(words: Words, last: int) -> tuple[list[float], list[float]]:
+    """Return the start and the end of the pause after each word up to the `last`."""
+    ends = [*(word.start for word in words[1 : last + 2]), np.inf]
+    return [word.start + word.length for word in words[: last + 1]], ends[: last + 1]
+
+
+def _by_side(words: Iterable[TimedWord]) -> defaultdict[Side, Words]:
+    sides = defaultdict(list)
+    for word in sorted(words, key=lambda word: word.start):
+        sides[side_of(word.recording, word.channel)].append(word)
+    return sides
+
+
+def _require_sides(said: Set[Side], heard: Set[Side]) -> None:
+    if extra := sorted(heard - said):
+        raise SonorantError(
+            f"The reference lacks these recordings and channels: {listing(map(' '.join, extra))}. "
+            "Give the reference first, and check that both use the same names."
+        )
+
+
+def _middles(word: TimedWord, rules: Rules) -> list[tuple[float, str]]:
+    """Return the middle and text of each word that `word` is mapped to. They share its time."""
+    text = rules.mapped(word.text, "ctm", "hyp")
+    if "{" in text:  # alternatives stay together, at the latest of their middles
+        longest = max(len(choice.strip("{} ").split()) for choice in text.split("/"))
+        return [(word.start + word.length * (1 - 0.5 / max(longest, 1)), text)]
+    parts = text.split()
+    return [(word.start + word.length * (n + 0.5) / len(parts), p) for n, p in enumerate(parts)]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a corpus is scored: without its `unscored` words, and by time if it has `segments`."""
+
+    unscored: frozenset[str] = frozenset()
+    segments: Sequence[Segment] = ()
+    rules: Rules = Rules()
+
+    def spoken(self, words: Iterable[str]) -> tuple[str, ...]:
+        return tuple(word for word in words if word not in self.unscored)
+
+    def timed(self, results: Iterable[tuple[Utterance, Transcript]]) -> list[TimedWord]:
+        return [word for word in timed_words(results) if word.text not in self.unscored]
+
+    def errors(
+        self, utterances: Sequence[Utterance], transcripts: Mapping[str, Transcript]
+    ) -> list[Errors]:
+        """Return each utterance's errors. A segment's go to the nearest one on its channel."""
+        if not self.segments:
+            heard = (transcripts[u.id].words if u.id in transcripts else () for u in utterances)
+            pairs = zip(utterances, heard, strict=True)
+            return [count_errors(self.spoken(u.words or ()), self.spoken(h)) for u, h in pairs]
+        totals, sides = [Errors()] * len(utterances), defaultdict(list)
+        for n, utterance in enumerate(utterances):
+            sides[side_of(utterance.source, utterance.channel_name)].append(n)
+        words = self.timed((u, transcripts[u.id]) for u in utterances if u.id in transcripts)
+        for segment, errors in segment_errors(self.segments, words, self.rules):
+            near = sides[side_of(segment.recording, segment.channel)] or [0]
+            totals[min(near, key=lambda n: abs(utterances[n].start - segment.start))] += errors
+        return totals

@@ -1,0 +1,33 @@
+"""A way from a classifier's scores to posteriors."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.options import option
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Class-free probabilities `chances` of being right, at the rising scores `knots`."""
+
+    knots: Array
+    chances: Array
+
+    def log_posteriors(self, scores: Array) -> Array:
+        return np.log(np.interp(scores, self.knots, self.chances))
+
+
+@dataclass(frozen=True)
+class Example:
+    """Counts how often scores of each size belong to the true class."""
+
+    needs_held_out: ClassVar[bool] = True
+    bins: int = option(30, "more follow the data closer", least=2)
+
+    def fit(self, scores: Array, classes: Array) -> Trained:
+        totals, edges = np.histogram(scores, self.bins)
+        own = np.histogram(scores[classes[:, None] == np.arange(scores.shape[1])], edges)[0]
+        return Trained((edges[:-1] + edges[1:]) / 2, (own + 0.5) / (totals + 1))

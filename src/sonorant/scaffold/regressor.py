@@ -1,0 +1,32 @@
+"""A regressor from speech to articulograph channels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.inversion import Estimate, Examples
+from sonorant.options import option
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights: Array
+    means: Array
+
+    def predict(self, inputs: Array) -> Estimate:
+        """Estimate the targets of (T, F) inputs, which are consecutive frames."""
+        return Estimate(inputs @ self.weights + self.means)
+
+
+@dataclass(frozen=True)
+class Example:
+    """Linear regression by least squares."""
+
+    cutoff: float = option(1e-3, "weaker directions of the inputs are ignored", least=0, most=1)
+
+    def fit(self, examples: Examples, workspace: Workspace) -> Trained:
+        inputs, targets = examples.inputs, examples.filled_targets()  # gaps are NaN until filled
+        weights = np.linalg.lstsq(inputs - inputs.mean(axis=0), targets, self.cutoff)[0]
+        return Trained(weights, (targets - inputs @ weights).mean(axis=0))

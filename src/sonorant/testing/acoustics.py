@@ -1,0 +1,128 @@
+"""Checks of the plugins that make, change and model frames."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sonorant import registry
+from sonorant.data.alignment import BatchAlignment
+from sonorant.data.features import Batch, Features
+from sonorant.experiment.extraction import is_given
+from sonorant.interfaces.acoustics import Training
+from sonorant.testing.miniature import RATE, WORDS, KnownAligner, tone_batch, tone_speech
+from sonorant.testing.probe import Cases, Probe, require, require_array
+
+
+def tone_training(probe: Probe) -> Training:
+    """Return aligned batches, with monophones as the model before."""
+    start = Training([tone_batch("ab"), tone_batch("cd")], KnownAligner(), probe.workspace)
+    model = registry.create("acoustic-model", "monophones", gaussians=40, iterations=6).train(start)
+    return replace(start, previous=model, alignments=start.aligner.align(model, start.batches))
+
+
+def _features(plugin: Any, probe: Probe) -> None:
+    speech = tone_speech(WORDS)
+    if is_given(plugin):
+        return probe.refuses(plugin, "extract", "audio", speech, RATE)
+    sounds = {"speech": speech, "digital silence": 0 * speech, "no samples": speech[:0]}
+    sounds |= {f"{count} samples": speech[:count] for count in (1, RATE // 40, RATE // 25)}
+    cases: Cases = {case: (samples, RATE) for case, samples in sounds.items()}
+    found = probe.results(
+        plugin, "extract", cases | {"speech at 16 kHz": (speech.repeat(2), 2 * RATE)}
+    )
+    for case, features in found.items():
+        require(
+            isinstance(features, Features), "Return Features(frames, shift, start) from extract."
+        )
+        width = found["speech"].frames.shape[-1] if case in sounds else None
+        require_array(features.frames, (None, width), f"`frames` for {case}", np.float32)
+    for case in ("speech", "speech at 16 kHz"):
+        covered, seconds = len(found[case].frames) * found[case].shift, len(speech) / RATE
+        require(
+            abs(covered - seconds) < 0.1 and 0 <= found[case].start < 0.1,
+            f"Frames × shift is {covered:.2f} for {seconds:.2f} s of {case}. Use seconds.",
+        )
+
+
+def _batches() -> Cases:
+    batch = tone_batch()
+    single = Batch.join(batch.utterances[:1], [batch.frames[:1]], batch.shift)
+    return {
+        "a batch": (batch,),
+        "one frame": (single,),
+        "constant frames": (batch.with_frames(0 * batch.frames),),
+    }
+
+
+def _require_batches(cases: Cases, found: dict[str, Any]) -> None:
+    for case, batch in found.items():
+        require(isinstance(batch, Batch), "Return batch.with_frames(frames).")
+        shape = len(cases[case][0].frames), found["a batch"].frames.shape[-1]
+        require_array(batch.frames, shape, f"`frames` for {case}", np.float32)
+
+
+def _transform(plugin: Any, probe: Probe) -> None:
+    cases = _batches()
+    _require_batches(cases, probe.results(plugin, "apply", cases))
+
+
+def _projection(plugin: Any, probe: Probe) -> None:
+    training, cases = tone_training(probe), _batches()
+    found = probe.trained(lambda: probe.once(plugin, "fit", "tones", training), "apply", cases)[1]
+    _require_batches(cases, found)
+
+
+def _acoustic_model(plugin: Any, probe: Probe) -> None:
+    training, frames = tone_training(probe), tone_batch("e").frames
+    states = np.array([0, 7, 8], np.int32)
+    cases: Cases = {
+        "frames": (frames, states),
+        "one frame": (frames[:1], states),
+        "one state": (frames, states[1:2]),
+    }
+    model, found = probe.trained(
+        lambda: probe.once(plugin, "train", "tones", training), "log_scores", cases
+    )
+    for case, scores in found.items():
+        require_array(scores, tuple(map(len, cases[case])), f"The scores for {case}", np.float32)
+    require(
+        np.allclose(found["one state"], found["frames"][:, 1:2], atol=1e-2),
+        "A state's score depends on which others are asked for. Index the columns by `states`.",
+    )
+    if (context := getattr(model, "context", None)) is not None:
+        part = model.log_scores(frames[: 20 + context], states)[:20]
+        require(
+            np.allclose(part, found["frames"][:20], atol=1e-2),
+            "Scores look beyond `context`. Raise it.",
+        )
+    aligned = replace(training, alignments=training.aligner.align(model, training.batches))
+    refitted = probe.once(plugin, "refit", "its own model", model, aligned)
+    require(
+        np.array_equal(refitted.tree.nodes, model.tree.nodes),
+        "refit changed the tree. Keep it, since compiled graphs depend on it.",
+    )
+
+
+def _adapter(plugin: Any, probe: Probe) -> None:
+    training = tone_training(probe)
+    batch, single = training.batches[0], _batches()["one frame"][0]
+    unaligned = BatchAlignment.join([None], single.offsets)
+    pairs = {"a batch": (batch, training.alignments[0]), "one unaligned frame": (single, unaligned)}
+    cases: Cases = {case: (training.previous, *pair, pair[0]) for case, pair in pairs.items()}
+    for case, adapted in probe.results(plugin, "adapt", cases).items():
+        require(isinstance(adapted, Batch), "Return batch.with_frames(frames) from adapt.")
+        require_array(
+            adapted.frames, pairs[case][0].frames.shape, f"`frames` for {case}", np.float32
+        )
+    for case, enough in probe.results(plugin, "has_enough", dict(pairs)).items():
+        require_array(enough, (len(pairs[case][0].utterances),), f"has_enough for {case}", bool)
+
+
+CHECKS = {
+    "features": _features,
+    "transform": _transform,
+    "projection": _projection,
+    "acoustic-model": _acoustic_model,
+    "adapter": _adapter,
+}
