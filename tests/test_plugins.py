@@ -98,7 +98,7 @@ class Unfrozen:
     [
         ("features", lambda f, *_: replace(f, frames=f.frames.astype(float)), "to float32"),
         ("features", lambda f, *_: f.frames, "Return Features"),
-        ("features", lambda f, *_: replace(f, shift=10.0), "in seconds"),
+        ("features", lambda f, *_: replace(f, shift=10.0), "Use seconds"),
         ("features", lambda f, *_: replace(f, frames=f.frames - f.frames.max()), "on no samples"),
         (
             "features",
@@ -182,7 +182,7 @@ def test_a_custom_run_from_toml_is_compared_with_another(tones, tmp_path, capsys
         ("classifier", "Pipeline([('a', PCA(3)), ('b', GaussianNB())])"),
         ("regressor", "SVR(C=2, epsilon=0.01)"),
         ("regressor", "KNeighborsRegressor"),
-        ("regressor", "MLPRegressor((16,), solver='lbfgs', max_iter=2000, tol=0.01)"),
+        ("regressor", "MLPRegressor(solver='lbfgs', max_iter=2000, tol=0.01)"),
     ],
 )
 def test_any_estimator_conforms(kind, estimator):

@@ -43,7 +43,7 @@ def _value(node: ast.expr) -> Any:
             f"scikit-learn has no estimator '{name}'. {suggestion(name, _classes())}"
         )
     return _classes()[name](
-        *map(_value, node.args), **{k.arg: _value(k.value) for k in node.keywords}
+        *map(_value, node.args), **{str(k.arg): _value(k.value) for k in node.keywords}
     )
 
 

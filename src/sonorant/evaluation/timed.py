@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError, listing
@@ -14,7 +16,8 @@ from sonorant.evaluation.wer import Errors, count_errors
 from sonorant.formats.ctm import TimedWord, timed_words
 from sonorant.formats.stm import Segment, side_of
 
-Side, Words = tuple[str, str], list[TimedWord]
+Side = tuple[str, str]
+Words = list[TimedWord]
 _LONGEST_CHUNK = 2000
 _CHUNK = 50  # sclite aligns about this many timed words at once
 
@@ -52,11 +55,12 @@ def side_errors(
 
 
 def _chunks(said: Words, heard: Words) -> Iterator[tuple[Words, Words]]:
-    """Cut both lists at the last pause that they share within a chunk's length, again and again."""
+    """Cut both lists at a chunk's last shared pause that follows overlapping words, repeatedly."""
     size = _CHUNK
     while said and heard and max(len(said), len(heard)) > size and size < _LONGEST_CHUNK:
-        (starts, ends), (other_starts, other_ends) = _pauses(said, size), _pauses(heard, size)
-        shared = np.maximum.outer(starts, other_starts) <= np.minimum.outer(ends, other_ends)
+        first, second = _edges(said, size), _edges(heard, size)
+        shared = _overlap(first[:, :2], second[:, :2]) > 1e-6
+        shared &= _overlap(first[:, 1:], second[:, 1:]) >= 0
         if not shared[1:, 1:].any():
             size *= 2
             continue
@@ -66,16 +70,29 @@ def _chunks(said: Words, heard: Words) -> Iterator[tuple[Words, Words]]:
     yield said, heard
 
 
-def _pauses(words: Words, last: int) -> tuple[list[float], list[float]]:
-    """Return the start and the end of the pause after each word up to the `last`."""
-    ends = [*(word.start for word in words[1 : last + 2]), np.inf]
-    return [word.start + word.length for word in words[: last + 1]], ends[: last + 1]
+def _edges(words: Words, size: int) -> Array:
+    """Return (N, 3) times of the words in `size` lines: start, end, and the next word's start."""
+    lines = np.array([len(word.text.split()) for word in words[: size + 1]])
+    count = np.searchsorted(lines.cumsum(), size + 1, "right")
+    starts = [*(word.start for word in words[: count + 1]), np.inf]
+    ends = [word.start + word.length for word in words[:count]]
+    nexts = np.where(lines[:count] > 1, -np.inf, starts[1 : count + 1])  # none after alternatives
+    return np.column_stack([starts[:count], ends, nexts])
+
+
+def _overlap(first: Array, second: Array) -> Array:
+    """Return (N, M) seconds, negative for a gap, given (N, 2) and (M, 2) starts and ends."""
+    latest = np.maximum.outer(first[:, 0], second[:, 0])
+    return np.minimum.outer(first[:, 1], second[:, 1]) - latest
 
 
 def _by_side(words: Iterable[TimedWord]) -> defaultdict[Side, Words]:
     sides = defaultdict(list)
-    for word in sorted(words, key=lambda word: word.start):
+    for word in words:
         sides[side_of(word.recording, word.channel)].append(word)
+    for own in sides.values():  # sclite keeps the file's order of words that overlap
+        if any(after.start + after.length < word.start for word, after in pairwise(own)):
+            own.sort(key=lambda word: word.start)
     return sides
 
 

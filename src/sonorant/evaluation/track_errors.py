@@ -67,7 +67,7 @@ class Trial:
 
 def paired_items(trials: Mapping[str, Mapping[str, Trial]]) -> dict[str, Any]:
     """Return each test take's mean RMSE under each system, given trials by speaker and system."""
-    takes, errors = [], defaultdict(list)
+    takes, errors = [], defaultdict[str, list[float]](list)
     for speaker, own in trials.items():
         takes += [(take.id, speaker) for take in next(iter(own.values())).test]
         for name, trial in own.items():

@@ -48,10 +48,10 @@ class TrainingData:
     rate: int
     lexicon: Lexicon
     lm: Language | None
-    faults: Faults
+    faults: Faults = field(compare=False)
     text: Sequence[Sequence[str]] = ()
-    heard: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    _features: dict[object, Shelf[Batch]] = field(default_factory=dict, init=False)
+    heard: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    _features: dict[object, Shelf[Batch]] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def prepare(

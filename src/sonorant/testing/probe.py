@@ -156,7 +156,7 @@ def _contents(value: Any) -> Iterator[bytes]:
     elif isinstance(value, str | bytes | int | float | np.generic | None):
         yield repr(value).encode()
     elif is_dataclass(value) and not isinstance(value, type):
-        yield from _contents([getattr(value, spec.name) for spec in fields(value)])
+        yield from _contents([getattr(value, spec.name) for spec in fields(value) if spec.compare])
     elif isinstance(value, tuple | list | dict):
         for item in value.items() if isinstance(value, dict) else value:
             yield from _contents(item)
