@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -151,3 +152,17 @@ def test_an_outside_plugin_is_found_and_a_broken_one_named(tmp_path):
     lines = call(*SONORANT, "plugins", cwd=tmp_path).splitlines()
     assert ["mine", "extra"] in [line.split()[:2] for line in lines]
     assert lines[-1].startswith("failed to load: absent (package extra)")
+
+
+def test_compiled_code_that_an_upgrade_left_behind_is_ignored(tmp_path):
+    source = """from collections import namedtuple
+from sonorant.numerics import kernel
+NAME = namedtuple("NAME", "value")
+@kernel
+def double(pair):
+    return 2 * pair.value
+"""
+    for name in ("Old", "Newer"):
+        write(tmp_path / "loops.py", source.replace("NAME", name))
+        script = f"from loops import *; print(double({name}(2)))"
+        assert call(sys.executable, "-c", script, cwd=tmp_path) == "4\n"

@@ -55,7 +55,9 @@ def random_task(random, rigid, nodes=5, arcs=12, phones=3, steps=2):
     final = np.where(random.random(nodes) < 0.5, random.random(nodes), np.inf)
     states = random.integers(6, size=(phones, steps)).astype(np.int32)
     hmms = np.arange(phones, dtype=np.int32) * PLACES
-    return searchable(Graph.from_arcs(sources, made, final), hmms, states), GivenScores(topology)
+    return searchable(Graph.from_arcs(sources, made, final), hmms, states, topology), GivenScores(
+        topology
+    )
 
 
 def triphones():
@@ -141,7 +143,9 @@ def test_likelihoods_and_viterbi_equal_hmmlearns(seed):
     one_arc = Graph.from_arcs(
         np.array([0]), make_arcs(0, 0, 0, np.array([1])), np.array([np.inf, 0])
     )
-    graph = searchable(one_arc, np.zeros(1, np.int32), states[None].astype(np.int32))
+    graph = searchable(
+        one_arc, np.zeros(1, np.int32), states[None].astype(np.int32), model.topology
+    )
     score, path = oracle.decode(frames)
     assert WIDE.align(graph, model, frames).steps.tolist() == path.tolist()
     best = WIDE.nbest(WIDE.search(graph, model, frames, Weights()), LEXICON, Weights(), 1)

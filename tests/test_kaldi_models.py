@@ -15,6 +15,7 @@ import sonorant
 from exchange import best_paths, features
 from harness import write_data_directory
 from sonorant import Model, SonorantError, registry
+from sonorant.evaluation.wer import count_errors
 from sonorant.formats.language import read_any_lexicon
 from sonorant.formats.table import read_transcripts
 from support import ROOT, call, refusal, write
@@ -44,9 +45,19 @@ def run(kaldi, shared, tmp_path_factory):
     return SimpleNamespace(folder=folder, bin=kaldi, shell=shell, language=language, **parts)
 
 
+def untied(words):
+    """The homophones O and OH tie, so either may win."""
+    return [word.replace("OH", "O") for word in words]
+
+
 def differing(first, second):
     assert first.keys() == second.keys()
-    return np.mean([first[key] != second[key] for key in first])
+    return np.mean([untied(first[key]) != untied(second[key]) for key in first])
+
+
+def errors(reference, hypothesis):
+    said, found = map(read_transcripts, (reference, hypothesis))
+    return sum(count_errors(untied(said[key]), untied(found[key])).errors for key in said)
 
 
 def heard(decoded):
@@ -59,9 +70,7 @@ def test_an_imported_model_hears_what_kaldi_does(run, tmp_path, system, most):
     lattices = f"ark:gzip -cd {run.folder}/exp/{system}/test/lat.*.gz |"
     theirs = best_paths(run.bin, lattices, run.folder / "exp/lang/words.txt")
     ours = heard(sonorant.decode(run.folder / system, run.test, tmp_path))
-    # The homophones O and OH tie, so either may win.
-    same = ({k: tuple(w.replace("OH", "O") for w in own[k]) for k in own} for own in (ours, theirs))
-    assert differing(*same) < most
+    assert differing(ours, theirs) < most
 
 
 def test_text_models_and_lang_directories_read_as_the_originals(run, tmp_path):
@@ -134,6 +143,8 @@ def test_log_likelihoods_decode_as_their_features_do(run, tmp_path):
     )
     model = run.folder / "tri"
     given = heard(sonorant.decode(model, tmp_path / "l.ark", tmp_path / "a", log_likelihoods=True))
+    theirs = f"ark:gzip -cd {run.folder}/exp/tri/test/lat.*.gz |"
+    assert differing(given, best_paths(run.bin, theirs, run.folder / "exp/lang/words.txt")) < 0.12
     assert differing(given, heard(sonorant.decode(model, run.test, tmp_path / "b"))) < 0.1
     wrong = sonorant.decode(model, tmp_path / "data", tmp_path / "c", log_likelihoods=True)
     assert (
@@ -157,10 +168,8 @@ def test_our_svms_rescore_kaldis_lattices_and_lists(run, tmp_path):
                 lists.get(f"{key}-{n}") for n in (1, 2, 3)
             ]
     assert not sonorant.decode(model, run.test, tmp_path / "out", lattices=exp / "test").faults
-    errors = (
-        sonorant.score(run.test, own / "text").errors for own in (tmp_path / "out", exp / "test")
-    )
-    assert next(errors) < 1.1 * next(errors)
+    ours, theirs = (errors(run.test / "text", o / "text") for o in (tmp_path / "out", exp / "test"))
+    assert ours < 1.1 * theirs
 
 
 def test_kaldis_features_train_without_audio(run, tmp_path):

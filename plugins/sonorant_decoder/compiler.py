@@ -40,7 +40,8 @@ def compile_graph(
         raise SonorantError("The language model allows no sentence of the lexicon's words.")
     graph, phones, states = _share_hmms(*to_hmms(_optimised(composed), model))
     _check_memory(lm.size, len(graph.arcs) * _ARC_BYTES)
-    return replace(searchable(_by_cost(_optimised(_to_fst(graph))), phones, states), by_cost=True)
+    graph = _by_cost(_optimised(_to_fst(graph)))
+    return replace(searchable(graph, phones, states, model.topology), by_cost=True)
 
 
 def _check_memory(grams: int, needed: float) -> None:

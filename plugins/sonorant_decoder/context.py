@@ -7,6 +7,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.graph import EPSILON, Graph, SearchGraph, make_arcs
+from sonorant.data.hmm import Topology
 from sonorant.data.phones import PAUSE, PLACES
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.numerics import kernel
@@ -35,13 +36,14 @@ def to_hmms(phones: Graph, model: AcousticModel) -> tuple[Graph, Array, Array]:
     return replace(graph, arcs=arcs), labels, np.where(unused, states[:, :1], states)
 
 
-def searchable(graph: Graph, phones: Array, states: Array) -> SearchGraph:
+def searchable(graph: Graph, phones: Array, states: Array, topology: Topology) -> SearchGraph:
     """Clear the graph's marks, and index the tied states that its HMMs use."""
     graph.arcs["label"] = np.maximum(graph.arcs["label"], EPSILON)
     used = np.bincount(states.ravel()) > 0
     columns = (np.cumsum(used, dtype=np.int32) - 1)[states]
     depths = _timeless_depths(graph.first_arc, graph.arcs)
-    return SearchGraph(graph, phones, columns, np.flatnonzero(used).astype(np.int32), depths)
+    tied, moves = np.flatnonzero(used).astype(np.int32), topology.of_hmms(phones, states)
+    return SearchGraph(graph, phones, columns, tied, depths, moves=moves)
 
 
 def _with_contexts(phones: Graph) -> tuple[Graph, Array]:

@@ -46,13 +46,15 @@ class BeamDecoder:
         return compile_graph(lm, lexicon, model, self.pause)
 
     def transcript_graph(self, words: Array, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
-        return searchable(*to_hmms(spell(sentence_graph(words), lexicon, self.pause), model))
+        return searchable(
+            *to_hmms(spell(sentence_graph(words), lexicon, self.pause), model), model.topology
+        )
 
     def lattice_graph(self, words: Grammar, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         """Compile another decoder's lattice, whose costs allow for pauses already."""
         graph = language_graph(words, lexicon)
         graph.arcs["cost"] += math.log(1 - self.pause) * (graph.arcs["label"] >= 0)
-        return searchable(*to_hmms(spell(graph, lexicon, self.pause), model))
+        return searchable(*to_hmms(spell(graph, lexicon, self.pause), model), model.topology)
 
     def word_graphs(self, lm: Language, lexicon: Lexicon) -> tuple[Graph, Graph]:
         """Return the two graphs that Kaldi calls L and G."""

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.phones import PLACES
 from sonorant.numerics import kernel
 
 JUNCTION = np.dtype(
@@ -22,7 +21,7 @@ JUNCTION = np.dtype(
 # `cost` is that of the best whole path through the link to its target. Final links have no arc.
 TRAIL = np.dtype([("cost", "f8"), ("source", "i4"), ("target", "i4"), ("arc", "i8")])
 TOKEN = np.dtype([("cost", "f8"), ("origin", "i4"), ("column", "i4")])
-LIVE = np.dtype([("least", "f8"), ("arc", "i4"), ("phone", "i4"), ("target", "i8")])
+LIVE = np.dtype([("least", "f8"), ("arc", "i4"), ("shape", "i4"), ("target", "i8")])
 NO_ARC = -1
 ARCS, JUNCTIONS, LINKS, FRESH, FRAME = range(5)  # of `counts`; fresh junctions are this frame's
 _BINS = 64
@@ -41,10 +40,10 @@ class Network(NamedTuple):
     arcs: Array
     depths: Array
     final: Array
-    phones: Array
+    shapes: Array  # each HMM's row of `sizes`, `chains` and `moves`
     columns: Array
     sizes: Array
-    chains: Array  # whether each phone's steps only stay or go on to the next
+    chains: Array  # whether the steps only stay or go on to the next
     moves: Array  # (P, S, S + 1) transition costs
     by_cost: bool
     acoustic_scale: float
@@ -110,17 +109,17 @@ def _advance(network: Network, memory: Memory, spare: Array) -> float:
     """Move the tokens inside each live HMM by one frame. Return the best cost."""
     tokens, moves, emissions, best = memory.tokens, network.moves, memory.emissions, np.inf
     for n in range(memory.counts[ARCS]):
-        phone, least = memory.live[n].phone, np.inf
-        size = network.sizes[phone]
-        if network.chains[phone]:
+        shape, least = memory.live[n].shape, np.inf
+        size = network.sizes[shape]
+        if network.chains[shape]:
             arriving, came_from = np.inf, np.int32(0)
             for step in range(size):
                 token = tokens[n, step]
                 cost, origin = token.cost, token.origin
-                staying = cost + moves[phone, step, step]
+                staying = cost + moves[shape, step, step]
                 token.origin = came_from if arriving <= staying else origin
                 token.cost = min(arriving, staying) + emissions[token.column]
-                arriving, came_from = cost + moves[phone, step, step + 1], origin
+                arriving, came_from = cost + moves[shape, step, step + 1], origin
                 least = min(least, token.cost)
         else:
             for step in range(size):
@@ -128,7 +127,7 @@ def _advance(network: Network, memory: Memory, spare: Array) -> float:
             for step in range(size):
                 token, cheapest = tokens[n, step], np.inf
                 for before in range(size):
-                    cost = spare[before].cost + moves[phone, before, step]
+                    cost = spare[before].cost + moves[shape, before, step]
                     if cost < cheapest:
                         cheapest, token.origin = cost, spare[before].origin
                 token.cost = cheapest + emissions[token.column]
@@ -162,7 +161,7 @@ def _enter(network: Network, memory: Memory, best: float, cheapest: float) -> fl
                 n, count = count, count + 1
                 memory.slots[index], hmm = n, live[n]
                 hmm.least, hmm.arc, hmm.target = np.inf, index, arc.target
-                hmm.phone = network.phones[arc.label] // PLACES
+                hmm.shape = network.shapes[arc.label]
                 for step in range(tokens.shape[1]):
                     token = tokens[n, step]
                     token.cost, token.origin = np.inf, origin
@@ -201,10 +200,10 @@ def _leave(network: Network, memory: Memory, limit: float, slack: float) -> None
             for step in range(tokens.shape[1]):
                 tokens[n, step] = tokens[count, step]
             continue
-        phone, least, origin = live[n].phone, np.inf, 0
-        size = network.sizes[phone]
-        for step in range(size - 1 if network.chains[phone] else 0, size):
-            cost = tokens[n, step].cost + network.moves[phone, step, tokens.shape[1]]
+        shape, least, origin = live[n].shape, np.inf, 0
+        size = network.sizes[shape]
+        for step in range(size - 1 if network.chains[shape] else 0, size):
+            cost = tokens[n, step].cost + network.moves[shape, step, tokens.shape[1]]
             least, origin = (cost, tokens[n, step].origin) if cost < least else (least, origin)
         if least < limit:
             _link(memory, origin, live[n].arc, live[n].target, least, slack)

@@ -8,6 +8,7 @@ from sonorant.data import Array
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import Weights
+from sonorant.data.phones import PLACES
 from sonorant.numerics import kernel
 from sonorant_decoder.scores import Scores
 from sonorant_decoder.search import (
@@ -41,9 +42,11 @@ def beam_search(
 ) -> Trail | None:
     """Return None if no path reaches the end. Memory grows only as the pruned lattice does."""
     graph, scale, room = search.graph, weights.acoustic_scale, ROOM
+    own, hmms = search.moves or topology, np.arange(len(search.phones), dtype=np.int32)
+    shapes = hmms if search.moves else search.phones // PLACES
     network = Network(
-        *(graph.first_arc, graph.arcs, search.depths, graph.final, search.phones, search.columns),
-        *(topology.sizes, topology.chains, -scale * topology.log_transitions),
+        *(graph.first_arc, graph.arcs, search.depths, graph.final, shapes, search.columns),
+        *(own.sizes, own.chains, own.costs if search.moves else scale * own.costs),
         *(search.by_cost, scale, float(weights.word_penalty)),
     )
     memory = _started(search, pruning.beam)

@@ -1,7 +1,10 @@
 """Compiled building blocks that several plugins share."""
 
+import linecache
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,9 +22,18 @@ def kernel(function: F) -> F:
     """
     flags = {"reassoc", "contract", "arcp", "nsz"}
     compiled = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
+    name = function.__qualname__
+    function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"
     with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
         compiled.enable_caching()
+    function.__qualname__ = name
     return cast(F, compiled)
+
+
+@cache
+def _checksum(source: str) -> int:
+    return zlib.crc32("".join(linecache.getlines(source)).encode())
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from sonorant import registry
 from sonorant.data import Array
 from sonorant.data.hmm import Topology
-from sonorant.data.kaldi_ids import NEXT, PHONE, STEP, KaldiIds
+from sonorant.data.kaldi_ids import NEXT, PDF, PHONE, STEP, KaldiIds
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PLACES
 from sonorant.errors import SonorantError
@@ -22,7 +22,7 @@ from sonorant.interfaces.features import FeatureTransform
 from sonorant.options import configured
 from sonorant_systems.acoustics import Acoustics, Adaptation
 
-BRANCH_POWER = 10.0  # Kaldi scales staying and leaving by 0.1, as it does sound, but not where to
+_LOOP_SCALE = 0.1  # Kaldi's graphs scale staying and leaving by this, but not where to
 
 
 def front_end(exp: Path, config: Path | None) -> FrontEnd:
@@ -70,16 +70,20 @@ def acoustics(
 
 
 def _topology(transitions: Transitions, ids: Array) -> Topology:
-    """Kaldi has probabilities for each pdf, and we for each phone, so ours are their averages."""
+    """Searches use Kaldi's probabilities for each pdf. Other uses get their mean for each phone."""
     sizes = np.array([len(transitions.hmms[n]) for n in ids[::PLACES]], np.int32)
-    sums, table = np.zeros((len(sizes), sizes.max(), sizes.max() + 1)), transitions.table
-    for phone, own in enumerate(ids.reshape(-1, PLACES)):
-        rows = np.flatnonzero(np.isin(table[:, PHONE], own))
-        chances = np.exp(transitions.log_probabilities[rows])
-        np.add.at(sums[phone], (table[rows, STEP], table[rows, NEXT]), chances)
-    chances, stays = sums / np.maximum(sums.sum(2, keepdims=True), 1e-30), np.eye(*sums.shape[1:])
-    leaving = np.maximum((chances * (1 - stays)).sum(2, keepdims=True), 1e-30)
-    return Topology(sizes, np.where(stays, chances, leaving * (chances / leaving) ** BRANCH_POWER))
+    table, chances = transitions.table[1:], np.exp(transitions.log_probabilities[1:])
+    triples, numbers = np.unique(table[:, [PHONE, STEP, PDF]], axis=0, return_inverse=True)
+    rows = np.zeros((len(triples), sizes.max() + 1))
+    rows[numbers, table[:, NEXT]] = chances
+    labels, own = np.nonzero(ids[:, None] == triples[:, 0])
+    cases, rows = np.column_stack([labels, triples[own, 1:]]), rows[own]
+    sums = np.zeros((len(sizes), sizes.max(), sizes.max() + 1))
+    np.add.at(sums, (labels // PLACES, cases[:, 1]), rows)
+    stays = np.arange(rows.shape[1]) == cases[:, 1:2]
+    leaving = np.maximum((rows * ~stays).sum(1, keepdims=True), 1e-30)
+    scaled = np.where(stays, rows**_LOOP_SCALE, rows / leaving * leaving**_LOOP_SCALE)
+    return Topology(sizes, sums / np.maximum(sums.sum(2, keepdims=True), 1e-30), cases, scaled)
 
 
 def _transforms(exp: Path, width: int, wanted: int) -> tuple[FeatureTransform, ...]:

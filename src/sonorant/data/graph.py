@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonorant.data import Array, offsets_of
+from sonorant.data.hmm import Topology
 
 EPSILON = -1  # as a label, the arc takes no time; as a word, it outputs none
 BACK_OFF = -2  # the first mark; it stays on back-off arcs until a graph is deterministic
@@ -62,7 +63,8 @@ class SearchGraph:
     HMM h has the phone label `phones[h]`, and at each step the tied state
     `states[columns[h, step]]`, so a search needs scores for `states` only. `depths[n]` is the
     length of the longest chain of timeless arcs into node n. With `by_cost`, each node's timed arcs
-    come cheapest first.
+    come cheapest first. `moves`, if given, has each HMM's own transitions, which count with the
+    language scores, as Kaldi's do.
     """
 
     graph: Graph
@@ -71,3 +73,4 @@ class SearchGraph:
     states: Array
     depths: Array
     by_cost: bool = False
+    moves: Topology | None = None

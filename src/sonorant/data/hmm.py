@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sonorant.data import Array, offsets_of
+from sonorant.data.ngram import GramIndex
 from sonorant.data.phones import NOISE, PLACES
 from sonorant.numerics import kernel
 
@@ -20,10 +21,15 @@ class Topology:
     `sizes` (P,) counts each phone's steps, at most S. `transitions` (P, S, S + 1) holds the
     probability of moving from one step to another, or out of the phone in the last column. A phone
     is entered at step 0. Any arc is allowed, including backward ones.
+
+    Kaldi's transitions depend on more than the phone. Each of the (K, 3) `cases` is a label, a step
+    and a tied state, and `case_moves` (K, S + 1) has the row that a search uses for it.
     """
 
     sizes: Array
     transitions: Array
+    cases: Array | None = None
+    case_moves: Array | None = None
 
     @classmethod
     def left_to_right(cls, phones: int, steps: int = 3) -> "Topology":
@@ -35,10 +41,28 @@ class Topology:
             np.full(phones, steps, np.int32), transitions / transitions.sum(2, keepdims=True)
         )
 
+    def of_hmms(self, labels: Array, states: Array) -> "Topology | None":
+        """Return an entry for each HMM of (H,) labels and (H, S) states, if `cases` make one."""
+        if self.case_moves is None:
+            return None
+        sizes, steps = self.sizes[labels // PLACES], np.arange(states.shape[1])
+        wanted = np.stack(np.broadcast_arrays(labels[:, None], steps, states), axis=2)
+        rows = self._cases.find(wanted.reshape(-1, 3) + 1).reshape(*states.shape, 1)
+        usual = self.transitions[labels // PLACES]
+        return Topology(sizes, np.where(rows >= 0, self.case_moves[rows[..., 0]], usual))
+
+    @cached_property
+    def _cases(self) -> GramIndex:
+        return GramIndex(np.asarray(self.cases) + 1)
+
     @cached_property
     def log_transitions(self) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.transitions)
+
+    @cached_property
+    def costs(self) -> Array:
+        return -self.log_transitions
 
     @cached_property
     def chains(self) -> Array:
