@@ -73,6 +73,15 @@ def imported(name, tuned, out):
     return [f"Kaldi's {name}", tuned["wer"], sonorant.score(out / "test", out / "heard/text").wer]
 
 
+def rescored(tuned, out):
+    settings = {key: tuned[key] for key in ("lm_weight", "word_penalty")}
+    exp, flags = out / "kaldi/tri", {"lang": out / "kaldi/lang", "svm": out / "train"}
+    model = sonorant.import_kaldi(exp, out / "with-svms", settings=settings, **flags)
+    sonorant.decode(model, out / "test", out / "heard", lattices=exp / "test")
+    found = sonorant.score(out / "test", out / "heard/text")
+    return ["Kaldi's tri lattices, with our SVMs", tuned["wer"], found.wer]
+
+
 def exported(kaldi_bin, out):
     language = {"lexicon": AN4 / "etc/an4.dic", "lm": AN4 / "etc/an4.lm"}
     model, folder = sonorant.train(out / "train", out / "ours", system="tri", **language), out / "x"
@@ -101,7 +110,8 @@ def main():
     train, test = (write_data_directory(out / n, getattr(corpus, n)) for n in ("train", "test"))
     systems = run_kaldi(kaldi_bin, "an4", train, test, out / "kaldi")["systems"]
     rows = [imported(name, systems[name]["test"], out) for name in ("mono", "tri", "lda", "sat")]
-    print(Table(["model", "WER % in Kaldi", "here"], [*rows, exported(kaldi_bin, out)]))
+    rows += [exported(kaldi_bin, out), rescored(systems["tri"]["test"], out)]
+    print(Table(["model", "WER % in Kaldi", "here"], rows))
     sonorant.align(out / "imported-tri", train, out / "aligned", export="kaldi")
     close = close_boundaries(kaldi_bin, out / "kaldi", "train", out / "aligned/ali.gz")
     print(f"{np.mean(close):.1%} of {len(close)} training phone boundaries are within 10 ms")

@@ -155,7 +155,6 @@ def test_log_likelihoods_decode_as_their_features_do(run, tmp_path):
 def test_our_svms_rescore_kaldis_lattices_and_lists(run, tmp_path):
     exp, lang = run.folder / "exp/tri", run.folder / "exp/lang"
     model = sonorant.import_kaldi(exp, tmp_path / "model", lang=lang, svm=run.train)
-    assert model.recogniser.weights.extra["svm"] > 0
     run.shell(
         "gzip -cd exp/tri/test/lat.*.gz | lattice-to-nbest --acoustic-scale=.08 --n=3 ark:- ark:- |"
         f"tee {tmp_path}/lists | lattice-copy ark:- ark,t:{tmp_path}/lists.txt"
@@ -169,7 +168,7 @@ def test_our_svms_rescore_kaldis_lattices_and_lists(run, tmp_path):
             ]
     assert not sonorant.decode(model, run.test, tmp_path / "out", lattices=exp / "test").faults
     ours, theirs = (errors(run.test / "text", o / "text") for o in (tmp_path / "out", exp / "test"))
-    assert ours < 1.1 * theirs
+    assert ours < theirs
 
 
 def test_kaldis_features_train_without_audio(run, tmp_path):

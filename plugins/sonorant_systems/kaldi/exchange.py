@@ -14,6 +14,7 @@ from sonorant.options import apply_settings, option, part
 from sonorant_systems.hybrids import Hybrid
 from sonorant_systems.kaldi import exporting, importing
 from sonorant_systems.recogniser import HmmRecogniser, bundled
+from sonorant_systems.rescorer import SCORE
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class KaldiExchange:
 
     lm_weight: float = option(12.0, "as in Kaldi's scoring; --dev tunes it", above=0)
     word_penalty: float = option(0.0, "as in Kaldi's scoring; --dev tunes it")
+    svm_weight: float = option(0.5, "of the SVMs' log scores; --dev tunes it", least=0)
     adapter: SpeakerAdapter = part("adapter", "fmllr", "adapts a SAT model to each speaker")
     svm: Hybrid = part("system", "tri+svm", "its decoder searches, and its SVMs serve --svm")
 
@@ -39,8 +41,13 @@ class KaldiExchange:
         system = replace(self.svm, features=model.front_end.extractor)
         data, gmm = replace(data, rate=model.front_end.rate), bundled(model.recogniser)
         gmm = replace(gmm, rescoring_beam=system.beam_for(data))
-        gmm = system.with_tuned_search(gmm, data, workspace)
-        return replace(model, recogniser=system.with_svms(gmm, data, workspace) if svm else gmm)
+        if not data.reusable:
+            gmm = system.with_tuned_search(gmm, data, workspace)
+            return replace(model, recogniser=system.with_svms(gmm, data, workspace) if svm else gmm)
+        # Kaldi probably trained on the part held out, so tuning would trust its GMMs too much.
+        rescorers = (system.rescorer(gmm, data, workspace),)
+        weights = replace(gmm.weights, extra={SCORE: self.svm_weight})
+        return replace(model, recogniser=replace(gmm, rescorers=rescorers, weights=weights))
 
     def write(self, model: Model, out: Path) -> None:
         exporting.write(bundled(model.recogniser), model.front_end, out)
