@@ -17,6 +17,7 @@ from sonorant.formats.arpa import read_arpa
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
 from sonorant.formats.lexicon import read_lexicon
+from sonorant.formats.settings import read_settings
 from support import write
 
 SAMPLES = np.random.default_rng(0).integers(-9000, 9000, 4000).astype(np.int16)
@@ -146,3 +147,12 @@ def test_holding_out_leaves_something_on_both_sides(sizes):
     ]
     rest, held = hold_out(everything, max(1, len(everything) // 8))
     assert rest and held and sorted(rest + held, key=everything.index) == everything
+
+
+def test_settings_pasted_from_a_page(tmp_path):
+    path = write(
+        tmp_path / "a.toml", "```toml\nnbest\xa0=\xa020\n\n[features]\nname = 'plp'\n```\n"
+    )
+    assert read_settings(path) == {"nbest": 20, "features": "plp"}
+    with pytest.raises(SonorantError, match="line 3"):
+        read_settings(write(path, "a = 1\n\nb = plp\n"))

@@ -1,5 +1,6 @@
 """A folder of recordings, as a linguist has it."""
 
+import os
 import shutil
 import unicodedata
 
@@ -19,7 +20,7 @@ from sonorant.formats.annotations import read_tiers, write_textgrid
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.htk_labels import read_mlf
 from sonorant.formats.letters import read_letters
-from support import LEXICON, refusal, write
+from support import LEXICON, SONORANT, call, refusal, write
 
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 
@@ -250,3 +251,11 @@ def test_aligning_into_the_data_keeps_the_users_textgrid(model, talk, tmp_path, 
     data = tmp_path / "data"
     assert "did not make" in refusal(capsys, "align", model, data, "--tier=Sp*", "--out", data)
     assert read_tiers(data / "talk.TextGrid") == talk and not outputs.claimed(data)
+
+
+def test_output_survives_a_terminal_without_the_letters(speech, tmp_path):
+    lexicon = write(tmp_path / "lexicon.txt", LEXICON.read_text() + "thé θ e\n")
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "u03b8" in call(
+        *SONORANT, "validate", speech / "test", "--lexicon", lexicon, env=ascii_only
+    )

@@ -78,6 +78,7 @@ def test_a_real_mocha_take_is_in_millimetres_and_not_stretched(shared):
     "text",
     [
         CLEAN.replace(",", ";").replace(".", ","),
+        f"```csv\n{CLEAN}```\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "time,tt_x,tt_y,phone\nms,mm,mm,\n0,1.5,-2,\n10,2.5,-3,aa\n20,3.5,-4,b\n",
         "Session 1,,\n\n" + CLEAN.replace("\n0.01", "\n,,\n0.01"),

@@ -1,6 +1,7 @@
 """The `sonorant` command. Each module here declares one sub-command and calls its function."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -44,6 +45,8 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirection on Windows lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     try:
         for path in getattr(arguments, "plugin", None) or ():

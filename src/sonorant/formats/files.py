@@ -13,6 +13,7 @@ from typing import Any
 from sonorant.errors import SonorantError
 
 LONGEST_LINE = 1 << 24  # characters
+FENCE = "```"  # starts the lines around text that was pasted from Markdown
 
 
 def read_lines(

@@ -1,20 +1,22 @@
 """Settings in a TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from sonorant.errors import SonorantError
+from sonorant.formats.files import FENCE, read_lines
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, object]:
     """Return what `--set` would: a table's keys follow its name, and `name` chooses its plugin."""
+    lines = {n: line for n, line in read_lines(Path(path)) if not line.startswith(FENCE)}
+    text = "\n".join(lines.get(n + 1, "") for n in range(max(lines, default=0)))
     try:
-        return dict(_flat(tomllib.loads(Path(path).read_text("utf-8-sig")), ""))
-    except UnicodeError as error:
-        raise SonorantError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+        return dict(_flat(tomllib.loads(re.sub(r"\xa0(?=\s*=)|(?<==)\xa0", " ", text)), ""))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SonorantError(
             f"{path} is not valid TOML: {error}. Put text in straight quotes, and choose a plugin "

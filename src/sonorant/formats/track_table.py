@@ -10,7 +10,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.track import Track
 from sonorant.errors import SonorantError
-from sonorant.formats.files import read_lines
+from sonorant.formats.files import FENCE, read_lines
 from sonorant.formats.spreadsheet import write_rows
 
 _TIME = re.compile(
@@ -29,7 +29,7 @@ def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
 
     Lines above the header are titles, and a column with text but no number is a note.
     """
-    lines = read_lines(path, strip="\r\n")
+    lines = (own for own in read_lines(path, strip="\r\n") if not own[1].startswith(FENCE))
     delimiter, header, time = _header(path, lines)
     columns, unit = _columns(header, time), header[time]
     rows, texts = list[Array](), dict[int, str]()
