@@ -19,6 +19,7 @@ def test_a_recogniser(tmp_path):
 
 
 def test_an_inversion_model(tmp_path):
-    sonorant.ema_predict(SAVED / "ema-paper", SPEECH, tmp_path)
-    found, saved = read_track(tmp_path / "AD-43.p1.csv"), read_track(SAVED / "track.csv")
+    soundfile.write(tmp_path / "a.wav", soundfile.read(SPEECH)[0][:8000].repeat(2), 16000)
+    sonorant.ema_predict(SAVED / "ema-paper", tmp_path / "a.wav", tmp_path)
+    found, saved = read_track(tmp_path / "a.csv"), read_track(SAVED / "track.csv")
     np.testing.assert_allclose(found.values, saved.values, atol=0.002)
