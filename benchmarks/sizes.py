@@ -5,6 +5,7 @@ The readers' files are synthetic. The commands' speech is AN4's training set, or
 
 import struct
 import time
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -139,11 +140,12 @@ def reader_rows(out):
 
 
 def commands(data, out):
-    model, lexicon_flags, heard = out / "model", LANGUAGE["an4"][:2], out / "heard"
+    """The model is always that of the usual size, so that only the input grows."""
+    model, lexicon_flags, heard = out.parent / "1/model", LANGUAGE["an4"][:2], out / "heard"
     return {
         "validate": [data, *lexicon_flags],
         "features": [data, "--out", out / "features"],
-        "train": [data, *lexicon_flags, "--out", model],
+        "train": [data, *lexicon_flags, "--out", out / "model"],
         "decode": [model, data, "--out", heard],
         "align": [model, data, "--out", out / "aligned"],
         "score": [data, heard / "text"],
@@ -156,8 +158,8 @@ def commands(data, out):
 
 
 def command_rows(out):
-    spoken, rows = as_wav("an4", out / "wav").train, {}
-    for scale in SCALES:
+    spoken, rows = as_wav("an4", out / "wav").train, defaultdict(dict)
+    for scale in (1, *(scale for scale in SCALES if scale != 1)):
         copies = [
             replace(u, id=f"{n}{u.id}", speaker=f"{n}{u.speaker}")
             for n in range(max(1, scale))
@@ -165,15 +167,17 @@ def command_rows(out):
         ]
         data = write_data_directory(out / f"{scale}/data", copies)
         for name, flags in commands(data, data.parent).items():
-            seconds, peak = timed(*SONORANT, *name.split(), *flags)
-            rows.setdefault(name, [name]).extend([seconds] + [round(peak)] * (scale >= 1))
-    return list(rows.values())
+            rows[name][scale] = timed(*SONORANT, *name.split(), *flags)
+    for name, own in rows.items():
+        yield [name, *(own[scale][0] for scale in SCALES), round(own[SCALES[-1]][1])]
 
 
 def main():
     out = parser(__doc__).parse_args().out
-    print(Table(["reader", "usual size", "s at 1 %", "usual", "ten times"], [*reader_rows(out)]))
-    print(Table(["command", "s at 1 %", "usual", "MB", "ten times", "MB"], command_rows(out)))
+    times = ["s at 1 %", "usual", "ten times"]
+    # The commands come first, since a child's peak memory counts its parent's.
+    print(Table(["command", *times, "peak MB"], [*command_rows(out)]))
+    print(Table(["reader", "usual size", *times], [*reader_rows(out)]))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 """The parts of acoustic training, on synthetic frames whose truth is known."""
 
+import shutil
 from itertools import pairwise
 
 import numpy as np
 import pytest
+import soundfile
 from scipy.special import log_softmax
 
+import sonorant
+import support
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
@@ -20,6 +24,7 @@ from sonorant_network.perceptron import Perceptron
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.aligner import TranscriptAligner
 from sonorant_systems.pronunciations import learnt_lexicon
+from support import write
 
 SOUNDS = {"SIL": [0, 0, 0], "a": [6, 0, 0], "b": [0, 6, 0], "c": [0, 0, 6], "d": [-5, -5, 0]}
 ENTRIES = [*(Pronunciation(p, (p,)) for p in "abcd"), Pronunciation("d", ("c", "a", "b"))]
@@ -68,7 +73,9 @@ def test_the_tree_finds_the_context_that_matters(trained):
 
 def test_unused_pronunciations_become_unlikely(trained, workspace):
     acoustics = Acoustics((), trained.previous)
-    learnt = learnt_lexicon(workspace, trained.batches, LEXICON, BeamDecoder(), acoustics)
+    learnt = learnt_lexicon(
+        TranscriptAligner(BeamDecoder(), LEXICON, workspace), trained.batches, acoustics
+    )
     used, unused = (entry.probability for entry in learnt.entries() if entry.word == "d")
     assert used == 1 and unused < 0.01
 
@@ -122,3 +129,15 @@ def test_network_gradients_equal_finite_differences():
             )
         values += direction
         assert (losses[0] - losses[1]) / 2 == pytest.approx((gradient * direction).sum(), abs=2e-5)
+
+
+def test_a_phone_without_data_and_digital_silence_leave_a_finite_model(speech, tmp_path):
+    data = shutil.copytree(speech / "test", tmp_path / "data")
+    soundfile.write(data / "43/silent.wav", np.zeros(16000), 8000)
+    write(data / "43/silent.txt", "one")
+    lexicon = write(tmp_path / "lexicon.txt", support.LEXICON.read_text() + "never NG ZH\n")
+    model = sonorant.train(data, tmp_path / "model", lexicon=lexicon)
+    mixtures = model.recogniser.acoustics.model.mixtures
+    assert np.isfinite(mixtures.means).all() and (mixtures.variances > 0).all()
+    heard = model.align_text(*soundfile.read(data / "43/AD-43.p1.opus"), "never")
+    assert heard.words == ("never",)

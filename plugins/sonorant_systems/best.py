@@ -29,8 +29,8 @@ class Best(SatSvm):
         self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace
     ) -> HmmRecogniser:
         speech = self._perturbed(data, workspace, [False])
-        inputs = speech, data.lexicon, self.decoder, self.network, gmm.acoustics
-        acoustics = workspace.stage("train network", stages.retrain, *inputs)
+        inputs = data, workspace, self.network, gmm.acoustics
+        acoustics = self.stage("network", stages.retrain, *inputs, batches=speech)
         joined = replace(gmm, acoustics=acoustics, adaptations=self.adaptations)
         return self.with_tuned_search(joined, data, workspace)
 
@@ -39,8 +39,8 @@ class Best(SatSvm):
     ) -> Acoustics:
         gmm = super().completed(replace(acoustics, model=acoustics.generative), data, workspace)
         speech = self._perturbed(data, workspace, [False, True])
-        inputs = speech, data.lexicon, self.decoder, self.network, gmm, acoustics.model
-        return workspace.stage("train on held-out part", stages.refit_beside, *inputs)
+        inputs = data, workspace, self.network, gmm, acoustics.model
+        return self.stage("on held-out part", stages.refit_beside, *inputs, batches=speech)
 
     def _perturbed(
         self, data: TrainingData, workspace: Workspace, held_out: Sequence[bool]

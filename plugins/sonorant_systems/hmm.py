@@ -13,7 +13,7 @@ from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PLACES
-from sonorant.experiment.extraction import require_most
+from sonorant.experiment.recordings import require_most
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace
@@ -24,6 +24,7 @@ from sonorant.interfaces.search import Decoder, Language, LanguageModelTrainer
 from sonorant.options import option, part
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.aligner import TranscriptAligner
 from sonorant_systems.pronunciations import learnt_lexicon
 from sonorant_systems.recogniser import RESCORING_BEAM, HmmRecogniser
 from sonorant_systems.tuning import tuned_weights
@@ -108,8 +109,8 @@ class Mono:
         self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
     ) -> Acoustics:
         everything = Shelf.joined([self.batches(data, workspace), self.held_out(data, workspace)])
-        inputs = everything, data.lexicon, self.decoder, self.last_trainer, acoustics
-        return workspace.stage("train on held-out part", stages.refit, *inputs)
+        inputs = data, workspace, self.last_trainer, acoustics
+        return self.stage("on held-out part", stages.refit, *inputs, batches=everything)
 
     @property
     def last_trainer(self) -> AcousticTrainer:
@@ -132,9 +133,14 @@ class Mono:
         data: TrainingData,
         workspace: Workspace,
         *inputs: Any,
+        batches: Sequence[Batch] | None = None,
     ) -> T:
-        shared = self.batches(data, workspace), data.lexicon, self.decoder
-        return workspace.stage(f"train {name}", function, *shared, *inputs)
+        """Cache `function(aligner, batches, *inputs)`; by default on the training part."""
+        speech = self.batches(data, workspace) if batches is None else batches
+        aligner = TranscriptAligner(self.decoder, data.lexicon, workspace)
+        with workspace.timed(f"train {name}"):
+            key = function.__qualname__, speech, data.lexicon, self.decoder, *inputs
+            return workspace.cached(key, lambda: function(aligner, speech, *inputs))
 
     def beam_for(self, data: TrainingData) -> float:
         long = np.mean([len(utterance.words or ()) for utterance in data.train.utterances]) > _LONG

@@ -10,11 +10,16 @@ from sonorant.interfaces.acoustics import AcousticModel, scores_between
 _STRIDE, _BLOCK = 4, 2048  # every fourth frame is enough, and scoring all states is slow
 _MOST_GAP = 10.0  # so that a click or a cough does not outweigh the rest
 _WINDOW_SECONDS = 1.0
-_DOUBTFUL_GAP = 5.0
+_DOUBTFUL_GAP = 5.0  # right transcripts of read speech mostly stay under 3, and wrong ones pass 6
 
 
-def doubt(model: AcousticModel, frames: Array, segments: Array, shift: float) -> float:
-    """Return how far the aligned phones trail the likeliest, in the worst second. 1 is doubtful."""
+def doubt(
+    model: AcousticModel, frames: Array, segments: Array, shift: float
+) -> tuple[float, float]:
+    """Return how far the aligned phones trail the likeliest in the worst second, and its start.
+
+    Above 1 is doubtful.
+    """
     phones = np.repeat(segments[:, LABEL] // PLACES, segments[:, END] - segments[:, START])
     states, gaps = np.arange(model.tree.state_count), []
     for start in range(0, len(frames), _BLOCK):
@@ -27,4 +32,5 @@ def doubt(model: AcousticModel, frames: Array, segments: Array, shift: float) ->
         gaps.append(np.minimum(scores.max(axis=1) - own, _MOST_GAP) * (phones[rows] != NOISE))
     joined = np.concatenate(gaps)
     window = min(len(joined), max(1, round(_WINDOW_SECONDS / shift / _STRIDE)))
-    return float(np.convolve(joined, np.ones(window), "valid").max() / window / _DOUBTFUL_GAP)
+    doubts = np.convolve(joined, np.ones(window), "valid") / window / _DOUBTFUL_GAP
+    return float(doubts.max()), float(doubts.argmax() * _STRIDE * shift)

@@ -11,8 +11,6 @@ from sonorant.data.alignment import LABEL, BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PAUSE, ends_word
-from sonorant.experiment.workspace import Workspace
-from sonorant.interfaces.search import Decoder
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.aligner import TranscriptAligner
 
@@ -20,19 +18,16 @@ _TIE_BREAK = 0.99  # too slight to overrule a language model that prefers the ot
 
 
 def learnt_lexicon(
-    workspace: Workspace,
-    batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
-    acoustics: Acoustics,
+    aligner: TranscriptAligner, batches: Sequence[Batch], acoustics: Acoustics
 ) -> Lexicon:
     """Return the lexicon with each pronunciation's use, relative to its word's commonest.
 
     Where homophones would tie, the one that was said most wins, rather than a rounding error.
     """
+    workspace, lexicon = aligner.workspace, aligner.lexicon
     model = acoustics.adaptation.unadapted if acoustics.adaptation else acoustics.model
     frames = workspace.shelve(acoustics.transform, batches)
-    alignments = TranscriptAligner(decoder, lexicon, workspace).align(model, frames)
+    alignments = aligner.align(model, frames)
     counts = workspace.total(partial(_uses, lexicon), batches, alignments)
     smoothed = counts + lexicon.probabilities
     commonest = np.maximum.reduceat(smoothed, lexicon.first_variant[:-1])

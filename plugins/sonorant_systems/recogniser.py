@@ -218,10 +218,9 @@ class HmmRecogniser:
         )
         scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
         nbest = NBest((words,), scores, path.segments, np.array([0, len(path.segments)]))
-        mismatch = doubt(self.acoustics.generative, frames, path.segments, shift)
-        return Transcript(
-            nbest, Weights(), shift, steps=np.column_stack([path.steps, states]), doubt=mismatch
-        )
+        worst, at = doubt(self.acoustics.generative, frames, path.segments, shift)
+        steps = np.column_stack([path.steps, states])
+        return Transcript(nbest, Weights(), shift, steps=steps, doubt=worst, doubt_at=at)
 
     def _transcript(self, frames: Array, lattice: Lattice, count: int, shift: float) -> Transcript:
         lattice, posteriors = self.rescored(frames, lattice), None

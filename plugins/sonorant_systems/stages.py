@@ -7,9 +7,7 @@ from functools import partial
 import numpy as np
 
 from sonorant.data.features import Batch
-from sonorant.data.lexicon import Lexicon
 from sonorant.experiment.shelf import Mapped
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import (
     AcousticModel,
     AcousticTrainer,
@@ -18,7 +16,6 @@ from sonorant.interfaces.acoustics import (
     Training,
 )
 from sonorant.interfaces.features import FeatureTransform
-from sonorant.interfaces.search import Decoder
 from sonorant_systems.acoustics import Acoustics, Adaptation, transformed
 from sonorant_systems.aligner import TranscriptAligner
 
@@ -27,10 +24,8 @@ _ADAPTATION_ROUNDS = 2
 
 
 def flat_start(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     transforms: tuple[FeatureTransform, ...],
 ) -> Acoustics:
@@ -41,59 +36,53 @@ def flat_start(
     def shortest(batch: Batch) -> Batch:
         return transformed(transforms, batch).select(np.diff(batch.offsets) <= longest)
 
+    workspace = aligner.workspace
     subset = workspace.keep(b for b in workspace.map(shortest, batches) if b.utterances)
-    aligner = TranscriptAligner(decoder, lexicon, workspace)
     return Acoustics(transforms, trainer.train(Training(subset, aligner, workspace)))
 
 
 def retrain(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     previous: Acoustics,
 ) -> Acoustics:
     """Train a new model on the same features as the last, from its alignments."""
-    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    training = previous.aligned(aligner, batches)
     return replace(previous, model=trainer.train(training))
 
 
 def project(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     previous: Acoustics,
     widening: tuple[FeatureTransform, ...],
     projection: Projection,
 ) -> Acoustics:
     """Learn a projection of the frames that `widening` gives, and train a model on the result."""
-    aligner = TranscriptAligner(decoder, lexicon, workspace)
     training = previous.aligned(aligner, batches)
     wide = Mapped(partial(transformed, widening), batches)
     learnt = projection.fit(replace(training, batches=wide))
-    model = trainer.train(replace(training, batches=workspace.shelve(learnt.apply, wide)))
+    model = trainer.train(replace(training, batches=aligner.workspace.shelve(learnt.apply, wide)))
     return Acoustics((*widening, learnt), model)
 
 
 def adapt(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     previous: Acoustics,
     adapter: SpeakerAdapter,
 ) -> Acoustics:
     """Speaker-adaptive training: fit the speakers to the model, and the model to them, in turn."""
-    aligner = TranscriptAligner(decoder, lexicon, workspace)
     plain = training = previous.aligned(aligner, batches)
     model = previous.model
     for turn in range(1 + _ADAPTATION_ROUNDS):
         step = partial(adapter.adapt, model)
-        frames = workspace.shelve(step, plain.batches, training.alignments, training.batches)
+        frames = aligner.workspace.shelve(
+            step, plain.batches, training.alignments, training.batches
+        )
         training = replace(training, batches=frames)
         if turn == 1:  # the first turn only sharpens the old model, to give better transforms
             model = trainer.train(training)
@@ -106,29 +95,25 @@ def adapt(
 
 
 def refit(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     previous: Acoustics,
 ) -> Acoustics:
     """Re-estimate a model on more data, keeping its tree so that its graphs still serve."""
-    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    training = previous.aligned(aligner, batches)
     model = trainer.refit(trainer.refit(previous.model, training), training)
     adaptation = previous.adaptation and replace(previous.adaptation, target=model)
     return Acoustics(previous.transforms, model, adaptation)
 
 
 def refit_beside(
-    workspace: Workspace,
+    aligner: TranscriptAligner,
     batches: Sequence[Batch],
-    lexicon: Lexicon,
-    decoder: Decoder,
     trainer: AcousticTrainer,
     previous: Acoustics,
     model: AcousticModel,
 ) -> Acoustics:
     """Re-estimate `model` on the alignments of another, whose tree it shares."""
-    training = previous.aligned(TranscriptAligner(decoder, lexicon, workspace), batches)
+    training = previous.aligned(aligner, batches)
     return replace(previous, model=trainer.refit(model, training))

@@ -9,8 +9,9 @@ from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.evaluation.results import Section, Table
 from sonorant.evaluation.wer import errors_of_each
-from sonorant.experiment.extraction import Recordings, extract_batches
+from sonorant.experiment.extraction import extract_batches
 from sonorant.experiment.recognition import Experiment
+from sonorant.experiment.recordings import Recordings
 from sonorant.lattices.oracle import oracle_errors
 from sonorant.lattices.paths import pruned
 from sonorant_systems.recogniser import HmmRecogniser, bundled

@@ -20,7 +20,7 @@ from sonorant.formats.spreadsheet import write_rows
 from sonorant.options import Settings
 
 DOUBTFUL = 1.0  # a transcript's doubt is scaled so that above this it is probably wrong
-_COLUMNS = ("utterance", "doubt", "recording", "start", "transcript")
+_COLUMNS = ("utterance", "doubt", "recording", "worst second", "transcript")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,10 @@ def align(
     write_textgrids(folder, names, results, words.phones)
     write_ctm(folder / "ctm", timed_words(results))
     doubtful = sorted((r for r in results if r[1].doubt > DOUBTFUL), key=lambda r: -r[1].doubt)
-    rows = ([u.id, round(t.doubt, 2), u.source, round(u.start, 2), t.text] for u, t in doubtful)
+    rows = (
+        [u.id, round(t.doubt, 2), u.source, round(u.start + t.doubt_at, 2), t.text]
+        for u, t in doubtful
+    )
     write_rows(folder / "flagged.csv", _COLUMNS, rows)
     outputs.discard(
         folder, {n for own in exports.ALIGNMENT_FILES.values() for n in own} - {*exported}

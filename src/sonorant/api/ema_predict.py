@@ -6,8 +6,8 @@ from pathlib import Path
 from sonorant.api import StrPath
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import noting
 from sonorant.experiment.inversion import EmaModel
+from sonorant.experiment.recordings import noting
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.formats.folder import Reading, files_under, read_data

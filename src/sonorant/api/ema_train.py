@@ -9,8 +9,8 @@ from sonorant.data.corpus import Faults
 from sonorant.evaluation.results import Table
 from sonorant.evaluation.track_errors import TrackErrors
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import require_most
 from sonorant.experiment.inversion import EmaModel
+from sonorant.experiment.recordings import require_most
 from sonorant.experiment.takes import in_pieces, prepared
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.takes import TakeReader, mocha_speakers

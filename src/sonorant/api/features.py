@@ -14,7 +14,8 @@ from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
 from sonorant.errors import SonorantError, suggestion
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import noting, require_frames
+from sonorant.experiment.extraction import require_frames
+from sonorant.experiment.recordings import noting
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.formats.files import write_lines

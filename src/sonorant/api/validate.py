@@ -14,8 +14,8 @@ from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
-from sonorant.experiment.extraction import Recordings, noting, require_most
 from sonorant.experiment.inputs import Inputs
+from sonorant.experiment.recordings import Recordings, noting, require_most
 from sonorant.experiment.training import TOO_SHORT, common_rate, unknown_words, with_words
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio

@@ -18,7 +18,8 @@ class Transcript:
 
     `posteriors` are those of the first hypothesis's words, where a lattice gave them. `steps` has
     the (F, 2) HMM step and tied state of each frame of the `lattice`'s links, or else of the first
-    hypothesis. An alignment's `doubt` is above 1 if its words are probably not what was said.
+    hypothesis. An alignment's `doubt` is above 1 if its words are probably not what was said,
+    in the second that starts at `doubt_at`.
     """
 
     nbest: NBest
@@ -28,6 +29,7 @@ class Transcript:
     lattice: Lattice | None = None
     steps: Array | None = None
     doubt: float = 0.0
+    doubt_at: float = 0.0
 
     @classmethod
     def joined(cls, parts: Sequence[tuple[float, "Transcript"]], seconds: float) -> "Transcript":

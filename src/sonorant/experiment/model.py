@@ -15,8 +15,9 @@ from sonorant.data.kaldi_ids import KaldiIds
 from sonorant.data.speller import Speller
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
-from sonorant.experiment.extraction import FrontEnd, Recordings, extract_batch, noting
+from sonorant.experiment.extraction import FrontEnd, extract_batch
 from sonorant.experiment.pauses import split_at_pauses
+from sonorant.experiment.recordings import Recordings, noting
 from sonorant.experiment.saving import load_model, save_model
 from sonorant.experiment.training import TOO_SHORT, TrainingData
 from sonorant.experiment.workspace import Workspace

@@ -11,7 +11,7 @@ from sonorant.data.tiers import Tier
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.experiment import outputs
-from sonorant.experiment.extraction import noting
+from sonorant.experiment.recordings import noting
 from sonorant.formats import audio
 from sonorant.formats.annotations import read_tiers, write_textgrid
 

@@ -11,13 +11,8 @@ from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
-from sonorant.experiment.extraction import (
-    FrontEnd,
-    Recordings,
-    extract_batches,
-    is_given,
-    require_most,
-)
+from sonorant.experiment.extraction import FrontEnd, extract_batches, is_given
+from sonorant.experiment.recordings import Recordings, require_most
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.matrices import read_matrix
