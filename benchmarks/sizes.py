@@ -1,9 +1,11 @@
 """How each reader's and command's time grows from a small input to ten times the usual one.
 
-The readers' files are synthetic. The commands' speech is AN4's training set, or copies of it.
+The readers' files and the EMA sessions are synthetic. Other speech is AN4's training set,
+or copies of it.
 """
 
 import struct
+import sys
 import time
 from collections import defaultdict
 from dataclasses import replace
@@ -37,6 +39,7 @@ from sonorant.formats import (
 from sonorant.formats.files import write_lines
 
 SCALES = 0.01, 1, 10
+EMA_TAKES = 67  # three minutes
 
 
 def lines(line, head=lambda count: [], tail=()):
@@ -152,8 +155,9 @@ def commands(data, out):
         "lm train": [data, "--out", out / "lm.arpa"],
         "lm prune": [out / "lm.arpa", "--size", 150, "--out", out / "small.arpa"],
         "lm perplexity": [out / "lm.arpa", data],
-        "export-kaldi": [model, "--out", out / "kaldi"],
-        "import-kaldi": [out / "kaldi/exp", "--lang", out / "kaldi/lang", "--out", out / "back"],
+        "suspects": [model, data, "--out", out / "suspects"],
+        "ema train": [out / "ema", "--method=paper", "--set=speaker=fsim0", "--out", out / "tract"],
+        "ema predict": [out.parent / "1/tract", data, "--out", out / "tracks"],
     }
 
 
@@ -166,6 +170,8 @@ def command_rows(out):
             for u in spoken[:: round(max(1, 1 / scale))]
         ]
         data = write_data_directory(out / f"{scale}/data", copies)
+        takes = max(10, round(EMA_TAKES * scale))
+        timed(sys.executable, "-m", "sonorant_corpora.simulation", data.parent / "ema", takes)
         for name, flags in commands(data, data.parent).items():
             rows[name][scale] = timed(*SONORANT, *name.split(), *flags)
     for name, own in rows.items():
