@@ -166,3 +166,19 @@ def double(pair):
         write(tmp_path / "loops.py", source.replace("NAME", name))
         script = f"from loops import *; print(double({name}(2)))"
         assert call(sys.executable, "-c", script, cwd=tmp_path) == "4\n"
+
+
+def test_an_interruption_inside_a_finaliser_still_stops_the_command():
+    script = """
+import signal, sys, time, weakref
+from sonorant.cli import main, plugins
+def execute(_):
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    for _ in range(500):
+        time.sleep(0.01)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+plugins.execute = execute
+sys.exit(main(["plugins"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 130 and "Traceback" not in done.stderr

@@ -32,7 +32,7 @@ def run_examples(page, folder):
             call(*program, code, cwd=folder, env=os.environ | path)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_run(page, model, speech, tmp_path):
     for name, source in {"recordings": speech / "train", "new": speech / "test"}.items():
         shutil.copytree(source, tmp_path / name)

@@ -1,9 +1,11 @@
 """The `sonorant` command. Each module here declares one sub-command and calls its function."""
 
+import _thread
 import argparse
 import io
 import logging
 import sys
+import threading
 from collections.abc import Sequence
 from types import ModuleType
 
@@ -48,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirection on Windows lacks most letters
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
+    hook, sys.unraisablehook = sys.unraisablehook, _interrupt_again
     try:
         for path in getattr(arguments, "plugin", None) or ():
             load_plugin(path)
@@ -61,7 +64,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("sonorant: interrupted. Run the same command to resume.", file=sys.stderr)
         return _INTERRUPTED
+    finally:
+        sys.unraisablehook = hook
     return 1
+
+
+def _interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives while a finaliser runs, so repeat it just after."""
+    if ignored.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -22,6 +22,8 @@ def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
         names = [header.get(f"Channel_{n}", f"track{n}") for n in range(int(header["NumChannels"]))]
         flagged = header.get("BreaksPresent", "false").lower() == "true"
         rows = _rows(header, body.partition(b"\n")[2], 1 + flagged + len(names))
+    elif not head.strip():
+        raise ValueError("it is empty")
     else:
         names, flagged = list(MOCHA), True
         rows = np.loadtxt(head.splitlines(), ndmin=2)
