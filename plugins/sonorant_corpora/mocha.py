@@ -1,5 +1,6 @@
 """MOCHA-TIMIT: 460 sentences from each speaker, with articulograph tracks."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ _DEFECTS = {
     "msak0_118": "Its tongue tip is reported to be corrupt.",
     "msak0_268": "Its audio is reported to be corrupt.",
 }
+
+_WRITING = threading.Lock()  # so that one thread never reads what another is rewriting
 
 
 @dataclass(frozen=True)
@@ -60,5 +63,6 @@ class Simulated:
     takes: int = option(100, "sentences of about 2.7 s from each speaker", least=6, most=999)
 
     def read(self, folder: Path) -> TakeCorpus:
-        write_corpus(folder, self.takes)
-        return Mocha().read(folder)
+        with _WRITING:
+            write_corpus(folder, self.takes)
+            return Mocha().read(folder)
