@@ -46,15 +46,13 @@ class BeamDecoder:
         return compile_graph(lm, lexicon, model, self.pause)
 
     def transcript_graph(self, words: Array, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
-        return searchable(
-            *to_hmms(spell(sentence_graph(words), lexicon, self.pause), model), model.topology
-        )
+        return self._spelt(sentence_graph(words), lexicon, model)
 
     def lattice_graph(self, words: Grammar, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         """Compile another decoder's lattice, whose costs allow for pauses already."""
         graph = language_graph(words, lexicon)
         graph.arcs["cost"] += math.log(1 - self.pause) * (graph.arcs["label"] >= 0)
-        return searchable(*to_hmms(spell(graph, lexicon, self.pause), model), model.topology)
+        return self._spelt(graph, lexicon, model)
 
     def word_graphs(self, lm: Language, lexicon: Lexicon) -> tuple[Graph, Graph]:
         """Return the two graphs that Kaldi calls L and G."""
@@ -75,6 +73,9 @@ class BeamDecoder:
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
         return best_strings(lattice, lexicon.words, weights, count)
+
+    def _spelt(self, words: Graph, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        return searchable(*to_hmms(spell(words, lexicon, self.pause), model), model.topology)
 
 
 def _widened(

@@ -42,8 +42,10 @@ def beam_search(
 ) -> Trail | None:
     """Return None if no path reaches the end. Memory grows only as the pruned lattice does."""
     graph, scale, room = search.graph, weights.acoustic_scale, ROOM
-    own, hmms = search.moves or topology, np.arange(len(search.phones), dtype=np.int32)
-    shapes = hmms if search.moves else search.phones // PLACES
+    if search.moves:
+        own, shapes = search.moves, np.arange(len(search.phones), dtype=np.int32)
+    else:
+        own, shapes = topology, search.phones // PLACES
     network = Network(
         *(graph.first_arc, graph.arcs, search.depths, graph.final, shapes, search.columns),
         *(own.sizes, own.chains, own.costs if search.moves else scale * own.costs),

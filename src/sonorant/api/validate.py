@@ -137,16 +137,10 @@ def _check_text(found: Validation, utterances: list[Utterance], given: Inputs) -
         found.warnings.append(f"These are removed, unless the lexicon has them in a word: {marks}")
     if given.lm:
         special = (SENTENCE_START, SENTENCE_END, UNKNOWN, "<eps>", "#0", "")
-        lost = [
-            w
-            for w in given.lm.words
-            if folded(w) not in special and not lexicon.vocabulary.match(w)
-        ]
-        message = f"{len(lost)} words of the LM are not in the lexicon: {listing(lost)}."
-        usable = any(
-            lexicon.vocabulary.match(w) for w in given.lm.words if folded(w) not in special
-        )
-        (found.warnings if usable else found.errors).extend([message] * bool(lost))
+        words = [word for word in given.lm.words if folded(word) not in special]
+        if lost := [word for word in words if not lexicon.vocabulary.match(word)]:
+            message = f"{len(lost)} words of the LM are not in the lexicon: {listing(lost)}."
+            (found.warnings if len(lost) < len(words) else found.errors).append(message)
     with found.checking():
         found.warnings.extend(
             unknown_words(with_words(utterances, lexicon, found.faults), lexicon, 100)

@@ -68,7 +68,7 @@ def chosen_language(
 
 def for_alignment(model: Model, lexicon: Path | None, tokens: Iterable[str]) -> Model:
     """Add the words of `lexicon` and, if the model spells its words, any others among `tokens`."""
-    own = words = model.recogniser.lexicon
+    own = model.recogniser.lexicon
     words = extended(own, new_entries(model, lexicon)) if lexicon else own
     unknown = [token for token in dict.fromkeys(tokens) if not words.vocabulary.match(token)]
     if model.speller and unknown:
