@@ -47,22 +47,27 @@ def best_paths(kaldi_bin, lattices, words, weight=12):
 
 
 def close_boundaries(kaldi_bin, run, part, ours):
-    """Return, for each phone boundary of Kaldi's triphones, if `ours` has one within a frame."""
-    jobs = sorted((run / "data" / part).glob("[0-9]*"))
+    """Align with Kaldi's triphones, and compare."""
     script = "\n".join(
         f"compile-train-graphs tri/tree tri/final.mdl lang/L.fst ark:{job}/text.int ark:- |"
         "gmm-align-compiled --acoustic-scale=0.1 --self-loop-scale=0.1 --retry-beam=400 "
-        f"tri/final.mdl ark:- {features(job)} ark:- |"
-        "ali-to-phones --write-lengths tri/final.mdl ark:- ark,t:-"
-        for job in jobs
+        f"tri/final.mdl ark:- {features(job)} ark:aligned.{job.name}"
+        for job in sorted((run / "data" / part).glob("[0-9]*"))
     )
-    lengths = f"ali-to-phones --write-lengths tri/final.mdl 'ark:gzip -cd {ours} |' ark,t:-"
-    lines = (sorted(shell(kaldi_bin, own, run).splitlines()) for own in (script, lengths))
-    close = []
-    for pair in zip(*lines, strict=True):
-        theirs, own = (np.cumsum([int(n) for n in line.split()[2::3]]) for line in pair)
-        close += [np.abs(own - edge).min() <= 1 for edge in theirs[:-1]]
-    return close
+    shell(kaldi_bin, script, run)
+    return close_to_kaldi(kaldi_bin, run, ours)
+
+
+def close_to_kaldi(kaldi_bin, run, ours):
+    """Return, for each phone boundary in `run/aligned.*`, if `ours` has one within a frame."""
+
+    def ends(source):
+        lengths = f"{source} | ali-to-phones --write-lengths tri/final.mdl ark:- ark,t:-"
+        rows = (line.split() for line in shell(kaldi_bin, lengths, run).splitlines())
+        return {fields[0]: np.cumsum(list(map(int, fields[2::3]))) for fields in rows}
+
+    theirs, own = ends("cat aligned.*"), ends(f"gzip -cd {ours}")
+    return [np.abs(own[key] - edge).min() <= 1 for key in theirs for edge in theirs[key][:-1]]
 
 
 def imported(name, tuned, out):

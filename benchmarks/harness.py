@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import soundfile
 
@@ -32,14 +31,42 @@ def parser(description):
     return made
 
 
-def timed(*command):
-    """Run a program, and return its wall seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(process.args)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def timed(*command, cores=0):
+    """Run a program on some cores, or all. Return its wall time and its largest process's peak."""
+    words = [sys.executable, "-S", Path(__file__).with_name("clock.py"), cores, *command]
+    done = subprocess.run(list(map(str, words)), stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        sys.exit(f"This failed: {' '.join(map(str, command))}")
+    return Run(*map(float, done.stdout.split()))
+
+
+def fastest(*command, cores=0, seconds=5):
+    """A short program runs again for some `seconds`, and its best time counts."""
+    runs = [timed(*command, cores=cores)]
+    while sum(run.seconds for run in runs) < seconds and len(runs) < 10:
+        runs.append(timed(*command, cores=cores))
+    return min(runs)
+
+
+def in_turn(*runs):
+    return Run(sum(run.seconds for run in runs), max(run.megabytes for run in runs))
+
+
+def row(work, peer, ours, theirs, accuracy=""):
+    megabytes = (round(run.megabytes) or None for run in (ours, theirs))
+    return [
+        work,
+        peer,
+        *(r.seconds for r in (ours, theirs)),
+        theirs[0] / ours[0],
+        *megabytes,
+        accuracy,
+    ]
 
 
 def as_wav(name, folder):
@@ -65,6 +92,19 @@ def write_data_directory(folder, utterances):
     write_lines(folder / "utt2spk", (f"{u.id} {u.speaker}" for u in ordered))
     write_lines(folder / "text", (f"{u.id} {' '.join(u.words)}" for u in ordered))
     return folder
+
+
+def data_directories(name, out):
+    """Write a corpus under `out/name`. Return that folder, and the flags that train on it."""
+    folder = out / name
+    corpus = as_wav(name, folder / "wav")
+    for part in ("train", "dev", "test")[:: 1 if corpus.dev else 2]:
+        write_data_directory(folder / part, getattr(corpus, part))
+    return folder, [
+        folder / "train",
+        *["--dev", folder / "dev"] * bool(corpus.dev),
+        *LANGUAGE[name],
+    ]
 
 
 def run_kaldi(kaldi_bin, name, train, test, out):

@@ -181,7 +181,6 @@ def command_rows(out):
 def main():
     out = parser(__doc__).parse_args().out
     times = ["s at 1 %", "usual", "ten times"]
-    # The commands come first, since a child's peak memory counts its parent's.
     print(Table(["command", *times, "peak MB"], [*command_rows(out)]))
     print(Table(["reader", "usual size", *times], [*reader_rows(out)]))
 

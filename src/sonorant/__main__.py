@@ -1,5 +1,5 @@
 """`python -m sonorant`."""
 
-from sonorant.cli import main
+from sonorant.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

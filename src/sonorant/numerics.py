@@ -1,18 +1,16 @@
 """Compiled building blocks that several plugins share."""
 
-import linecache
-import zlib
+import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 from sonorant.data import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
+_FIRST_USE = threading.Lock()
 
 
 def kernel(function: F) -> F:
@@ -20,20 +18,29 @@ def kernel(function: F) -> F:
 
     Sums may be reordered so that they vectorise, but infinities keep their meaning.
     """
-    flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
-    # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
-    name = function.__qualname__
-    function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"
-    with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
-        compiled.enable_caching()
-    function.__qualname__ = name
-    return cast(F, compiled)
+    return cast(F, update_wrapper(_Kernel(function), function))
 
 
-@cache
-def _checksum(source: str) -> int:
-    return zlib.crc32("".join(linecache.getlines(source)).encode())
+class _Kernel:
+    """Stands in until its first use, so that a command which runs none never imports numba."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._dispatcher = function, None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return (self._dispatcher or self._compiled())(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """This lets other kernels call it."""
+        return self._compiled()._numba_type_
+
+    def _compiled(self) -> Any:
+        with _FIRST_USE:
+            from sonorant.compiling import compiled
+
+            self._dispatcher = self._dispatcher or compiled(self._function)
+        return self._dispatcher
 
 
 @kernel

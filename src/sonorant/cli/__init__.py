@@ -2,6 +2,7 @@
 
 import _thread
 import argparse
+import gc
 import io
 import logging
 import sys
@@ -43,6 +44,14 @@ _COMMANDS: tuple[ModuleType, ...] = (
 )
 _COMMANDS += (import_kaldi, export_kaldi, run, compare, plugins, new_plugin)
 _INTERRUPTED = 130
+
+
+def program() -> int:
+    """Run `main` as a process. Imports make many objects and no garbage, so collect it seldom."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

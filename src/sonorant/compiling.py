@@ -1,0 +1,38 @@
+"""Compiles kernels with numba, and keeps their machine code on disk."""
+
+import linecache
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numba
+import numba.cpython.hashing  # cached code that hashes refers to this module's symbols
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own first imports its whole compiler, which cached code does not need."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    dispatcher = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
+    name = function.__name__
+    function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
+        dispatcher._cache = _Cache(function)
+    function.__qualname__ = name
+    return dispatcher
+
+
+@cache
+def _checksum(source: str) -> int:
+    return zlib.crc32("".join(linecache.getlines(source)).encode())
