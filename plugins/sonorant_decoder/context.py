@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.graph import EPSILON, Graph, SearchGraph, make_arcs
+from sonorant.data.graph import ARC, EPSILON, Graph, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.phones import PAUSE, PLACES
 from sonorant.interfaces.acoustics import AcousticModel
@@ -22,55 +22,70 @@ def to_hmms(phones: Graph, model: AcousticModel) -> tuple[Graph, Array, Array]:
 
     Also return the (H,) phone labels and the (H, S) tied states of the HMMs.
     """
-    if model.tree.uses_context:
+    tree, sizes, steps = model.tree, model.topology.sizes, model.topology.transitions.shape[1]
+    if tree.uses_context:
         graph, contexts = _with_contexts(phones)
     else:
-        graph, contexts = phones, np.repeat(phones.arcs["label"][:, None], 3, axis=1)
-    arcs = graph.arcs.copy()
-    timed = arcs["label"] >= 0
-    contexts = contexts[timed]
-    arcs["label"][timed] = np.arange(len(contexts))
-    labels, sizes = contexts[:, 1].astype(np.int32), model.topology.sizes
-    states = model.tree.states(contexts, model.topology.transitions.shape[1])
-    unused = np.arange(states.shape[1]) >= sizes[labels // PLACES, None]
-    return replace(graph, arcs=arcs), labels, np.where(unused, states[:, :1], states)
+        graph = replace(phones, arcs=phones.arcs.copy())
+        contexts = np.repeat(phones.arcs["label"][:, None], 3, axis=1)
+    contexts = _numbered(graph.arcs, contexts)
+    labels, states = contexts[:, 1].copy(), tree.states(contexts, steps)
+    if sizes.min() < steps:
+        states = np.where(np.arange(steps) >= sizes[labels // PLACES, None], states[:, :1], states)
+    return graph, labels, states
 
 
 def searchable(graph: Graph, phones: Array, states: Array, topology: Topology) -> SearchGraph:
     """Clear the graph's marks, and index the tied states that its HMMs use."""
-    graph.arcs["label"] = np.maximum(graph.arcs["label"], EPSILON)
-    used = np.bincount(states.ravel()) > 0
-    columns = (np.cumsum(used, dtype=np.int32) - 1)[states]
-    depths = _timeless_depths(graph.first_arc, graph.arcs)
-    tied, moves = np.flatnonzero(used).astype(np.int32), topology.of_hmms(phones, states)
-    return SearchGraph(graph, phones, columns, tied, depths, moves=moves)
+    depths = _unmarked_depths(graph.first_arc, graph.arcs)
+    columns, tied = _indexed(np.ascontiguousarray(states, np.int32), states.max(initial=0) + 1)
+    return SearchGraph(graph, phones, columns, tied, depths, moves=topology.of_hmms(phones, states))
 
 
 def _with_contexts(phones: Graph) -> tuple[Graph, Array]:
     """Return a graph that runs one phone late, and the (A, 3) context of each of its arcs."""
-    rows = _expand(phones.first_arc, phones.arcs, phones.final, phones.start)
-    sources, targets, origins, contexts = rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3:]
-    # A negative origin is a final node, whose arc says the phone that is still pending.
-    arcs = make_arcs(contexts[:, 1], EPSILON, 0, targets)
-    read = origins >= 0
-    arcs["word"][read] = phones.arcs["word"][origins[read]]
-    arcs["cost"][read] = phones.arcs["cost"][origins[read]]
-    arcs["cost"][~read] = phones.final[~origins[~read]]
-    final = np.full(targets.max(initial=1) + 1, np.inf)
+    first_arc, arcs, contexts = _expand(phones.first_arc, phones.arcs, phones.final, phones.start)
+    final = np.full(len(first_arc) - 1, np.inf, np.float32)
     final[1] = 0
-    order = np.argsort(2 * sources + (arcs["label"] >= 0), kind="stable")
-    return Graph.from_arcs(sources[order], arcs[order], final), contexts[order]
+    return Graph(first_arc, arcs, final), contexts
 
 
 @kernel
-def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> Array:
-    """Return rows of (source, target, old arc, left, centre, right). Node 1 is the only final one.
+def _numbered(arcs: Array, contexts: Array) -> Array:
+    """Give each timed arc a label of its own, and return the contexts of those."""
+    kept, count = np.empty(contexts.shape, np.int32), 0
+    for n in range(len(arcs)):
+        if arcs[n].label >= 0:
+            for k in range(3):
+                kept[count, k] = contexts[n, k]
+            arcs[n].label, count = count, count + 1
+    return kept[:count]
+
+
+@kernel
+def _indexed(states: Array, size: int) -> tuple[Array, Array]:
+    """Return the place of each of (H, S) states among the distinct ones, and those in order."""
+    places, distinct, count = np.zeros(size, np.int32), np.empty(size, np.int32), 0
+    for state in states.flat:
+        places[state] = 1
+    for state in range(size):
+        if places[state]:
+            places[state], distinct[count], count = count, state, count + 1
+    columns = np.empty(states.shape, np.int32)
+    for n in range(states.size):
+        columns.flat[n] = places[states.flat[n]]
+    return columns, distinct[:count].copy()
+
+
+@kernel
+def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> tuple[Array, Array, Array]:
+    """Return the new graph's first arcs, its arcs, and their contexts. Only node 1 is final.
 
     A new node is an old one, the phone last said, and the phone that awaits its right neighbour.
     """
     waiting = [(start, PAUSE, _NONE), (-1, PAUSE, _NONE)]
     numbers = {_key(start, PAUSE, _NONE): 0}
-    rows = [(0, 0, 0, 0, 0, 0)][:0]
+    rows = [(0, 0, 0, 0, 0, 0)][:0]  # source, target, old arc or else ~final node, context
     source = 0
     while source < len(waiting):
         node, left, centre = waiting[source]
@@ -90,11 +105,31 @@ def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> Array:
                 waiting.append(after)
             rows.append((source, numbers[key], n, left, said, label))
         source += 1
-    table = np.empty((len(rows), 6), np.int32)
-    for n, row in enumerate(rows):
-        for k in range(6):
-            table[n, k] = row[k]
-    return table
+    return _laid_out(rows, len(waiting), arcs, final)
+
+
+@kernel
+def _laid_out(
+    rows: list[tuple[int, ...]], nodes: int, old: Array, final: Array
+) -> tuple[Array, Array, Array]:
+    """`rows` are in order of their sources. Within each, arcs that take no time go first."""
+    first_arc, timeless = np.zeros(nodes + 1, np.int64), np.zeros(nodes, np.int64)
+    for row in rows:
+        first_arc[row[0] + 1] += 1
+        timeless[row[0]] += row[4] < 0
+    free = np.empty((nodes, 2), np.int64)
+    for node in range(nodes):
+        first_arc[node + 1] += first_arc[node]
+        free[node, 0], free[node, 1] = first_arc[node], first_arc[node] + timeless[node]
+    arcs, contexts = np.empty(len(rows), ARC), np.empty((len(rows), 3), np.int32)
+    for source, target, origin, left, centre, right in rows:
+        n = free[source, int(centre >= 0)]
+        free[source, int(centre >= 0)] += 1
+        contexts[n, 0], contexts[n, 1], contexts[n, 2] = left, centre, right
+        arcs[n].label, arcs[n].target = centre, target
+        arcs[n].word = old[origin].word if origin >= 0 else EPSILON
+        arcs[n].cost = old[origin].cost if origin >= 0 else final[~origin]
+    return first_arc, arcs, contexts
 
 
 @kernel
@@ -103,8 +138,10 @@ def _key(node: int, left: int, centre: int) -> int:
 
 
 @kernel
-def _timeless_depths(first_arc: Array, arcs: Array) -> Array:
+def _unmarked_depths(first_arc: Array, arcs: Array) -> Array:
     depths = np.zeros(len(first_arc) - 1, np.int32)
+    for arc in arcs:
+        arc.label = max(arc.label, EPSILON)
     changed = True
     while changed:
         changed = False

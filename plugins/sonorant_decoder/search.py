@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.numerics import kernel
+from sonorant.gaussians import OnDemand, demanded
+from sonorant.numerics import inner_kernel
 
 JUNCTION = np.dtype(
     [("cost", "f8"), ("node", "i4"), ("frame", "i4"), ("best_link", "i4"), ("depth", "i4")]
@@ -24,7 +25,7 @@ TOKEN = np.dtype([("cost", "f8"), ("origin", "i4"), ("column", "i4")])
 LIVE = np.dtype([("least", "f8"), ("arc", "i4"), ("shape", "i4"), ("target", "i8")])
 NO_ARC = -1
 ARCS, JUNCTIONS, LINKS, FRESH, FRAME = range(5)  # of `counts`; fresh junctions are this frame's
-_BINS = 64
+BINS = 64
 
 
 class Pruning(NamedTuple):
@@ -65,32 +66,35 @@ class Memory(NamedTuple):
     emissions: Array
     counts: Array
     beam: Array  # its one value is the last frame's beam
+    spare: Array  # working space: one row of tokens
+    histogram: Array
 
 
-@kernel
+@inner_kernel
 def search_frames(
     network: Network,
     memory: Memory,
     pruning: Pruning,
     scores: Array,
-    columns: Array,
+    on_demand: OnDemand,
     frames: int,
     room: int,
 ) -> int:
-    """Search (T, K) log scores of K `columns`, until there are `room` links. Return frames done.
+    """Search (T, K) log scores of the columns, until there are `room` links. Return frames done.
 
     `frames` is the length of the utterance, at whose end paths are closed.
     """
     counts, slack = memory.counts, pruning.lattice_beam
-    spare = np.empty(memory.tokens.shape[1], TOKEN)
     if not counts[FRAME]:
         _follow_timeless(network, memory, np.inf, slack)
     for t in range(len(scores)):
         cheapest = np.inf
-        for k in range(len(columns)):
-            memory.emissions[columns[k]] = emission = -network.acoustic_scale * scores[t, k]
+        for column in range(scores.shape[1]):
+            memory.emissions[column] = emission = -network.acoustic_scale * scores[t, column]
             cheapest = min(cheapest, emission)
-        best = _enter(network, memory, _advance(network, memory, spare), cheapest)
+        if not scores.shape[1]:
+            _demand(network, memory, on_demand)
+        best = _enter(network, memory, _advance(network, memory), cheapest)
         memory.beam[0] = _narrowed(memory, best, pruning)
         counts[FRAME], counts[FRESH] = counts[FRAME] + 1, counts[JUNCTIONS]
         # Nothing is pruned at the last frame, where only paths that can end matter.
@@ -104,9 +108,28 @@ def search_frames(
     return len(scores)
 
 
-@kernel
-def _advance(network: Network, memory: Memory, spare: Array) -> float:
+@inner_kernel
+def _demand(network: Network, memory: Memory, source: OnDemand) -> None:
+    """Score the steps that live tokens can reach, and the first step of each HMM that can start."""
+    frame, scale = memory.counts[FRAME], -network.acoustic_scale
+    for n in range(memory.counts[ARCS]):
+        for step in range(memory.tokens.shape[1]):
+            column = memory.tokens[n, step].column
+            memory.emissions[column] = scale * demanded(source, column, frame)
+            if network.chains[memory.live[n].shape] and memory.tokens[n, step].cost == np.inf:
+                break
+    for origin in range(memory.counts[FRESH], memory.counts[JUNCTIONS]):
+        node = memory.junctions[origin].node
+        for index in range(network.first_arc[node], network.first_arc[node + 1]):
+            if network.arcs[index].label >= 0:
+                column = network.columns[network.arcs[index].label, 0]
+                memory.emissions[column] = scale * demanded(source, column, frame)
+
+
+@inner_kernel
+def _advance(network: Network, memory: Memory) -> float:
     """Move the tokens inside each live HMM by one frame. Return the best cost."""
+    spare = memory.spare
     tokens, moves, emissions, best = memory.tokens, network.moves, memory.emissions, np.inf
     for n in range(memory.counts[ARCS]):
         shape, least = memory.live[n].shape, np.inf
@@ -136,7 +159,7 @@ def _advance(network: Network, memory: Memory, spare: Array) -> float:
     return best
 
 
-@kernel
+@inner_kernel
 def _enter(network: Network, memory: Memory, best: float, cheapest: float) -> float:
     """Start the HMMs that follow the last frame's junctions. Return the best cost so far.
 
@@ -173,23 +196,25 @@ def _enter(network: Network, memory: Memory, best: float, cheapest: float) -> fl
     return best
 
 
-@kernel
+@inner_kernel
 def _narrowed(memory: Memory, best: float, pruning: Pruning) -> float:
     """Return the widest beam, up to the usual one, that keeps about `max_active` HMMs."""
     if memory.counts[ARCS] <= pruning.max_active:
         return pruning.beam
-    histogram, width = np.zeros(_BINS + 1, np.int64), pruning.beam / _BINS
+    histogram, width = memory.histogram, pruning.beam / BINS
+    for bins in range(BINS + 1):
+        histogram[bins] = 0
     for n in range(memory.counts[ARCS]):
-        histogram[int(min((memory.live[n].least - best) / width, _BINS))] += 1
+        histogram[int(min((memory.live[n].least - best) / width, BINS))] += 1
     kept = 0
-    for bins in range(_BINS):
+    for bins in range(BINS):
         kept += histogram[bins]
         if kept > pruning.max_active:
             return (bins + 1) * width
     return pruning.beam
 
 
-@kernel
+@inner_kernel
 def _leave(network: Network, memory: Memory, limit: float, slack: float) -> None:
     """Drop the HMMs whose tokens all cost more than `limit`, and link up tokens that can leave."""
     live, tokens, count, n = memory.live, memory.tokens, memory.counts[ARCS], 0
@@ -211,7 +236,7 @@ def _leave(network: Network, memory: Memory, limit: float, slack: float) -> None
     memory.counts[ARCS] = count
 
 
-@kernel
+@inner_kernel
 def _follow_timeless(network: Network, memory: Memory, limit: float, slack: float) -> None:
     """Extend fresh junctions along timeless arcs, in order of depth so that each is settled."""
     depth = deepest = 0
@@ -238,7 +263,7 @@ def _follow_timeless(network: Network, memory: Memory, limit: float, slack: floa
         depth += 1
 
 
-@kernel
+@inner_kernel
 def _close(network: Network, memory: Memory, slack: float) -> None:
     """Link the fresh junctions that can end a path to one beyond the graph's last node."""
     for source in range(memory.counts[FRESH], memory.counts[JUNCTIONS]):
@@ -247,7 +272,7 @@ def _close(network: Network, memory: Memory, slack: float) -> None:
             _link(memory, source, NO_ARC, len(network.final), cost, slack)
 
 
-@kernel
+@inner_kernel
 def _link(memory: Memory, source: int, arc: int, node: int, cost: float, slack: float) -> None:
     """Record an arrival at `node`, unless it is more than `slack` behind the best so far."""
     counts, target = memory.counts, memory.junction_of[node]

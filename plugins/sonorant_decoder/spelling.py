@@ -9,7 +9,7 @@ from sonorant.data import Array
 from sonorant.data.graph import ARC, BACK_OFF, EPSILON, Graph, make_arcs
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PAUSE
-from sonorant.numerics import kernel
+from sonorant.numerics import inner_kernel, kernel
 
 _NO_MARKS = np.zeros(0, np.int32)
 
@@ -84,7 +84,7 @@ def _spell(
     return sources[:n], new[:n], fresh
 
 
-@kernel
+@inner_kernel
 def _put(
     sources: Array,
     arcs: Array,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import END, START, Alignment
+from sonorant.data.alignment import END, LABEL, START, Alignment
 from sonorant.data.graph import EPSILON, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import LINK, Lattice, Weights
@@ -17,11 +17,9 @@ from sonorant_decoder.trail import Trail
 def best_alignment(
     trail: Trail, search: SearchGraph, topology: Topology, scores: Scores
 ) -> Alignment:
-    segments = _best_segments(trail.junctions, trail.links, search.graph.arcs)
-    hmms = segments[:, 0].copy()
-    segments[:, 0] = search.phones[hmms]
-    wanted = search.columns[np.repeat(hmms, segments[:, END] - segments[:, START])]
-    return Alignment(segments, best_steps(segments, topology.log_transitions, scores.along(wanted)))
+    segments, wanted = _best_segments(*trail, search.graph.arcs, search.phones, search.columns)
+    steps = best_steps(segments, topology.log_transitions, scores.along(wanted))
+    return Alignment(segments, steps)
 
 
 def as_lattice(trail: Trail, search: SearchGraph, weights: Weights) -> Lattice:
@@ -41,16 +39,21 @@ def as_lattice(trail: Trail, search: SearchGraph, weights: Weights) -> Lattice:
 
 
 @kernel
-def _best_segments(junctions: Array, links: Array, arcs: Array) -> Array:
-    """Return the HMM, start frame and end frame of each phone on the best path."""
+def _best_segments(
+    junctions: Array, links: Array, arcs: Array, phones: Array, columns: Array
+) -> tuple[Array, Array]:
+    """Return the best path's (N, 3) phone segments, and the (T, S) columns of each frame's HMM."""
     at = len(junctions) - 1
-    segments = np.empty((junctions[at].frame, 3), np.int32)
-    n = len(segments)
+    n = junctions[at].frame
+    segments, wanted = np.empty((n, 3), np.int32), np.empty((n, columns.shape[1]), np.int32)
     while at:
         link = links[junctions[at].best_link]
         start, end = junctions[link.source].frame, junctions[at].frame
         if end > start:
-            n -= 1
-            segments[n, 0], segments[n, 1], segments[n, 2] = arcs[link.arc].label, start, end
+            n, hmm = n - 1, arcs[link.arc].label
+            segments[n, LABEL], segments[n, START], segments[n, END] = phones[hmm], start, end
+            for t in range(start, end):
+                for step in range(columns.shape[1]):
+                    wanted[t, step] = columns[hmm, step]
         at = link.source
-    return segments[n:].copy()
+    return segments[n:].copy(), wanted

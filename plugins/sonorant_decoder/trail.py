@@ -13,6 +13,7 @@ from sonorant.numerics import kernel
 from sonorant_decoder.scores import Scores
 from sonorant_decoder.search import (
     ARCS,
+    BINS,
     FRAME,
     FRESH,
     JUNCTION,
@@ -41,25 +42,25 @@ def beam_search(
     search: SearchGraph, topology: Topology, scores: Scores, weights: Weights, pruning: Pruning
 ) -> Trail | None:
     """Return None if no path reaches the end. Memory grows only as the pruned lattice does."""
-    graph, scale, room = search.graph, weights.acoustic_scale, ROOM
+    graph, scale, frames = search.graph, weights.acoustic_scale, len(scores)
+    shapes = search.phones // PLACES
+    sizes, chains, costs = topology.sizes, topology.chains, scale * topology.costs
     if search.moves:
-        own, shapes = search.moves, np.arange(len(search.phones), dtype=np.int32)
-    else:
-        own, shapes = topology, search.phones // PLACES
+        sizes, chains, costs = sizes[shapes], chains[shapes], search.moves.costs
+        shapes = np.arange(len(shapes), dtype=np.int32)
     network = Network(
         *(graph.first_arc, graph.arcs, search.depths, graph.final, shapes, search.columns),
-        *(own.sizes, own.chains, own.costs if search.moves else scale * own.costs),
-        *(search.by_cost, scale, float(weights.word_penalty)),
+        *(sizes, chains, costs, search.by_cost, scale, float(weights.word_penalty)),
     )
-    memory = _started(search, pruning.beam)
-    counts, frames = memory.counts, len(scores)
+    room = min(ROOM, frames * len(graph.arcs) // 4 + 1)
+    memory = _started(search, pruning.beam, room)
+    counts, task = memory.counts, (scores.on_demand, frames)
     while counts[FRAME] < frames:
-        fresh = memory.junctions[counts[FRESH] : counts[JUNCTIONS]]
-        if not len(fresh) and not counts[ARCS]:
+        if counts[FRESH] == counts[JUNCTIONS] and not counts[ARCS]:
             return None
-        block, columns = scores.ahead(int(counts[FRAME]), memory.live[: counts[ARCS]], fresh)
+        block = scores.ahead(int(counts[FRAME]))
         while len(block):
-            block = block[search_frames(network, memory, pruning, block, columns, frames, room) :]
+            block = block[search_frames(network, memory, pruning, block, *task, room) :]
             if counts[LINKS] >= room and counts[FRAME] < frames:
                 _clear(memory, pruning.lattice_beam)
                 room = max(room, 2 * int(counts[LINKS]))
@@ -71,10 +72,10 @@ def beam_search(
     return Trail(memory.junctions[: counts[JUNCTIONS]], memory.links[: counts[LINKS]])
 
 
-def _started(search: SearchGraph, beam: float) -> Memory:
+def _started(search: SearchGraph, beam: float, room: int) -> Memory:
     """Reserve room for the most that a frame could need. Pages never touched cost nothing."""
     arcs, nodes = len(search.graph.arcs), len(search.depths)
-    links = ROOM + 2 * arcs + nodes
+    links = room + 2 * arcs + nodes
     memory = Memory(
         np.empty(arcs, LIVE),
         np.empty((arcs, search.columns.shape[1]), TOKEN),
@@ -85,6 +86,8 @@ def _started(search: SearchGraph, beam: float) -> Memory:
         np.zeros(len(search.states)),
         np.zeros(5, np.int64),
         np.array([beam]),
+        np.empty(search.columns.shape[1], TOKEN),
+        np.empty(BINS + 1, np.int64),
     )
     memory.junctions[0], memory.counts[JUNCTIONS] = (0.0, search.graph.start, 0, -1, 0), 1
     return memory

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-import scipy.fft
 
 from sonorant.data import Array
 from sonorant.errors import SonorantError
 from sonorant.formats.htk_features import TICKS
-from sonorant.numerics import kernel
+from sonorant.numerics import aligned_zeros, inner_kernel
 from sonorant.options import option
-
-_BLOCK = 256  # frames at a time: their spectra stay in the processor's cache
+from sonorant_features.fourier import LANES, power_spectra, twiddles
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,18 @@ class MelAnalysis:
         length, shift, size = self.sizes(rate)
         count = max(0, (len(samples) - length) // shift + 1)
         samples = np.ascontiguousarray(samples, np.float32)
-        taper, filters = _taper(self.window, length), _filters(self, rate)
+        shaping = _Shaping(
+            shift,
+            _taper(self.window, length),
+            np.float32(self.preemphasis),
+            self.remove_dc,
+            self.raw_energy,
+        )
         bands, energies = np.empty((count, self.bands), np.float32), np.empty(count, np.float32)
-        padded = np.zeros((min(count, _BLOCK), size), np.float32)
-        for first in range(0, count, _BLOCK):
-            rows, frames = slice(first, first + _BLOCK), padded[: count - first]
-            shaping = np.float32(self.preemphasis), self.remove_dc, self.raw_energy
-            _cut_frames(samples[first * shift :], shift, taper, *shaping, frames, energies[rows])
-            power = _squared_magnitudes(scipy.fft.rfft(frames).view(np.float32))
-            np.matmul(power if self.power else np.sqrt(power), filters, out=bands[rows])
+        weighting = twiddles(size), self.power, *_filters(self, rate)
+        _analyse(
+            samples, shaping, *weighting, aligned_zeros(3, (size + 1) * LANES), bands, energies
+        )
         return np.maximum(bands, np.float32(self.floor), out=bands), energies
 
     def filter_rate(self, rate: int) -> float:
@@ -96,8 +97,8 @@ def _taper(window: str, length: int) -> Array:
 
 
 @lru_cache(64)
-def _filters(analysis: MelAnalysis, rate: int) -> Array:
-    """Return the (FFT bins, bands) weights."""
+def _filters(analysis: MelAnalysis, rate: int) -> tuple[Array, Array]:
+    """Return the (bands, FFT bins) weights, and the (bands, 2) bins where each starts and ends."""
     size = analysis.sizes(rate)[2]
     step = analysis.filter_rate(rate) / size
     hz, edges_hz = step * np.arange(size // 2 + 1), analysis.edges_hz(rate)
@@ -107,43 +108,76 @@ def _filters(analysis: MelAnalysis, rate: int) -> Array:
     weights = np.minimum(rising, falling).clip(0)
     if analysis.htk_edges:  # HTK drops the bins within half a step of either edge
         weights[(hz <= edges_hz[0] + step / 2) | (hz > edges_hz[-1] - step / 2)] = 0
-    return weights.astype(np.float32)
+    used = weights > 0
+    spans = np.column_stack([used.argmax(axis=0), len(used) - used[::-1].argmax(axis=0)])
+    return np.ascontiguousarray(weights.T, np.float32), spans
 
 
-@kernel
-def _cut_frames(
+class _Shaping(NamedTuple):
+    shift: int
+    taper: Array
+    preemphasis: np.float32
+    remove_dc: bool
+    raw_energy: bool
+
+
+@inner_kernel
+def _analyse(
     samples: Array,
-    shift: int,
-    taper: Array,
-    preemphasis: np.float32,
-    remove_dc: bool,
-    raw_energy: bool,
-    frames: Array,
+    shaping: _Shaping,
+    turns: Array,
+    squared: bool,
+    weights: Array,
+    spans: Array,
+    space: Array,
+    bands: Array,
     energies: Array,
 ) -> None:
-    """Put a shaped frame at the start of each row of `frames`, and its energy in `energies`."""
-    length = len(taper)
-    for t in range(len(frames)):
-        source, frame = samples[t * shift : t * shift + length], frames[t]
-        mean, raw, shaped = np.float32(0), np.float32(0), np.float32(0)
-        if remove_dc:
-            for n in range(length):
-                mean += source[n]
-            mean /= np.float32(length)
-        frame[0] = (source[0] - mean) * (1 - preemphasis) * taper[0]
-        for n in range(length - 1):
-            emphasised = (source[n + 1] - mean) - preemphasis * (source[n] - mean)
-            frame[n + 1] = emphasised * taper[n + 1]
-        for n in range(length):
-            raw += (source[n] - mean) * (source[n] - mean)
-            shaped += frame[n] * frame[n]
-        energies[t] = raw if raw_energy else shaped
+    """Fill `bands` and `energies`, LANES frames at a time."""
+    frames, spare, power, half = space[0], space[1], space[2], len(turns) - 1
+    for first in range(0, len(bands), LANES):
+        count, length = min(LANES, len(bands) - first), len(shaping.taper)
+        for t in range(count):
+            source = samples[(first + t) * shaping.shift :]
+            energies[first + t] = _shape(source, shaping, spare[t * length :])
+        for n in range(2 * half):
+            row = frames[(n // 2 + n % 2 * half) * LANES :]
+            for t in range(LANES):
+                row[t] = 0
+            for t in range(count if n < length else 0):
+                row[t] = spare[np.uint64(t * length + n)]
+        power_spectra(frames, spare, turns, power)
+        for n in range(0 if squared else (half + 1) * LANES):
+            power[n] = np.sqrt(power[n])
+        for band in range(len(weights)):
+            _weigh(power, weights[band], spans[band], spare)
+            for t in range(count):
+                bands[first + t, band] = spare[t]
 
 
-@kernel
-def _squared_magnitudes(pairs: Array) -> Array:
-    power = np.empty((len(pairs), pairs.shape[1] // 2), np.float32)
-    for t in range(len(power)):
-        for k in range(power.shape[1]):
-            power[t, k] = pairs[t, 2 * k] ** 2 + pairs[t, 2 * k + 1] ** 2
-    return power
+@inner_kernel
+def _shape(source: Array, shaping: _Shaping, frame: Array) -> np.float32:
+    """Put the shaped frame that `source` starts with in `frame`, and return its energy."""
+    taper, preemphasis, length = shaping.taper, shaping.preemphasis, len(shaping.taper)
+    mean, energy = np.float32(0), np.float32(0)
+    for n in range(length if shaping.remove_dc else 0):
+        mean += source[n]
+    mean /= np.float32(length)
+    frame[0] = (source[0] - mean) * (1 - preemphasis) * taper[0]
+    for n in range(length - 1):
+        emphasised = (source[n + 1] - mean) - preemphasis * (source[n] - mean)
+        frame[n + 1] = emphasised * taper[n + 1]
+    values, mean = (source, mean) if shaping.raw_energy else (frame, np.float32(0))
+    for n in range(length):
+        energy += (values[n] - mean) * (values[n] - mean)
+    return energy
+
+
+@inner_kernel
+def _weigh(power: Array, weights: Array, span: Array, out: Array) -> None:
+    for t in range(LANES):
+        out[t] = 0
+    for k in range(span[0], span[1]):
+        row, weight = power[k * LANES :], weights[k]
+        for t in range(LANES):
+            out[t] += weight * row[t]

@@ -69,10 +69,11 @@ def slopes(
 
 @kernel
 def _weighted_neighbours(frames: Array, rows: Array, weights: Array) -> Array:
-    result = np.zeros_like(frames)
+    result = np.empty(frames.shape, np.float32)
     for t in range(len(frames)):
-        for k in range(len(weights)):
-            row, weight = rows[t, k], weights[k]
-            for d in range(frames.shape[1]):
-                result[t, d] += weight * frames[row, d]
+        for d in range(frames.shape[1]):
+            total = np.float32(0)
+            for k in range(len(weights)):
+                total += weights[k] * frames[np.uint64(rows[t, k]), d]
+            result[t, d] = total
     return result

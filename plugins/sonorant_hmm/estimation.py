@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.alignment import BatchAlignment
+from sonorant.data.alignment import END, LABEL, START, BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.hmm import Topology
 from sonorant.data.phones import PLACES
-from sonorant.numerics import sum_rows
+from sonorant.numerics import inner_kernel
 from sonorant.options import option
-from sonorant_hmm.mixtures import Mixtures, powers
+from sonorant_hmm.mixtures import Mixtures, sum_powers
 from sonorant_hmm.model import GmmHmm
 
 _TRANSITION_FLOOR = 0.01
@@ -27,18 +27,29 @@ class Statistics(NamedTuple):
 
 
 def accumulate(model: GmmHmm, batch: Batch, alignment: BatchAlignment) -> Statistics:
-    expanded = powers(batch.frames)
-    found = model.mixtures.posteriors(expanded, alignment.rows, alignment.states(model.tree))
-    size = len(model.mixtures.weights)
-    moments = sum_rows(expanded, found.gaussians, size, found.rows, found.shares)
+    found = model.mixtures.posteriors(batch.frames, alignment.rows, alignment.states(model.tree))
+    moments = sum_powers(batch.frames, found, len(model.mixtures.weights))
     return Statistics(moments, _transition_counts(model.topology, alignment))
 
 
 def _transition_counts(topology: Topology, alignment: BatchAlignment) -> Array:
-    shape, steps = topology.transitions.shape, alignment.steps
-    leaves = np.diff(alignment.segment_of_row, append=-1) != 0
-    moves = alignment.labels // PLACES, steps, np.where(leaves, shape[1], np.roll(steps, -1))
-    return np.bincount(np.ravel_multi_index(moves, shape), minlength=np.prod(shape)).reshape(shape)
+    counts = np.zeros(topology.transitions.shape, np.int64)
+    _count_moves(counts, alignment.segments, alignment.steps)
+    return counts
+
+
+@inner_kernel
+def _count_moves(counts: Array, segments: Array, steps: Array) -> None:
+    row = 0
+    for n in range(len(segments)):
+        own, last = (
+            counts[segments[n, LABEL] // PLACES],
+            row + segments[n, END] - segments[n, START] - 1,
+        )
+        for t in range(row, last):
+            own[steps[t], steps[t + 1]] += 1
+        own[steps[last], -1] += 1
+        row = last + 1
 
 
 def split_moments(moments: Array) -> tuple[Array, Array, Array]:

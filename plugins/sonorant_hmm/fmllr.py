@@ -12,7 +12,7 @@ from sonorant.data.phones import is_speech
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.numerics import sum_rows
 from sonorant.options import option
-from sonorant_hmm.mixtures import Mixtures, powers
+from sonorant_hmm.mixtures import Mixtures
 from sonorant_hmm.model import mixtures_of
 from sonorant_hmm.rows import best_transform, weighted_scatters
 
@@ -31,10 +31,8 @@ class Fmllr:
     ) -> Batch:
         mixtures, speech = mixtures_of(model), is_speech(alignment.labels)
         rows, states = alignment.rows[speech], alignment.states(model.tree)[speech]
-        found = mixtures.posteriors(powers(current.frames), rows, states)
-        natural = np.hstack([np.ones_like(mixtures.means), mixtures.means]) / np.tile(
-            mixtures.variances, 2
-        )
+        found = mixtures.posteriors(current.frames, rows, states)
+        natural = _natural(mixtures)
         expected = sum_rows(natural, found.rows, len(batch.frames), found.gaussians, found.shares)
         extended = np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
         prior_scatters, prior_linear = _prior(mixtures)
@@ -56,6 +54,12 @@ class Fmllr:
         for speaker in batch.speaker_rows():
             enough[speaker] = spoken[speaker].sum() * batch.shift >= self.least_seconds
         return enough[batch.offsets[:-1]]
+
+
+@lru_cache(2)
+def _natural(mixtures: Mixtures) -> Array:
+    """Return each Gaussian's precisions, and then its means times those."""
+    return np.hstack([1 / mixtures.variances, mixtures.means / mixtures.variances])
 
 
 @lru_cache(2)

@@ -6,6 +6,7 @@ from typing import ClassVar
 from sonorant.data import Array
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.errors import SonorantError
+from sonorant.gaussians import Gaussians
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_hmm.mixtures import Mixtures
 
@@ -19,8 +20,12 @@ class GmmHmm:
     mixtures: Mixtures
     context: ClassVar[int] = 0
 
+    @property
+    def gaussians(self) -> Gaussians:
+        return self.mixtures.gaussians
+
     def log_scores(self, frames: Array, states: Array) -> Array:
-        return self.mixtures.log_likelihoods(frames, states)
+        return self.gaussians.log_likelihoods(frames, states)
 
 
 def mixtures_of(model: AcousticModel) -> Mixtures:

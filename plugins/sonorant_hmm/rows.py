@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.numerics import kernel
+from sonorant.numerics import inner_kernel, kernel
 
 _SWEEPS = 20
 _BLOCK = 256
@@ -30,7 +30,11 @@ def best_transform(scatters: Array, linear: Array, frames: float) -> Array:
     `linear` and the matrices G of `scatters`.
     """
     transform = np.eye(*linear.shape)
-    _sweep(transform, np.eye(len(linear)), np.linalg.inv(scatters), linear, float(frames))
+    inverses = np.linalg.inv(scatters)
+    rests = (inverses @ linear[:, :, None])[:, :, 0]
+    _sweep(
+        transform, np.eye(len(linear)), inverses, rests, np.empty(linear.shape[1]), float(frames)
+    )
     return transform
 
 
@@ -47,20 +51,17 @@ def _products(columns: Array) -> Array:
     return products
 
 
-@kernel
+@inner_kernel
 def _sweep(
-    transform: Array, cofactors: Array, inverses: Array, linear: Array, frames: float
+    transform: Array, cofactors: Array, inverses: Array, rests: Array, along: Array, frames: float
 ) -> None:
     """Optimise each row in turn. `cofactors` stays the transposed inverse of the square part."""
     size, width = transform.shape
-    along, rest = np.empty(width), np.empty(width)
     for _ in range(_SWEEPS):
         for i in range(size):
+            rest = rests[i]
             for j in range(width):
-                along[j], rest[j] = (
-                    _dot(cofactors[i], inverses[i, j]),
-                    _dot(linear[i], inverses[i, j]),
-                )
+                along[j] = _dot(cofactors[i], inverses[i, j])
             a, b = _dot(cofactors[i], along), _dot(cofactors[i], rest)
             # Of the quadratic's two roots, this one keeps the determinant positive.
             step = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)
@@ -74,7 +75,7 @@ def _sweep(
                     cofactors[k, j] -= overlap * cofactors[i, j]
 
 
-@kernel
+@inner_kernel
 def _dot(short: Array, long: Array) -> float:
     total = 0.0
     for n in range(len(short)):

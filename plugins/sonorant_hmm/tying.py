@@ -11,9 +11,8 @@ from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.hmm import CENTRE, LEAF, LEFT, RIGHT, STEP, ContextTree, Topology
 from sonorant.data.phones import NOISE, PAUSE, PLACES, is_speech
-from sonorant.numerics import sum_rows
 from sonorant_hmm.estimation import split_moments
-from sonorant_hmm.mixtures import powers
+from sonorant_hmm.mixtures import Posteriors, sum_powers
 from sonorant_hmm.questions import label_questions, log_likelihood
 
 _SHAPE = (1 << 14,) * 3 + (1 << 7,)  # packs left, centre, right and step into one number
@@ -36,7 +35,8 @@ def context_moments(batch: Batch, alignment: BatchAlignment) -> ContextMoments:
     contexts[:, CENTRE] = alignment.contexts[:, CENTRE]
     packed = np.ravel_multi_index((*contexts[alignment.segment_of_row].T, alignment.steps), _SHAPE)
     keys, into = np.unique(packed, return_inverse=True)
-    return ContextMoments(keys, sum_rows(powers(batch.frames), into, len(keys), alignment.rows))
+    whole = Posteriors(alignment.rows, into.astype(np.int32), np.ones(len(into), np.float32))
+    return ContextMoments(keys, sum_powers(batch.frames, whole, len(keys)))
 
 
 def merged(parts: Iterable[ContextMoments]) -> ContextMoments:

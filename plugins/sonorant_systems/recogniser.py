@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import BatchAlignment, word_spans
+from sonorant.data.alignment import word_spans
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import Grammar, SearchGraph
@@ -213,12 +213,10 @@ class HmmRecogniser:
     ) -> Transcript | None:
         if not (path := self.decoder.align(graph, self.acoustics.model, frames)):
             return None
-        states = BatchAlignment.join([path], np.array([0, len(frames)])).states(
-            self.acoustics.model.tree
-        )
+        states = path.states(self.acoustics.model.tree)
         scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
         nbest = NBest((words,), scores, path.segments, np.array([0, len(path.segments)]))
-        worst, at = doubt(self.acoustics.generative, frames, path.segments, shift)
+        worst, at = doubt(self.acoustics.generative, frames, path.segments, states, shift)
         steps = np.column_stack([path.steps, states])
         return Transcript(nbest, Weights(), shift, steps=steps, doubt=worst, doubt_at=at)
 

@@ -21,9 +21,9 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: bool) -> Any:
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    dispatcher = numba.njit(nogil=True, fastmath=flags, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=True, fastmath=flags, error_model="numpy", **options)(function)
     # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
     name = function.__name__
     function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"

@@ -21,11 +21,19 @@ def kernel(function: F) -> F:
     return cast(F, update_wrapper(_Kernel(function), function))
 
 
+def inner_kernel(function: F) -> F:
+    """Compile a kernel that makes no array, and merge it into its callers.
+
+    It need not count references to its arguments, which can cost more than a short loop does.
+    """
+    return cast(F, update_wrapper(_Kernel(function, _nrt=False, forceinline=True), function))
+
+
 class _Kernel:
     """Stands in until its first use, so that a command which runs none never imports numba."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._dispatcher = function, None
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self._function, self._options, self._dispatcher = function, options, None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return (self._dispatcher or self._compiled())(*arguments, **named)
@@ -39,7 +47,7 @@ class _Kernel:
         with _FIRST_USE:
             from sonorant.compiling import compiled
 
-            self._dispatcher = self._dispatcher or compiled(self._function)
+            self._dispatcher = self._dispatcher or compiled(self._function, **self._options)
         return self._dispatcher
 
 
@@ -68,7 +76,7 @@ def fast_log(x: np.float32) -> np.float32:
     return np.float32(np.int32(exponent)) * np.float32(0.6931471805599453) + series
 
 
-@kernel
+@inner_kernel
 def _add_rows(total: Array, into: Array, rows: Array, taken: Array, weights: Array) -> None:
     for n in range(len(into)):
         target, source, weight = into[n], taken[n], weights[n]
@@ -92,3 +100,29 @@ def sum_rows(
         np.ascontiguousarray(np.ones(len(into)) if weights is None else weights, np.float32),
     )
     return total
+
+
+def aligned_zeros(rows: int, columns: int) -> Array:
+    """Return float32 zeros that start a cache line, so that no vector load spans two."""
+    spare = np.zeros(rows * columns + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+
+
+def grouped(keys: Array, count: int) -> tuple[Array, Array]:
+    """Return the stable order of keys below `count`, and the offset of each key's run in it."""
+    return _grouped(np.ascontiguousarray(keys, np.int64), count)
+
+
+@kernel
+def _grouped(keys: Array, count: int) -> tuple[Array, Array]:
+    order, places = np.empty(len(keys), np.int64), np.zeros(count + 2, np.int64)
+    for key in keys:
+        if not 0 <= key < count:
+            raise IndexError("a key is out of range")
+        places[key + 2] += 1
+    for key in range(count):
+        places[key + 2] += places[key + 1]
+    for n, key in enumerate(keys):
+        order[places[key + 1]] = n
+        places[key + 1] += 1
+    return order, places[:-1]

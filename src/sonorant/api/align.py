@@ -11,7 +11,7 @@ from sonorant.data.transcript import Transcript
 from sonorant.experiment import exports, outputs
 from sonorant.experiment.language import for_alignment
 from sonorant.experiment.model import Model
-from sonorant.experiment.textgrids import textgrid_names, write_textgrids
+from sonorant.experiment.textgrids import textgrid_names, with_textgrids
 from sonorant.experiment.training import check_vocabulary, with_words
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats.ctm import timed_words, write_ctm
@@ -62,8 +62,8 @@ def align(
     exported = exports.ALIGNMENT_FILES[export] if export else []
     outputs.claim(folder, ["ctm", "flagged.csv", *names.values(), *exported])
     with Workspace(jobs=jobs) as workspace, workspace.timed("align"):
-        results = sorted(model.align(utterances, workspace, faults), key=lambda pair: pair[0].id)
-    write_textgrids(folder, names, results, words.phones)
+        found = model.align(utterances, workspace, faults)
+        results = with_textgrids(folder, names, utterances, found, words.phones)
     write_ctm(folder / "ctm", timed_words(results))
     doubtful = sorted((r for r in results if r[1].doubt > DOUBTFUL), key=lambda r: -r[1].doubt)
     rows = (

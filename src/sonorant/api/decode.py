@@ -98,7 +98,7 @@ def decode(
     shown = (u for u, said in results if textgrid or u.annotation or said.seconds > LONG_SECONDS)
     names = textgrids.textgrid_names(shown, faults)
     outputs.claim(folder, names.values())
-    textgrids.write_textgrids(folder, names, results, sounds)
+    textgrids.with_textgrids(folder, names, usable, results, sounds)
     outputs.discard(folder, {"nbest", "phones", "lat.gz"} - {*extras})
     return Decoded({utterance.id: said for utterance, said in results}, faults)
 

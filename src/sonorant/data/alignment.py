@@ -25,6 +25,12 @@ class Alignment:
     segments: Array
     steps: Array
 
+    def states(self, tree: ContextTree) -> Array:
+        """Return the tied state of each frame."""
+        labels = np.concatenate([[PAUSE], self.segments[:, LABEL], [PAUSE]])
+        contexts = np.column_stack([labels[:-2], labels[1:-1], labels[2:]])
+        return _states(tree, contexts, self.segments, self.steps)
+
 
 @dataclass(frozen=True)
 class BatchAlignment:
@@ -67,5 +73,12 @@ class BatchAlignment:
 
     def states(self, tree: ContextTree) -> Array:
         """Return the tied state of each aligned frame, under any tree."""
-        table = tree.states(self.contexts, int(self.steps.max(initial=0)) + 1)
-        return table[self.segment_of_row, self.steps]
+        return _states(tree, self.contexts, self.segments, self.steps)
+
+
+def _states(tree: ContextTree, contexts: Array, segments: Array, steps: Array) -> Array:
+    table = tree.states(contexts, int(steps.max(initial=0)) + 1)
+    starts = np.repeat(
+        np.arange(0, table.size, table.shape[1]), segments[:, END] - segments[:, START]
+    )
+    return table.take(starts + steps)

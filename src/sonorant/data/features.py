@@ -8,6 +8,7 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.corpus import Utterance
+from sonorant.numerics import kernel
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,15 @@ class Batch:
 
 def neighbours(offsets: Array, lags: Array) -> Array:
     """Return the (T, L) rows at `lags` from each frame, repeating the edges of its utterance."""
-    lengths = np.diff(offsets)
-    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
-    return (np.arange(offsets[-1])[:, None] + lags).clip(first[:, None], last[:, None])
+    return _neighbours(np.asarray(offsets, np.int64), np.asarray(lags, np.int64))
+
+
+@kernel
+def _neighbours(offsets: Array, lags: Array) -> Array:
+    rows = np.empty((offsets[-1], len(lags)), np.int64)
+    for n in range(len(offsets) - 1):
+        first, last = offsets[n], offsets[n + 1] - 1
+        for t in range(first, last + 1):
+            for k in range(len(lags)):
+                rows[t, k] = min(max(t + lags[k], first), last)
+    return rows

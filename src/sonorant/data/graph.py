@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonorant.data import Array, offsets_of
+from sonorant.data import Array
 from sonorant.data.hmm import Topology
+from sonorant.numerics import grouped
 
 EPSILON = -1  # as a label, the arc takes no time; as a word, it outputs none
 BACK_OFF = -2  # the first mark; it stays on back-off arcs until a graph is deterministic
@@ -29,9 +30,8 @@ class Graph:
     @classmethod
     def from_arcs(cls, sources: Array, arcs: Array, final: Array, start: int = 0) -> "Graph":
         """Group arcs by their source node. Within a node, arcs that take no time come first."""
-        order = np.argsort(2 * sources.astype(np.int64) + (arcs["label"] >= 0), kind="stable")
-        first_arc = offsets_of(np.bincount(sources, minlength=len(final)))
-        return cls(first_arc, arcs.take(order), final.astype(np.float32), start)
+        order, edges = grouped(2 * sources + (arcs["label"] >= 0), 2 * len(final))
+        return cls(edges[::2].copy(), arcs.take(order), final.astype(np.float32), start)
 
     @property
     def sources(self) -> Array:

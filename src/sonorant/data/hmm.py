@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.ngram import GramIndex
 from sonorant.data.phones import NOISE, PLACES
-from sonorant.numerics import kernel
+from sonorant.numerics import grouped, inner_kernel
 
 LEFT, CENTRE, RIGHT, STEP = range(4)  # what a tree can ask about
 LEAF = -1
@@ -45,15 +44,15 @@ class Topology:
         """Return an entry for each HMM of (H,) labels and (H, S) states, if `cases` make one."""
         if self.case_moves is None:
             return None
-        sizes, steps = self.sizes[labels // PLACES], np.arange(states.shape[1])
-        wanted = np.stack(np.broadcast_arrays(labels[:, None], steps, states), axis=2)
-        rows = self._cases.find(wanted.reshape(-1, 3) + 1).reshape(*states.shape, 1)
-        usual = self.transitions[labels // PLACES]
-        return Topology(sizes, np.where(rows >= 0, self.case_moves[rows[..., 0]], usual))
+        moves = self.transitions[labels // PLACES]
+        given = (np.ascontiguousarray(array, np.int32) for array in (labels, states, self.cases))
+        _look_up(*given, *self._cases_by_state, self.case_moves, moves)
+        return Topology(self.sizes[labels // PLACES], moves)
 
     @cached_property
-    def _cases(self) -> GramIndex:
-        return GramIndex(np.asarray(self.cases) + 1)
+    def _cases_by_state(self) -> tuple[Array, Array]:
+        states = np.asarray(self.cases)[:, 2]
+        return grouped(states, states.max() + 1)
 
     @cached_property
     def log_transitions(self) -> Array:
@@ -73,16 +72,6 @@ class Topology:
         allowed = (ends == steps) | (ends == np.where(last, len(steps), steps + 1))
         used = steps < self.sizes[:, None, None]
         return ~((self.transitions > 0) & used & ~allowed).any(axis=(1, 2))
-
-    @cached_property
-    def least_frames(self) -> Array:
-        """The shortest that each phone can be."""
-        possible, count = self.transitions > 0, self.transitions.shape[1]
-        least, reached = np.ones(len(self.sizes), np.int64), np.arange(count + 1) == 0
-        for _ in range(count - 1):
-            reached = reached | (reached[..., :count, None] & possible).any(axis=1)
-            least += ~reached[:, count]
-        return least
 
 
 @dataclass(frozen=True)
@@ -144,7 +133,27 @@ class ContextTree:
         return states
 
 
-@kernel
+@inner_kernel
+def _look_up(
+    labels: Array,
+    states: Array,
+    cases: Array,
+    order: Array,
+    edges: Array,
+    rows: Array,
+    moves: Array,
+) -> None:
+    for k in range(states.size):
+        hmm, step = divmod(k, states.shape[1])
+        state = states[hmm, step]
+        for n in order[edges[state] : edges[state + 1]] if state < len(edges) - 1 else order[:0]:
+            if cases[n, 0] == labels[hmm] and cases[n, 1] == step:
+                for end in range(rows.shape[1]):
+                    moves[hmm, step, end] = rows[n, end]
+                break
+
+
+@inner_kernel
 def _descend(roots: Array, nodes: Array, questions: Array, contexts: Array, states: Array) -> None:
     for n in range(len(contexts)):
         for step in range(states.shape[1]):

@@ -68,6 +68,8 @@ class Executor:
         self._local, self._closed = threading.local(), False
 
     def __enter__(self) -> "Executor":
+        # Once glibc has freed a block this large, it reuses smaller ones without faulting them in.
+        bytes(31 << 20)
         self._limits = one_blas_thread()
         self._pool = ThreadPoolExecutor(self.jobs, initializer=self._mark_worker)
         return self

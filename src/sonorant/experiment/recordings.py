@@ -9,7 +9,7 @@ from itertools import groupby
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.errors import SonorantError
 from sonorant.formats import audio
-from sonorant.formats.matrices import read_matrix
+from sonorant.formats.matrices import frame_count
 
 BATCH_SECONDS = 300.0  # a speaker with more is normalised and adapted in pieces of about this size
 LONGEST_SECONDS = 600.0  # of an utterance to train on; a flat start would lose its way
@@ -52,7 +52,7 @@ class Recordings:
         for utterance in utterances:
             with noting(faults, utterance):
                 if utterance.kind == "matrix":
-                    duration, rate = len(read_matrix(utterance.audio)) * _USUAL_SHIFT, _USUAL_RATE
+                    duration, rate = frame_count(utterance.audio) * _USUAL_SHIFT, _USUAL_RATE
                 else:
                     duration, rate = audio.probe(utterance)
                 if duration > longest:

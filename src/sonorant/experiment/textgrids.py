@@ -1,9 +1,10 @@
 """Writes results as one TextGrid for each recording, after the user's own tiers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from sonorant.data.corpus import Faults, Utterance
@@ -27,20 +28,34 @@ def textgrid_names(utterances: Iterable[Utterance], faults: Faults) -> dict[str,
     return names
 
 
-def write_textgrids(
-    folder: Path, names: dict[str, str], results: Iterable[Result], phones: Sequence[str] | None
-) -> None:
-    """Without `phones`, there are only tiers of words."""
-    by_recording = defaultdict(list)
-    for result in results:
-        by_recording[result[0].source].append(result)
+def with_textgrids(
+    folder: Path,
+    names: dict[str, str],
+    utterances: Iterable[Utterance],
+    results: Iterable[Result],
+    phones: Sequence[str] | None,
+) -> list[Result]:
+    """Collect the results, and write each named recording as soon as all its `utterances` are in.
+
+    Without `phones`, there are only tiers of words.
+    """
+    found, wanted = defaultdict[str, list[Result]](list), Counter(u.source for u in utterances)
+    for utterance, said in results:
+        found[utterance.source].append((utterance, said))
+        if utterance.source in names and len(found[utterance.source]) == wanted[utterance.source]:
+            _write(folder / names[utterance.source], found[utterance.source], phones)
     for recording, name in names.items():
-        if own := by_recording[recording]:
-            first = own[0][0]
-            kept = read_tiers(Path(first.annotation)) if first.annotation else []
-            write_textgrid(folder / name, [*kept, *_tiers(own, phones)], _seconds(first))
-        else:  # an earlier run's file must not stand in
+        if not found[recording]:  # an earlier run's file must not stand in
             (folder / name).unlink(missing_ok=True)
+        elif len(found[recording]) < wanted[recording]:
+            _write(folder / name, found[recording], phones)
+    return sorted(chain.from_iterable(found.values()), key=lambda result: result[0].id)
+
+
+def _write(path: Path, results: list[Result], phones: Sequence[str] | None) -> None:
+    ordered, first = sorted(results, key=lambda result: result[0].id), results[0][0]
+    kept = read_tiers(Path(first.annotation)) if first.annotation else []
+    write_textgrid(path, [*kept, *_tiers(ordered, phones)], _seconds(first))
 
 
 def _tiers(results: Sequence[Result], phones: Sequence[str] | None) -> Iterator[Tier]:

@@ -6,10 +6,40 @@ from pathlib import Path
 
 from sonorant.data.tiers import Interval, Tier
 from sonorant.errors import SonorantError
-from sonorant.formats.files import replacing
+from sonorant.formats.files import write_lines
 
 SUFFIXES = (".eaf", ".textgrid")
 MOST_BYTES = 200 << 20
+_INSTANT = 1e-8  # seconds
+_HEAD = """File type = "ooTextFile"
+Object class = "TextGrid"
+
+xmin = 0\x20
+xmax = {}\x20
+tiers? <exists>\x20
+size = {}\x20
+item []: """
+_TIER = """    item [{}]:
+        class = "{}"\x20
+        name = "{}"\x20
+        xmin = 0\x20
+        xmax = {}\x20
+        {}: size = {} """
+_INTERVALS = (
+    "IntervalTier",
+    "intervals",
+    """        intervals [%d]:
+            xmin = %s\x20
+            xmax = %s\x20
+            text = "%s" """,
+)
+_POINTS = (
+    "TextTier",
+    "points",
+    """        points [%d]:
+            number = %s%.0s\x20
+            mark = "%s" """,
+)
 
 
 def read_tiers(path: Path) -> list[Tier]:
@@ -28,27 +58,31 @@ def read_tiers(path: Path) -> list[Tier]:
 
 def write_textgrid(path: Path, tiers: Sequence[Tier], seconds: float) -> None:
     """Write Praat's long text form. A tier whose name is taken gets a number."""
-    from praatio import textgrid
-
     end = max([seconds, *(interval.end for tier in tiers for interval in tier.intervals)])
-    grid = textgrid.Textgrid(0, end)
-    for name, intervals, points, _ in tiers:
-        names = [name, *(f"{name} {n + 2}" for n in range(len(tiers)))]
-        name = next(free for free in names if free not in grid.tierNames)
-        if points:
-            grid.addTier(textgrid.PointTier(name, [(t, text) for t, _, text in intervals], 0, end))
-        else:
-            grid.addTier(textgrid.IntervalTier(name, list(_apart(intervals)), 0, end))
-    with replacing(path) as temporary:
-        grid.save(str(temporary), "long_textgrid", includeBlankSpaces=True)
+    lines, names = [_HEAD.format(end, len(tiers))], list[str]()
+    for number, (name, intervals, points, _) in enumerate(tiers, 1):
+        choices = [name, *(f"{name} {n + 2}" for n in range(len(tiers)))]
+        names.append(next(free for free in choices if free not in names))
+        rows = sorted(intervals) if points else list(_tiled(intervals, end))
+        kind, items, item = _POINTS if points else _INTERVALS
+        lines.append(_TIER.format(number, kind, _quoted(names[-1]), end, items, len(rows)))
+        lines += [item % (n, a, b, _quoted(text)) for n, (a, b, text) in enumerate(rows, 1)]
+    write_lines(path, ["\n".join(lines)])
 
 
-def _apart(intervals: Sequence[Interval]) -> Iterator[Interval]:
-    """Praat has no overlaps in a tier, so an interval starts no sooner than the last one ends."""
+def _quoted(text: str) -> str:
+    return text.strip().replace('"', '""')
+
+
+def _tiled(intervals: Sequence[Interval], seconds: float) -> Iterator[tuple[float, float, str]]:
+    """Praat has no gaps or overlaps in a tier, so an interval starts where the last one ends."""
     reached = 0.0
-    for start, end, text in sorted(intervals):
-        if end > max(start, reached):
-            yield Interval(max(start, reached), end, text)
+    for start, end, text in [*sorted(intervals), (seconds, seconds, "")]:
+        if start > reached + _INSTANT:
+            yield reached, start, ""
+            reached = start
+        if end > reached:
+            yield reached, end, text
             reached = end
 
 

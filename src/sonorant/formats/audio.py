@@ -68,20 +68,22 @@ def read_blocks(utterance: Utterance, raw: Headerless | None = None) -> Iterator
         if first:
             sound.seek(first)
         while True:
-            block = sound.read(min(last - first, _BLOCK // sound.channels), "float32", True)
-            samples, first = (
-                block[:, utterance.channel] * np.float32(FULL_SCALE),
-                first + len(block),
-            )
-            if not np.isfinite(samples.sum()):
-                raise SonorantError(
-                    f"{utterance.audio} has samples that are not numbers. Export it again."
-                )
+            samples = _read(sound, min(last - first, _BLOCK // sound.channels), utterance)
+            first += len(samples)
             yield samples, sound.samplerate
-            if first == last or not len(block):
+            if first == last or not len(samples):
                 break
         if last - first > _OVERSHOOT * sound.samplerate and sound.format != "MP3":
             raise SonorantError(_cut_off(utterance.audio))
+
+
+def _read(sound: soundfile.SoundFile, count: int, utterance: Utterance) -> Array:
+    if sound.subtype == "PCM_16":  # numpy converts these several times faster than libsndfile
+        return sound.read(count, "int16", True)[:, utterance.channel].astype(np.float32)
+    samples = sound.read(count, "float32", True)[:, utterance.channel] * np.float32(FULL_SCALE)
+    if not np.isfinite(samples.sum()):
+        raise SonorantError(f"{utterance.audio} has samples that are not numbers. Export it again.")
+    return samples
 
 
 def scaled(samples: Array) -> Array:

@@ -51,6 +51,15 @@ def read_entry(place: str) -> Array:
     return values
 
 
+def entry_rows(place: str) -> int:
+    """Return the length of what `read_entry` would."""
+    file, offset, first, *_ = _parts(place)
+    if first:
+        return len(read_entry(place))
+    with opened(Path(file), _KIND, int(offset or 0)) as stream:
+        return max(stream.begin().rows(), 0)
+
+
 def write_matrices(ark: Path, scp: Path, matrices: Iterable[tuple[str, Array]]) -> None:
     """Write a binary archive of float32 or float64 matrices, and an index with absolute paths."""
     lines = []

@@ -4,6 +4,7 @@ Every size is checked against the bytes that remain before anything is allocated
 """
 
 import gzip
+import math
 import mmap
 import re
 import struct
@@ -22,6 +23,8 @@ from sonorant.errors import SonorantError
 _TOKEN = re.compile(rb"\s*(\S{1,1000})[ \t]?")
 _BRACKET = re.compile(rb"\s*\[")
 _END = re.compile(rb"\s*\Z")
+# How much of each of a column's four quartile values goes into each of its 256 codes.
+_SHARES = np.array([np.interp(np.arange(256), [0, 64, 192, 255], knots) for knots in np.eye(4)])
 _PLAIN = {"FM": "<f4", "DM": "<f8", "FV": "<f4", "DV": "<f8"}
 _DAMAGE = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError, struct.error)
 
@@ -53,7 +56,7 @@ class Stream:
     def numbers(self, dtype: Any, *shape: int) -> Array:
         if min(shape) < 0:
             raise ValueError("a size in it is negative")
-        size = np.dtype(dtype).itemsize * int(np.prod(shape, dtype=object))
+        size = np.dtype(dtype).itemsize * math.prod(map(int, shape))
         return np.frombuffer(self.take(size), dtype).reshape(shape)
 
     def until(self, end: bytes) -> bytes:
@@ -103,6 +106,12 @@ class Stream:
             raise ValueError(f"{kind[:20]!r} is not a kind of matrix or vector")
         return self._compressed(kind)
 
+    def rows(self) -> int:
+        """Return the length of the next array, which a binary matrix has in its header."""
+        if self.binary and self.data[self.at : self.at + 2] in (b"CM", b"FM", b"DM"):
+            return self.unpack("<8xi")[0] if self.token()[0] == "C" else self.integer()
+        return len(self.array())
+
     def _text_array(self) -> Array:
         if not (bracket := _BRACKET.match(self.data, self.at)):
             return np.array(list(map(int, self.until(b"\n").split())), np.int32)
@@ -117,10 +126,8 @@ class Stream:
             dtype, levels = ("<u2", 65535) if kind == "CM2" else ("u1", 255)
             return (low + span / levels * self.numbers(dtype, rows, columns)).astype(np.float32)
         quartiles = low + span / 65535 * self.numbers("<u2", columns, 4)
-        codes, matrix = self.numbers("u1", columns, rows), np.empty((rows, columns), np.float32)
-        for n, knots in enumerate(quartiles):
-            matrix[:, n] = np.interp(np.arange(256), [0, 64, 192, 255], knots)[codes[n]]
-        return matrix
+        codes, values = self.numbers("u1", columns, rows), (quartiles @ _SHARES).astype(np.float32)
+        return values.take(codes.T + 256 * np.arange(columns))
 
 
 @contextmanager

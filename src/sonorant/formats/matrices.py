@@ -11,8 +11,17 @@ from sonorant.formats import htk_features, kaldi_ark
 
 def read_matrix(place: str) -> Array:
     """Return float32 (T, D) frames. Minus infinity, which a log score may be, becomes finite."""
-    is_htk = Path(place).suffix.lower() in htk_features.SUFFIXES
-    frames = htk_features.read_htk(Path(place))[0] if is_htk else kaldi_ark.read_entry(place)
+    frames = (
+        htk_features.read_htk(Path(place))[0] if _is_htk(place) else kaldi_ark.read_entry(place)
+    )
     if frames.ndim != 2 or not frames.size or not (frames < np.inf).all():
         raise SonorantError(f"{place} is not a matrix of finite numbers. Compute it again.")
     return np.maximum(frames, -1e9, dtype=np.float32)
+
+
+def frame_count(place: str) -> int:
+    return len(read_matrix(place)) if _is_htk(place) else kaldi_ark.entry_rows(place)
+
+
+def _is_htk(place: str) -> bool:
+    return Path(place).suffix.lower() in htk_features.SUFFIXES

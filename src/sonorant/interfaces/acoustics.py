@@ -19,7 +19,8 @@ class AcousticModel(Protocol):
     """All that a decoder knows of a trained model.
 
     A model may also have `context`: how many frames on each side a frame's scores depend on. It is
-    then asked for a few frames and states at a time, which is faster and takes less memory.
+    then asked for a few frames at a time, which takes less memory. If its scores are those of
+    `gaussians`, a `sonorant.gaussians.Gaussians`, then alignment scores only the states in reach.
     """
 
     @property
