@@ -19,6 +19,7 @@ from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Language
 from sonorant_decoder.context import searchable, to_hmms
 from sonorant_decoder.grammar import language_graph
+from sonorant_decoder.minimise import minimised
 from sonorant_decoder.spelling import lexicon_graph
 
 _MARKS = 1 << 28  # OpenFst has no negative labels, so marks are numbered from here
@@ -69,8 +70,7 @@ def _share_hmms(graph: Graph, phones: Array, states: Array) -> tuple[Graph, Arra
 def _optimised(fst: Any) -> Graph:
     # Summing probabilities, rather than taking the best, gives a truer look-ahead for pruning.
     kaldifst.determinize_star(fst, delta=_DELTA, use_log=True)
-    kaldifst.minimize_encoded(fst, delta=_DELTA)
-    return _from_fst(fst)
+    return minimised(_from_fst(fst), _DELTA)
 
 
 def _to_fst(graph: Graph) -> Any:

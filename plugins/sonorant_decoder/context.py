@@ -10,7 +10,7 @@ from sonorant.data.graph import ARC, EPSILON, Graph, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.phones import PAUSE, PLACES
 from sonorant.interfaces.acoustics import AcousticModel
-from sonorant.numerics import kernel
+from sonorant.numerics import brief_kernel
 
 _NONE = -1  # the phone that is pending before the first is read
 _OPENING = -(1 << 24)  # without this mark, marks before and after the first phone would look alike
@@ -50,7 +50,7 @@ def _with_contexts(phones: Graph) -> tuple[Graph, Array]:
     return Graph(first_arc, arcs, final), contexts
 
 
-@kernel
+@brief_kernel
 def _numbered(arcs: Array, contexts: Array) -> Array:
     """Give each timed arc a label of its own, and return the contexts of those."""
     kept, count = np.empty(contexts.shape, np.int32), 0
@@ -62,7 +62,7 @@ def _numbered(arcs: Array, contexts: Array) -> Array:
     return kept[:count]
 
 
-@kernel
+@brief_kernel
 def _indexed(states: Array, size: int) -> tuple[Array, Array]:
     """Return the place of each of (H, S) states among the distinct ones, and those in order."""
     places, distinct, count = np.zeros(size, np.int32), np.empty(size, np.int32), 0
@@ -77,7 +77,7 @@ def _indexed(states: Array, size: int) -> tuple[Array, Array]:
     return columns, distinct[:count].copy()
 
 
-@kernel
+@brief_kernel
 def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> tuple[Array, Array, Array]:
     """Return the new graph's first arcs, its arcs, and their contexts. Only node 1 is final.
 
@@ -108,7 +108,7 @@ def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> tuple[Ar
     return _laid_out(rows, len(waiting), arcs, final)
 
 
-@kernel
+@brief_kernel
 def _laid_out(
     rows: list[tuple[int, ...]], nodes: int, old: Array, final: Array
 ) -> tuple[Array, Array, Array]:
@@ -132,12 +132,12 @@ def _laid_out(
     return first_arc, arcs, contexts
 
 
-@kernel
+@brief_kernel
 def _key(node: int, left: int, centre: int) -> int:
     return (((node << _LABEL_BITS) + left) << _LABEL_BITS) + centre + 1
 
 
-@kernel
+@brief_kernel
 def _unmarked_depths(first_arc: Array, arcs: Array) -> Array:
     depths = np.zeros(len(first_arc) - 1, np.int32)
     for arc in arcs:

@@ -62,13 +62,13 @@ class BeamDecoder:
         self, graph: SearchGraph, model: AcousticModel, frames: Array, weights: Weights
     ) -> Lattice | None:
         pruning = Pruning(float(self.beam), float(self.lattice_beam), self.max_active)
-        trail = _widened(graph, model, Scores(graph, model, frames), weights, pruning)
+        trail = _widened(graph, model, Scores(graph, model, frames), weights, pruning, tidy=True)
         return trail and as_lattice(trail, graph, weights)
 
     def align(self, graph: SearchGraph, model: AcousticModel, frames: Array) -> Alignment | None:
         scores = Scores(graph, model, frames, keep=True)
         pruning = Pruning(float(self.align_beam), 0.0, self.max_active)
-        trail = _widened(graph, model, scores, _ALIGNMENT_WEIGHTS, pruning)
+        trail = _widened(graph, model, scores, _ALIGNMENT_WEIGHTS, pruning, tidy=False)
         return trail and best_alignment(trail, graph, model.topology, scores)
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
@@ -79,13 +79,18 @@ class BeamDecoder:
 
 
 def _widened(
-    graph: SearchGraph, model: AcousticModel, scores: Scores, weights: Weights, first: Pruning
+    graph: SearchGraph,
+    model: AcousticModel,
+    scores: Scores,
+    weights: Weights,
+    first: Pruning,
+    tidy: bool,
 ) -> Trail | None:
     """Search with ever wider beams until a path ends. The last search is exact, if time allows."""
     arcs = len(graph.graph.arcs)
     attempts = [Pruning(first.beam * n, first.lattice_beam, first.max_active * n) for n in _WIDER]
     exact = [Pruning(math.inf, 0.0, arcs)] * (arcs * len(scores) <= _MOST_EXACT)
     for pruning in attempts + exact:
-        if trail := beam_search(graph, model.topology, scores, weights, pruning):
+        if trail := beam_search(graph, model.topology, scores, weights, pruning, tidy):
             return trail
     return None

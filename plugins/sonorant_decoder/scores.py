@@ -24,6 +24,7 @@ class Scores:
         # A language's graph soon reaches most states, but a transcript's has few alive at once.
         gaussians = None if search.by_cost else getattr(model, "gaussians", None)
         self.on_demand = OnDemand.of(gaussians, self._states, frames) if gaussians else _NOTHING
+        self.is_on_demand = bool(gaussians)
         self._blocks: dict[int, Array] = {}
         self._spare = _KEPT_BYTES * keep
 
@@ -32,7 +33,7 @@ class Scores:
 
     def ahead(self, start: int) -> Array:
         """Return (T, K) scores of the graph's states from frame `start`. K is 0 if on demand."""
-        if self.on_demand is not _NOTHING:
+        if self.is_on_demand:
             return np.empty((len(self) - start, 0), np.float32)
         if start in self._blocks:
             return self._blocks[start]
@@ -43,8 +44,6 @@ class Scores:
 
     def along(self, wanted: Array) -> Array:
         """Return the scores of the (T, S) columns that the search's path has at each frame."""
-        if self.on_demand is not _NOTHING:
-            return self.on_demand.along(wanted)
         starts = range(0, len(self), self._length)
         parts = (np.take_along_axis(self.ahead(t), wanted[t:][: self._length], 1) for t in starts)
         return np.concatenate(list(parts))

@@ -179,7 +179,7 @@ def _enter(network: Network, memory: Memory, best: float, cheapest: float) -> fl
             cost += memory.emissions[network.columns[arc.label, 0]]
             if cost >= best + beam:
                 continue
-            best, n = min(best, cost), memory.slots[index]
+            best, n = min(best, cost), np.int64(memory.slots[index])
             if n >= count or live[n].arc != index:
                 n, count = count, count + 1
                 memory.slots[index], hmm = n, live[n]
@@ -275,7 +275,7 @@ def _close(network: Network, memory: Memory, slack: float) -> None:
 @inner_kernel
 def _link(memory: Memory, source: int, arc: int, node: int, cost: float, slack: float) -> None:
     """Record an arrival at `node`, unless it is more than `slack` behind the best so far."""
-    counts, target = memory.counts, memory.junction_of[node]
+    counts, target = memory.counts, np.int64(memory.junction_of[node])
     if not counts[FRESH] <= target < counts[JUNCTIONS] or memory.junctions[target].node != node:
         target = memory.junction_of[node] = counts[JUNCTIONS]
         counts[JUNCTIONS] += 1

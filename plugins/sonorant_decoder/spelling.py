@@ -9,7 +9,7 @@ from sonorant.data import Array
 from sonorant.data.graph import ARC, BACK_OFF, EPSILON, Graph, make_arcs
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PAUSE
-from sonorant.numerics import inner_kernel, kernel
+from sonorant.numerics import brief_kernel, inner_kernel
 
 _NO_MARKS = np.zeros(0, np.int32)
 
@@ -44,7 +44,7 @@ def lexicon_graph(lexicon: Lexicon, pause: float) -> Graph:
     return spell(Graph(np.array([0, len(arcs)]), arcs, np.zeros(1)), lexicon, pause, marks)
 
 
-@kernel
+@brief_kernel
 def _spell(
     first_arc: Array,
     arcs: Array,

@@ -7,6 +7,7 @@ from sonorant.data.alignment import END, LABEL, START, Alignment
 from sonorant.data.graph import EPSILON, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import LINK, Lattice, Weights
+from sonorant.gaussians import OnDemand, scores_along
 from sonorant.lattices.steps import best_steps
 from sonorant.numerics import kernel
 from sonorant_decoder.scores import Scores
@@ -17,9 +18,14 @@ from sonorant_decoder.trail import Trail
 def best_alignment(
     trail: Trail, search: SearchGraph, topology: Topology, scores: Scores
 ) -> Alignment:
-    segments, wanted = _best_segments(*trail, search.graph.arcs, search.phones, search.columns)
-    steps = best_steps(segments, topology.log_transitions, scores.along(wanted))
-    return Alignment(segments, steps)
+    path, moves = (
+        (trail, search.graph.arcs, search.phones, search.columns),
+        topology.log_transitions,
+    )
+    if scores.is_on_demand:
+        return Alignment(*_best_path(*path, moves, scores.on_demand))
+    segments, wanted = _best_segments(*path)
+    return Alignment(segments, best_steps(segments, moves, scores.along(wanted)))
 
 
 def as_lattice(trail: Trail, search: SearchGraph, weights: Weights) -> Lattice:
@@ -39,10 +45,18 @@ def as_lattice(trail: Trail, search: SearchGraph, weights: Weights) -> Lattice:
 
 
 @kernel
-def _best_segments(
-    junctions: Array, links: Array, arcs: Array, phones: Array, columns: Array
+def _best_path(
+    trail: Trail, arcs: Array, phones: Array, columns: Array, moves: Array, source: OnDemand
 ) -> tuple[Array, Array]:
+    """One call gives up the GIL once; three short ones would each wait to get it back."""
+    segments, wanted = _best_segments(trail, arcs, phones, columns)
+    return segments, best_steps(segments, moves, scores_along(source, wanted))
+
+
+@kernel
+def _best_segments(trail: Trail, arcs: Array, phones: Array, columns: Array) -> tuple[Array, Array]:
     """Return the best path's (N, 3) phone segments, and the (T, S) columns of each frame's HMM."""
+    junctions, links = trail
     at = len(junctions) - 1
     n = junctions[at].frame
     segments, wanted = np.empty((n, 3), np.int32), np.empty((n, columns.shape[1]), np.int32)

@@ -39,9 +39,17 @@ class Trail(NamedTuple):
 
 
 def beam_search(
-    search: SearchGraph, topology: Topology, scores: Scores, weights: Weights, pruning: Pruning
+    search: SearchGraph,
+    topology: Topology,
+    scores: Scores,
+    weights: Weights,
+    pruning: Pruning,
+    tidy: bool,
 ) -> Trail | None:
-    """Return None if no path reaches the end. Memory grows only as the pruned lattice does."""
+    """Return None if no path reaches the end. Memory grows only as the pruned lattice does.
+
+    Unless `tidy`, links that lead nowhere may remain.
+    """
     graph, scale, frames = search.graph, weights.acoustic_scale, len(scores)
     shapes = search.phones // PLACES
     sizes, chains, costs = topology.sizes, topology.chains, scale * topology.costs
@@ -52,7 +60,7 @@ def beam_search(
         *(graph.first_arc, graph.arcs, search.depths, graph.final, shapes, search.columns),
         *(sizes, chains, costs, search.by_cost, scale, float(weights.word_penalty)),
     )
-    room = min(ROOM, frames * len(graph.arcs) // 4 + 1)
+    room = min(ROOM, frames * len(graph.arcs))
     memory = _started(search, pruning.beam, room)
     counts, task = memory.counts, (scores.on_demand, frames)
     while counts[FRAME] < frames:
@@ -68,7 +76,8 @@ def beam_search(
     if memory.junctions[counts[JUNCTIONS] - 1]["node"] != len(graph.final):
         return None
     counts[ARCS], counts[FRESH] = 0, counts[JUNCTIONS] - 1
-    _clear(memory, pruning.lattice_beam)
+    if tidy:
+        _clear(memory, pruning.lattice_beam)
     return Trail(memory.junctions[: counts[JUNCTIONS]], memory.links[: counts[LINKS]])
 
 
@@ -79,11 +88,11 @@ def _started(search: SearchGraph, beam: float, room: int) -> Memory:
     memory = Memory(
         np.empty(arcs, LIVE),
         np.empty((arcs, search.columns.shape[1]), TOKEN),
-        np.zeros(arcs, np.int32),
+        np.empty(arcs, np.uint32),
         np.empty(links + 1, JUNCTION),
-        np.zeros(nodes + 1, np.int32),
+        np.empty(nodes + 1, np.uint32),
         np.empty(links, TRAIL),
-        np.zeros(len(search.states)),
+        np.full(len(search.states), 0.0),
         np.zeros(5, np.int64),
         np.array([beam]),
         np.empty(search.columns.shape[1], TOKEN),

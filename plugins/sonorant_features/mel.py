@@ -57,9 +57,8 @@ class MelAnalysis:
         )
         bands, energies = np.empty((count, self.bands), np.float32), np.empty(count, np.float32)
         weighting = twiddles(size), self.power, *_filters(self, rate)
-        _analyse(
-            samples, shaping, *weighting, aligned_zeros(3, (size + 1) * LANES), bands, energies
-        )
+        space = aligned_zeros(3 * (size + 1) * LANES).reshape(3, -1)
+        _analyse(samples, shaping, *weighting, space, bands, energies)
         return np.maximum(bands, np.float32(self.floor), out=bands), energies
 
     def filter_rate(self, rate: int) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.gaussians import TILE, Gaussians, score_tile
+from sonorant.gaussians import TILE, Gaussians, put_frame, score_tile
 from sonorant.numerics import fast_exp, grouped, inner_kernel
 
 _NEGLIGIBLE = 1e-3  # posterior
@@ -49,8 +49,7 @@ class Mixtures:
         order, edges = grouped(states, len(self.first) - 1)
         most = int(np.diff(edges) @ np.diff(self.first))
         result = Posteriors(*(np.empty(most, kind) for kind in ("i4", "i4", "f4")))
-        tiles, scratch = self.gaussians.tiled(frames[:1])
-        count = _share(self.gaussians, frames, rows[order], edges, tiles.ravel(), scratch, result)
+        count = _share(self.gaussians, frames, rows[order], edges, *self.gaussians.space(), result)
         return Posteriors(*(array[:count] for array in result))
 
 
@@ -91,9 +90,7 @@ def _share(
         for start in range(edges[state], edges[state + 1], TILE):
             own = rows[start : min(start + TILE, edges[state + 1])]
             for t in range(len(own)):
-                frame = frames[own[t]]
-                for d in range(len(frame)):
-                    tile[d * TILE + t] = frame[d]
+                put_frame(frames[own[t]], tile, t)
             score_tile(gaussians, state, tile, scratch)
             for n in range(last - first):
                 for t in range(TILE):

@@ -30,7 +30,8 @@ def best_transform(scatters: Array, linear: Array, frames: float) -> Array:
     `linear` and the matrices G of `scatters`.
     """
     transform = np.eye(*linear.shape)
-    inverses = np.linalg.inv(scatters)
+    inverses = np.array(scatters, float, order="C")
+    _invert(inverses)
     rests = (inverses @ linear[:, :, None])[:, :, 0]
     _sweep(
         transform, np.eye(len(linear)), inverses, rests, np.empty(linear.shape[1]), float(frames)
@@ -49,6 +50,23 @@ def _products(columns: Array) -> Array:
                 products[n, t] = columns[i, t] * columns[j, t]
             n += 1
     return products
+
+
+@inner_kernel
+def _invert(matrices: Array) -> None:
+    """Gauss-Jordan elimination of positive definite matrices. numpy's inverse holds the GIL."""
+    for m in range(len(matrices)):
+        for k in range(matrices.shape[1]):
+            pivots, scale = matrices[m, k], 1 / matrices[m, k, k]
+            pivots[k] = 1
+            for j in range(len(pivots)):
+                pivots[j] *= scale
+            for i in range(len(pivots)):
+                row, factor = matrices[m, i], matrices[m, i, k]
+                if i != k:
+                    row[k] = 0
+                    for j in range(len(row)):
+                        row[j] -= factor * pivots[j]
 
 
 @inner_kernel

@@ -23,7 +23,8 @@ class _Cache(FunctionCache):
 
 def compiled(function: Callable[..., Any], **options: bool) -> Any:
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    dispatcher = numba.njit(nogil=True, fastmath=flags, error_model="numpy", **options)(function)
+    usual = {"nogil": True, "fastmath": flags, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**usual | options)(function)
     # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
     name = function.__name__
     function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"

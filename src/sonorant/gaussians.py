@@ -36,36 +36,34 @@ class Gaussians(NamedTuple):
 
     def log_likelihoods(self, frames: Array, states: Array) -> Array:
         """Return float32 (T, S) log densities of (T, D) frames. Time grows as T × Gaussians × D."""
-        tiles, scratch = self.tiled(frames)
-        scores = np.empty((len(tiles) * TILE, len(states)), np.float32)
-        _score_all(self, np.ascontiguousarray(states, np.int32), tiles, scratch, scores)
-        return scores[: len(frames)]
+        scores = np.empty((len(frames), len(states)), np.float32)
+        given = np.ascontiguousarray(frames, np.float32), np.ascontiguousarray(states, np.int32)
+        _score_all(self, *given, *self.space(), scores)
+        return scores
 
-    def tiled(self, frames: Array) -> tuple[Array, Array]:
-        """Return (tiles, D × TILE) values of (T, D) frames, and working space for `score_tile`."""
-        tiles = aligned_zeros(-(-len(frames) // TILE), self.scales.shape[1] * TILE)
-        _transpose(np.ascontiguousarray(frames, np.float32), tiles)
-        return tiles, aligned_zeros(self.most + 2, TILE).ravel()
+    def space(self) -> tuple[Array, Array]:
+        """Return room for a tile of frames, and working space for `score_tile`."""
+        size = self.scales.shape[1] * TILE
+        room = aligned_zeros(size + (self.most + 2) * TILE)
+        return room[:size], room[size:]
 
 
 class OnDemand(NamedTuple):
-    """Row c of `table` has the scores of `states[c]` in tile `held[c]`."""
+    """Row c of `table` has the scores of `states[c]` in tile `held[c]`. `tile` is `held[-1]`."""
 
     gaussians: Gaussians
     states: Array
-    tiles: Array
+    frames: Array
+    tile: Array
     scratch: Array
     table: Array
     held: Array
 
     @classmethod
     def of(cls, gaussians: Gaussians, states: Array, frames: Array) -> "OnDemand":
-        table, held = np.empty((len(states), TILE), np.float32), np.full(len(states), -1)
-        return cls(gaussians, states.astype(np.int32), *gaussians.tiled(frames), table, held)
-
-    def along(self, columns: Array) -> Array:
-        """Return the scores of (T, S) columns, S for each frame."""
-        return _along(self, np.ascontiguousarray(columns, np.int32))
+        given = np.ascontiguousarray(states, np.int32), np.ascontiguousarray(frames, np.float32)
+        table, held = np.empty((len(states), TILE), np.float32), np.full(len(states) + 1, -1)
+        return cls(gaussians, *given, *gaussians.space(), table, held)
 
 
 def padded(rows: Array) -> Array:
@@ -75,11 +73,19 @@ def padded(rows: Array) -> Array:
     return result
 
 
-@kernel
-def _transpose(frames: Array, tiles: Array) -> None:
-    for t in range(len(frames)):
-        for d in range(frames.shape[1]):
-            tiles[t // TILE, d * TILE + t % TILE] = frames[t, d]
+@inner_kernel
+def put_frame(frame: Array, tile: Array, lane: int) -> None:
+    """A tile is (D, TILE), flattened."""
+    for d in range(min(len(frame), len(tile) // TILE)):
+        tile[np.uint64(d * TILE + lane)] = frame[d]
+
+
+@inner_kernel
+def _load_tile(frames: Array, first: int, tile: Array) -> int:
+    count = min(TILE, len(frames) - first)
+    for t in range(count):
+        put_frame(frames[first + t], tile, t)
+    return count
 
 
 @inner_kernel
@@ -119,33 +125,37 @@ def _log_density(gaussians: Gaussians, g: int, tile: Array, out: Array) -> None:
             out[t] -= distance
 
 
-@kernel
+@inner_kernel
 def _score_all(
-    gaussians: Gaussians, states: Array, tiles: Array, scratch: Array, scores: Array
+    gaussians: Gaussians, frames: Array, states: Array, tile: Array, scratch: Array, scores: Array
 ) -> None:
-    for n in range(len(tiles)):
+    for first in range(0, len(frames), TILE):
+        count = _load_tile(frames, first, tile)
         for s in range(len(states)):
-            score_tile(gaussians, states[s], tiles[n], scratch)
-            for t in range(TILE):
-                scores[n * TILE + t, s] = scratch[t]
+            score_tile(gaussians, states[s], tile, scratch)
+            for t in range(count):
+                scores[first + t, s] = scratch[t]
 
 
 @inner_kernel
 def demanded(source: OnDemand, column: int, frame: int) -> np.float32:
     """Return one log score. The rest of its tile is kept, since the next frames will want it."""
-    tile, scratch = frame // TILE, source.scratch
-    if source.held[column] != tile:
-        score_tile(source.gaussians, source.states[column], source.tiles[tile], scratch)
-        source.held[column] = tile
+    number, held = frame // TILE, source.held
+    if held[column] != number:
+        if held[-1] != number:
+            _load_tile(source.frames, number * TILE, source.tile)
+        score_tile(source.gaussians, source.states[column], source.tile, source.scratch)
+        held[column] = held[-1] = number
         for t in range(TILE):
-            source.table[column, t] = scratch[t]
+            source.table[column, t] = source.scratch[t]
     return source.table[column, frame % TILE]
 
 
 @kernel
-def _along(source: OnDemand, wanted: Array) -> Array:
-    scores = np.empty(wanted.shape, np.float32)
-    for frame in range(len(wanted)):
-        for step in range(wanted.shape[1]):
-            scores[frame, step] = demanded(source, wanted[frame, step], frame)
+def scores_along(source: OnDemand, columns: Array) -> Array:
+    """Return the scores of (T, S) columns, S for each frame."""
+    scores = np.empty(columns.shape, np.float32)
+    for frame in range(len(columns)):
+        for step in range(columns.shape[1]):
+            scores[frame, step] = demanded(source, columns[frame, step], frame)
     return scores

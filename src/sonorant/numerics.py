@@ -29,6 +29,11 @@ def inner_kernel(function: F) -> F:
     return cast(F, update_wrapper(_Kernel(function, _nrt=False, forceinline=True), function))
 
 
+def brief_kernel(function: F) -> F:
+    """Compile a kernel that keeps the GIL, since getting it back would take longer than it runs."""
+    return cast(F, update_wrapper(_Kernel(function, nogil=False), function))
+
+
 class _Kernel:
     """Stands in until its first use, so that a command which runs none never imports numba."""
 
@@ -102,10 +107,10 @@ def sum_rows(
     return total
 
 
-def aligned_zeros(rows: int, columns: int) -> Array:
+def aligned_zeros(count: int) -> Array:
     """Return float32 zeros that start a cache line, so that no vector load spans two."""
-    spare = np.zeros(rows * columns + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+    spare = np.frombuffer(bytearray(4 * count + 64), np.float32)  # np.zeros gives up the GIL
+    return spare[-spare.ctypes.data % 64 // 4 :][:count]
 
 
 def grouped(keys: Array, count: int) -> tuple[Array, Array]:
@@ -113,7 +118,7 @@ def grouped(keys: Array, count: int) -> tuple[Array, Array]:
     return _grouped(np.ascontiguousarray(keys, np.int64), count)
 
 
-@kernel
+@brief_kernel
 def _grouped(keys: Array, count: int) -> tuple[Array, Array]:
     order, places = np.empty(len(keys), np.int64), np.zeros(count + 2, np.int64)
     for key in keys:

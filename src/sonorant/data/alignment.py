@@ -8,6 +8,7 @@ import numpy as np
 from sonorant.data import Array, offsets_of
 from sonorant.data.hmm import ContextTree
 from sonorant.data.phones import PAUSE, ends_word, starts_word
+from sonorant.numerics import brief_kernel
 
 LABEL, START, END = range(3)  # the columns of a table of segments; START and END are frames
 
@@ -77,8 +78,13 @@ class BatchAlignment:
 
 
 def _states(tree: ContextTree, contexts: Array, segments: Array, steps: Array) -> Array:
-    table = tree.states(contexts, int(steps.max(initial=0)) + 1)
-    starts = np.repeat(
-        np.arange(0, table.size, table.shape[1]), segments[:, END] - segments[:, START]
-    )
-    return table.take(starts + steps)
+    return _at_steps(tree.states(contexts, int(steps.max(initial=0)) + 1), segments, steps)
+
+
+@brief_kernel
+def _at_steps(table: Array, segments: Array, steps: Array) -> Array:
+    states, row = np.empty(len(steps), np.int32), 0
+    for n in range(len(segments)):
+        for _ in range(min(segments[n, END] - segments[n, START], len(steps) - row)):
+            states[row], row = table[n, steps[row]], row + 1
+    return states

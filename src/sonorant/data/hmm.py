@@ -7,7 +7,7 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.phones import NOISE, PLACES
-from sonorant.numerics import grouped, inner_kernel
+from sonorant.numerics import brief_kernel, grouped
 
 LEFT, CENTRE, RIGHT, STEP = range(4)  # what a tree can ask about
 LEAF = -1
@@ -133,7 +133,7 @@ class ContextTree:
         return states
 
 
-@inner_kernel
+@brief_kernel
 def _look_up(
     labels: Array,
     states: Array,
@@ -146,14 +146,15 @@ def _look_up(
     for k in range(states.size):
         hmm, step = divmod(k, states.shape[1])
         state = states[hmm, step]
-        for n in order[edges[state] : edges[state + 1]] if state < len(edges) - 1 else order[:0]:
+        for place in range(edges[state], edges[state + 1]) if state < len(edges) - 1 else range(0):
+            n = order[place]
             if cases[n, 0] == labels[hmm] and cases[n, 1] == step:
                 for end in range(rows.shape[1]):
                     moves[hmm, step, end] = rows[n, end]
                 break
 
 
-@inner_kernel
+@brief_kernel
 def _descend(roots: Array, nodes: Array, questions: Array, contexts: Array, states: Array) -> None:
     for n in range(len(contexts)):
         for step in range(states.shape[1]):
