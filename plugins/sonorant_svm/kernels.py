@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.numerics import fast_exp, kernel
+from sonorant.numerics import fast_exp, inner_kernel, kernel
 
 KernelName = Literal["rbf", "poly", "linear"]
 _TILE_ROWS, _TILE_COLUMNS = 512, 1024  # a tile is finished while it is in the processor's cache
@@ -86,11 +86,11 @@ class KernelMachine:
         return values
 
 
-@kernel
+@inner_kernel
 def _exponentiate(values: Array) -> None:
-    for row in values:
-        for n in range(len(row)):
-            row[n] = fast_exp(min(row[n], np.float32(0)))
+    for m in range(len(values)):
+        for n in range(values.shape[1]):
+            values[m, n] = fast_exp(min(values[m, n], np.float32(0)))
 
 
 @kernel

@@ -54,18 +54,22 @@ def solve_pairs(
     Return the contests, the (N, C) multiplier of each example against each class, and how each
     block of problems ended.
     """
-    groups = _groups(np.bincount(classes, minlength=count))
+    sizes = np.bincount(classes, minlength=count)
+    groups = _groups(sizes)
     blocks = [
         list(combinations(a, 2) if a is b else product(a, b))
         for a, b in combinations_with_replacement(groups, 2)
     ]
     blocks = [pairs for pairs in blocks if pairs]
+    # The largest go first, so that no thread is left with one at the end.
+    blocks.sort(key=lambda pairs: -sizes[np.unique(pairs)].sum())
     alphas, biases = np.zeros((len(vectors), count)), np.zeros((count, count))
+    members = [np.flatnonzero(classes == number) for number in range(count)]
     each = effort.shared(min(executor.jobs, len(blocks)))
 
     def solve_block(pairs: list[tuple[int, int]]) -> Solution:
         first, second = np.array(pairs).T[:, :, None]
-        rows = np.flatnonzero(np.isin(classes, pairs))
+        rows = np.concatenate([members[number] for number in np.unique(pairs)])
         signs = (classes[rows] == first).astype(int) - (classes[rows] == second)
         problems = Problems.classification(signs, costs[rows])
         solution = solve(function, vectors[rows], problems, each, executor)

@@ -7,14 +7,14 @@ index. Unlike a search with branches, these vectorise.
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.numerics import kernel
+from sonorant.numerics import inner_kernel, kernel
 
 LARGEST_CHUNK = 1 << 12
 _INDEX = LARGEST_CHUNK - 1
 _LEAST_CURVATURE = 1e-12
 
 
-@kernel
+@inner_kernel
 def margins(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """Return what to add to a residual to get the gain from raising β, and the loss from lowering.
 
@@ -69,14 +69,14 @@ def optimise_chunk(
                 residual[n] -= np.float32(step) * (gram[i, n] - gram[j, n])
 
 
-@kernel
+@inner_kernel
 def _ordered(value: np.float32) -> np.int32:
     """Return an integer that sorts as `value` does. Applied twice, it restores the bits."""
     bits = np.float32(value).view(np.int32)
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
-@kernel
+@inner_kernel
 def _extremes(residual: Array, rises: Array, falls: Array) -> tuple[int, np.float32, np.float32]:
     """Return the index and size of the largest gain, and the least loss."""
     least = np.int32(0x7FFFFFFF)
@@ -91,7 +91,7 @@ def _extremes(residual: Array, rises: Array, falls: Array) -> tuple[int, np.floa
     return i, residual[i] + rises[i], loss
 
 
-@kernel
+@inner_kernel
 def _partner(
     gram: Array, diagonal: Array, residual: Array, falls: Array, i: int, gain: np.float32
 ) -> int:

@@ -131,6 +131,8 @@ class Solver:
                 order, wanted = np.arange(len(faults)), np.full(len(gaps), 0.9 * effort.tolerance)
             else:
                 order, wanted = self._order(pairs[unsolved], faults), _CHUNK_GAP * gaps
+            # At first every example is wrong, but one chunk shows most of them to be easy.
+            order = order if passes else order[: self._chunk]
             for rows in np.array_split(order, math.ceil(len(order) / self._chunk)):
                 self._improve(rows, biases, np.where(unsolved, wanted, np.inf))
             passes += 1
@@ -148,8 +150,8 @@ class Solver:
         faults[worst] = np.inf
         # The nearest to being wrong fill the last chunk, since the others' moves may need theirs.
         count = min(math.ceil((faults > _VISITED).sum() / self._chunk) * self._chunk, len(faults))
-        others = np.setdiff1d(np.argpartition(-faults, count - 1)[:count], worst)
-        return np.concatenate([worst, self._random.permutation(others)])
+        chosen = np.argpartition(-faults, count - 1)[:count]
+        return np.concatenate([worst, self._random.permutation(chosen[faults[chosen] < np.inf])])
 
     def _improve(self, rows: Array, biases: Array, tolerances: Array) -> None:
         self.executor.raise_if_closed()
