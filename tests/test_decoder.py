@@ -176,7 +176,7 @@ def test_short_blocks_and_frequent_clearing_change_nothing(seed, forced):
     usual = results()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trail, "ROOM", 8)
-        for name, value in {"NEAR": 2, "FAR": 7, "_FEWEST_STATES": 0, "_KEPT_BYTES": 300}.items():
+        for name, value in {"BLOCK": 7, "_KEPT_BYTES": 300}.items():
             patch.setattr(scores, name, value)
         assert results() == usual
 

@@ -11,6 +11,7 @@ import numpy as np
 from sonorant import registry
 from sonorant.data import Array
 from sonorant.data.track import Take, Track
+from sonorant.experiment.lessons import fitted_to_tracks, learns
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Inverter, Smoother
@@ -26,6 +27,9 @@ _WIDE = Window(((0.02, 3), (0.08, 4)), level=1.5)
 _TAPERED = Window(((0.01, 4), (0.03, 4), (0.08, 4)), taper=0.5, level=0.5)
 _PAPER, _NARROW = Window(((0.01, 8),)), Window(((0.01, 5),))
 _LEVEL = Window(((0.02, 0),), level=8.0)
+# A pretrained model has heard the context already, and its frames are wide.
+_NEAR, _SPARSE = Window(((0.04, 1),), level=0.5), Window(((0.02, 0), (0.08, 3)), 0.7, 1.5)
+_LEARNT = "learnt"
 _JUDGED_HZ = 8.0
 _SILENCE = 0.15  # weight of errors in the silences, which are large and favour the widest windows
 
@@ -35,7 +39,11 @@ class Best:
     """Kernel machines and networks on near and wide windows, weighed by their held-out errors."""
 
     features: FeatureExtractor = part(
-        "features", "mfcc", "most members' front end", cepstra=20, bands=40
+        "features",
+        "mfcc",
+        "most members' front end; one that learns adds members",
+        cepstra=20,
+        bands=40,
     )
     examples: int = option(
         10_000, "most frames in a kernel machine; time grows as the cube", least=10, most=30_000
@@ -44,9 +52,14 @@ class Best:
     validated: float = option(200.0, "seconds of speech after which it skips other folds", above=0)
     smoother: Smoother = part("smoother", "low-pass", "chosen by the cross-validation")
 
-    def learners(self, takes: Sequence[Take]) -> dict[str, Learner]:
-        """Wide windows suit real recordings, and narrow ones make errors of another kind."""
-        make, own = partial(registry.create, "regressor"), self.features
+    def learners(
+        self, takes: Sequence[Take], learnt: FeatureExtractor | None
+    ) -> dict[str, Learner]:
+        """Wide windows suit real recordings, and narrow ones make errors of another kind.
+
+        `learnt` is what features that learn became. They join the cepstra, which follow drift.
+        """
+        make, own = partial(registry.create, "regressor"), self._cepstra
         ridge, mlp = partial(make, "ridge", examples=self.examples), partial(make, "mlp", members=1)
         svr = make("svr", C=0.25, examples=self.examples, tolerance=0.02)
         plp = registry.create("features", "htk", **{**PLP, "targetrate": 100_000.0})
@@ -63,10 +76,23 @@ class Best:
         if np.mean([bool(take.phones) for take in takes]) > 0.9:
             phones = ridge(gamma=1.0, examples=self.examples // 2 + 1)
             learners["phones"] = Learner(plp, _PAPER, ridge(gamma=1.0), 3, phones=phones)
+        if learnt:
+            near, wide = ridge(gamma=0.6, penalty=0.4), ridge(gamma=0.4, penalty=0.4)
+            learners |= {
+                f"{_LEARNT} near ridge": Learner(learnt, _NEAR, Trajectory(near), 3),
+                f"{_LEARNT} wide ridge": Learner(learnt, _SPARSE, wide, 3),
+                f"{_LEARNT} near network": Learner(learnt, _NEAR, Trajectory(mlp(noise=1.2)), 1),
+                f"{_LEARNT} wide network": Learner(learnt, _SPARSE, mlp(noise=1.0), 1),
+            }
         return learners
 
+    @property
+    def _cepstra(self) -> FeatureExtractor:
+        return Best().features if learns(self.features) else self.features
+
     def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
-        learners = self.learners(takes)
+        fitted = fitted_to_tracks(self.features, [*takes, *dev], workspace)
+        learners = self.learners(takes, fitted if learns(self.features) else None)
         held, folds, tracks = self._validate(list(learners.values()), [*takes, *dev], workspace)
         grids, values = zip(*map(on_one_grid, tracks), strict=True)
         measured = [take.track.at(grid.times) for take, grid in zip(held, grids, strict=True)]
@@ -83,17 +109,16 @@ class Best:
         smoother = self.smoother.fit(blends, measured)
         used = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
         names = tuple(list(learners)[n] for n in used)
-        return self.refit(
-            Ensemble(names, (), centre, weights[used], mixing, smoother), takes, workspace
-        )
+        members = _fitted([learners[name] for name in names], takes, workspace)
+        return Ensemble(names, members, centre, weights[used], mixing, smoother)
 
     def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
-        ensemble, learners = cast(Ensemble, inverter), self.learners(takes)
-
-        def fit(name: str) -> Mapping:
-            return learners[name].fit(takes, workspace)
-
-        return replace(ensemble, members=tuple(workspace.map(fit, ensemble.names)))
+        ensemble = cast(Ensemble, inverter)
+        pairs = zip(ensemble.names, ensemble.members, strict=True)
+        learnt = next((m.view.features for name, m in pairs if name.startswith(_LEARNT)), None)
+        learners = self.learners(takes, learnt)
+        members = _fitted([learners[name] for name in ensemble.names], takes, workspace)
+        return replace(ensemble, members=members)
 
     def _validate(
         self, learners: list[Learner], takes: list[Take], workspace: Workspace
@@ -112,6 +137,12 @@ class Best:
         held = [(take, fold) for fold in folds for take in takes[fold::count]]
         tracks = [tuple(found[n :: len(held)]) for n in range(len(held))]
         return [take for take, _ in held], [fold for _, fold in held], tracks
+
+
+def _fitted(
+    learners: list[Learner], takes: Sequence[Take], workspace: Workspace
+) -> tuple[Mapping, ...]:
+    return tuple(workspace.map(lambda learner: learner.fit(takes, workspace), learners))
 
 
 def _mean(takes: Sequence[Take]) -> Array:

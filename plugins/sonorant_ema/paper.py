@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from sonorant.data.track import Take
+from sonorant.experiment.lessons import fitted_to_tracks
 from sonorant.experiment.takes import without_trend
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
@@ -31,13 +32,13 @@ class Paper:
     regressor: Regressor = part("regressor", "svr", "maps the frames to all channels")
     smoother: Smoother = part("smoother", "low-pass", "chosen on the development takes")
 
-    @property
-    def _learner(self) -> Learner:
+    def _learner(self, features: FeatureExtractor) -> Learner:
         window = Window(((0.01, self.context),))
-        return Learner(self.features, window, self.regressor, self.every, self.trim, self.detrend)
+        return Learner(features, window, self.regressor, self.every, self.trim, self.detrend)
 
     def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
-        mapping = self._learner.fit(takes, workspace)
+        features = fitted_to_tracks(self.features, takes, workspace)
+        mapping = self._learner(features).fit(takes, workspace)
         dev = without_trend(takes, dev) if self.detrend else dev
         predicted = list(workspace.map(mapping.predict, [take.samples for take in dev]))
         measured = [
@@ -49,4 +50,6 @@ class Paper:
         return Ensemble(("paper",), (mapping,), *unchanged, smoother)
 
     def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
-        return replace(cast(Ensemble, inverter), members=(self._learner.fit(takes, workspace),))
+        ensemble = cast(Ensemble, inverter)
+        learner = self._learner(ensemble.members[0].view.features)
+        return replace(ensemble, members=(learner.fit(takes, workspace),))

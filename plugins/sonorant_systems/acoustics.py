@@ -57,8 +57,10 @@ class Acoustics:
 
     @property
     def generative(self) -> AcousticModel:
-        """The GMM for adapted frames, or else the model itself."""
-        return self.adaptation.target if self.adaptation else self.model
+        """The GMM for adapted frames, or the one that a network joins, or else the model itself."""
+        return (
+            self.adaptation.target if self.adaptation else getattr(self.model, "base", self.model)
+        )
 
     def transform(self, batch: Batch) -> Batch:
         return transformed(self.transforms, batch)

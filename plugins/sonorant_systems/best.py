@@ -1,9 +1,12 @@
 """The system with the fewest errors: `sat+svm`, with neural networks in its second pass."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sonorant.data.features import Batch
+from sonorant.evaluation.wer import count_errors
+from sonorant.experiment.lessons import learns
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
@@ -11,6 +14,7 @@ from sonorant.interfaces.acoustics import AcousticTrainer
 from sonorant.options import option, part
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.hmm import Mono, Sat, Tri
 from sonorant_systems.hybrids import SatSvm
 from sonorant_systems.recogniser import HmmRecogniser
 
@@ -24,6 +28,20 @@ class Best(SatSvm):
         (0.9, 1.1), "the network also hears the speech at these speeds", least=0.5, most=2
     )
     adaptations: int = option(2, "times that decoding adapts and searches again", least=1, most=9)
+
+    def acoustics(self, data: TrainingData, workspace: Workspace) -> Acoustics:
+        """Features that learn leave little to adapt or to tie, so held-out speech chooses."""
+        if not learns(self.features):
+            return super().acoustics(data, workspace)
+
+        def errors(candidate: Acoustics) -> int:
+            self.recogniser(candidate, data, workspace)
+            return data.held_out_errors(count_errors).errors
+
+        usual, *rivals = (kind.acoustics(self, data, workspace) for kind in (Tri, Mono, Sat))
+        least, rival = min((errors(own), n) for n, own in enumerate(rivals))
+        known = errors(usual)  # which varies by about its square root
+        return rivals[rival] if least < known - math.sqrt(known) else usual
 
     def first_pass(
         self, gmm: HmmRecogniser, data: TrainingData, workspace: Workspace

@@ -67,7 +67,12 @@ class Mono:
 
     def tuned(self, data: TrainingData, workspace: Workspace) -> HmmRecogniser:
         """Return a recogniser that has seen the held-out part only to tune its weights."""
-        acoustics, lexicon = self.acoustics(data, workspace), data.lexicon
+        return self.recogniser(self.acoustics(data, workspace), data, workspace)
+
+    def recogniser(
+        self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
+    ) -> HmmRecogniser:
+        lexicon = data.lexicon
         if self.learn_lexicon:
             lexicon = self.stage("lexicon", learnt_lexicon, data, workspace, acoustics)
         lm = self._language_model(data, data.train.utterances)

@@ -75,8 +75,8 @@ def _means(gaps: Array, phones: Array, window: int) -> Array:
     means = np.zeros(len(gaps) - window + 1)
     for row in range(len(gaps)):
         for n in range(max(0, row - window + 1), min(row + 1, len(means))):
-            means[n] += min(gaps[row], _MOST_GAP) * (phones[row] != NOISE) / window
-    return means
+            means[n] += min(gaps[row], _MOST_GAP) * (phones[row] != NOISE)
+    return means / window
 
 
 def _all_scores(model: AcousticModel, frames: Array, rows: Array) -> Iterator[tuple[Array, Array]]:

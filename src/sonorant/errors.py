@@ -13,6 +13,10 @@ class SonorantError(ValueError):
         return [str(self), *getattr(self, "__notes__", ())]
 
 
+class SetupError(SonorantError):
+    """Something that every utterance needs is wrong, so it is reported once and stops the work."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or else lists them."""
     names = sorted(known)

@@ -60,7 +60,10 @@ def recorded(plugins: Mapping[str, object]) -> dict[str, dict[str, object]]:
 
 
 def apply_settings(plugin: Any, settings: Settings, prefix: str = "") -> Any:
-    """Return `plugin` with those settings that name its options. Others are left for others."""
+    """Return `plugin` with those settings that name its options. Others are left for others.
+
+    A part that the settings choose may have `suggests`: other defaults for the options after it.
+    """
     changes = {}
     for spec in fields(plugin):
         key, value = prefix + spec.name, getattr(plugin, spec.name)
@@ -69,6 +72,8 @@ def apply_settings(plugin: Any, settings: Settings, prefix: str = "") -> Any:
                 value = settings[key]
             elif key in settings and settings[key] != plugin_name(value):
                 value = registry.create(spec.metadata["kind"], str(settings[key]))
+            suggested = getattr(value, "suggests", {}) if key in settings else {}
+            settings = {**{prefix + name: own for name, own in suggested.items()}, **settings}
             changes[spec.name] = apply_settings(value, settings, f"{key}.")
         elif key in settings:
             hint = get_type_hints(type(plugin))[spec.name]

@@ -29,7 +29,7 @@ from sonorant.interfaces.features import FeatureExtractor
 from sonorant.options import Settings, apply_settings, describe, part, refuse_unknown
 
 _TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
-_GROUP = 16  # utterances in one task
+_GROUP = 16  # most utterances in one task
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def features(
         return done
 
     with Workspace(jobs=jobs) as workspace, workspace.timed("features"):
-        groups = [utterances[n : n + _GROUP] for n in range(0, len(utterances), _GROUP)]
+        size = min(_GROUP, len(utterances) // (_GROUP * workspace.executor.jobs) + 1)
+        groups = [utterances[n : n + size] for n in range(0, len(utterances), size)]
         results = (pair for done in workspace.map(extract, groups) for pair in done)
         if format == "htk":
             target = getattr(extractor, "targetkind", "USER")

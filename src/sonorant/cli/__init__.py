@@ -49,6 +49,7 @@ _INTERRUPTED = 130
 def program() -> int:
     """Run `main` as a process. Imports make many objects and no garbage, so collect it seldom."""
     gc.set_threshold(200_000)
+    bytes(31 << 20)  # once glibc has freed so large a block, it reuses smaller ones more cheaply
     status = main()
     gc.freeze()
     return status

@@ -6,6 +6,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +19,7 @@ from sonorant.errors import SonorantError
 
 T = TypeVar("T")
 
+_CURRENT: ContextVar["Executor | None"] = ContextVar("executor", default=None)
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -68,14 +71,14 @@ class Executor:
         self._local, self._closed = threading.local(), False
 
     def __enter__(self) -> "Executor":
-        # Once glibc has freed a block this large, it reuses smaller ones without faulting them in.
-        bytes(31 << 20)
         self._limits = one_blas_thread()
         self._pool = ThreadPoolExecutor(self.jobs, initializer=self._mark_worker)
+        self._outer = _CURRENT.set(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed = True
+        _CURRENT.reset(self._outer)
         self._pool.shutdown(cancel_futures=True)
         self._limits.restore_original_limits()
 
@@ -86,6 +89,7 @@ class Executor:
 
     def _mark_worker(self) -> None:
         self._local.is_worker = True
+        _CURRENT.set(self)
 
     def map(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
         """Yield `function(a[n], b[n], ...)` for each n, holding only a few results at a time."""
@@ -105,3 +109,8 @@ class Executor:
         shares = max(1, min(self.jobs, count))
         edges = [count * n // shares for n in range(shares + 1)]
         list(self.map(function, [range(*pair) for pair in pairwise(edges)]))
+
+
+def current_executor() -> AbstractContextManager[Executor]:
+    """Return the executor that this thread opened or works for, or else a new one."""
+    return nullcontext(executor) if (executor := _CURRENT.get()) else Executor()

@@ -48,7 +48,7 @@ class Model:
 
     @classmethod
     def train(cls, system: System, data: TrainingData, workspace: Workspace) -> "Model":
-        front_end = data.front_end(system.features)
+        front_end = data.front_end(system.features, workspace)
         return cls(plugin_name(system), front_end, system.train(data, workspace))
 
     @classmethod

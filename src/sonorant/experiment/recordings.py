@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sonorant.data.corpus import Faults, Utterance
-from sonorant.errors import SonorantError
+from sonorant.errors import SetupError, SonorantError
 from sonorant.formats import audio
 from sonorant.formats.matrices import frame_count
 
@@ -22,6 +22,8 @@ def noting(faults: Faults, utterance: Utterance) -> Iterator[None]:
     """Record bad input as a fault of one utterance, so that it does not cost the others."""
     try:
         yield
+    except SetupError:
+        raise
     except SonorantError as error:
         faults[utterance.id] = str(error)
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from sonorant import registry
@@ -12,6 +12,7 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.experiment.extraction import FrontEnd, extract_batches, is_given
+from sonorant.experiment.lessons import fitted_to_phones
 from sonorant.experiment.recordings import Recordings, require_most
 from sonorant.experiment.shelf import Shelf
 from sonorant.experiment.workspace import Workspace
@@ -47,6 +48,7 @@ class TrainingData:
     text: Sequence[Sequence[str]] = ()
     heard: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     _features: dict[object, Shelf[Batch]] = field(default_factory=dict, init=False, compare=False)
+    _fitted: dict[object, FeatureExtractor] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def prepare(
@@ -77,10 +79,14 @@ class TrainingData:
     def has_audio(self) -> bool:
         return self.train.utterances[0].kind != "matrix"
 
-    def front_end(self, extractor: FeatureExtractor) -> FrontEnd:
-        """Without audio, the features are given, whatever the `extractor`."""
+    def front_end(
+        self, extractor: FeatureExtractor, workspace: Workspace | None = None
+    ) -> FrontEnd:
+        """Without audio, the features are given. With a `workspace`, one that learns is fitted."""
         if self.has_audio:
-            return FrontEnd(extractor, self.rate)
+            if workspace and extractor not in self._fitted:
+                self._fitted[extractor] = fitted_to_phones(extractor, self, workspace)
+            return FrontEnd(self._fitted.get(extractor, extractor), self.rate)
         given = extractor if is_given(extractor) else registry.create("features", "given")
         width = read_matrix(self.train.utterances[0].audio).shape[1]
         return FrontEnd(apply_settings(given, {"width": width}), self.rate)
@@ -95,12 +101,17 @@ class TrainingData:
         """Return the features of the training or the held-out part."""
         key, recordings = (extractor, held_out, speed), self.held_out if held_out else self.train
         if key not in self._features:
-            front_end = self.front_end(extractor)
+            front_end = self.front_end(extractor, workspace)
             self._features[key] = extract_batches(
                 workspace, front_end, recordings, self.faults, speed
             )
             require_most([u.id for u in recordings.utterances], self.faults)
         return self._features[key]
+
+    def held_out_errors(self, count: Callable[[Sequence[str], Sequence[str]], Errors]) -> Errors:
+        """Return the errors in what the last tuning heard."""
+        found = (u for u in self.held_out.utterances if u.id in self.heard)
+        return sum((count(u.words or (), self.heard[u.id]) for u in found), Errors())
 
 
 def common_rate(recordings: Recordings) -> int:
@@ -155,9 +166,5 @@ def report_training(data: TrainingData) -> dict[str, float] | None:
     """Log the utterances that were skipped. Return the error rates on the held-out ones."""
     for name, reason in sorted(data.faults.items()):
         log.warning("Skipped %s: %s", name, reason)
-    pairs = [
-        (u.words or (), data.heard[u.id]) for u in data.held_out.utterances if u.id in data.heard
-    ]
-    words = sum((count_errors(*pair) for pair in pairs), Errors())
-    letters = sum((count_character_errors(*pair) for pair in pairs), Errors())
-    return {"wer": words.wer, "cer": letters.wer, "words": words.words} if pairs else None
+    words, letters = map(data.held_out_errors, (count_errors, count_character_errors))
+    return {"wer": words.wer, "cer": letters.wer, "words": words.words} if words.words else None

@@ -63,8 +63,15 @@ class Workspace:
 
     def map(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
         """Yield `function` of each item, in order, computed in parallel."""
-        for done, result in enumerate(self._map(function, *sequences), 1):
-            self._progress.update(done, len(sequences[0]))
+        return self._shown(self._map(function, *sequences), len(sequences[0]))
+
+    def locally(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
+        """Map on this machine's threads, even if there is a cluster."""
+        return self._shown(self.executor.map(function, *sequences), len(sequences[0]))
+
+    def _shown(self, results: Iterator[T], count: int) -> Iterator[T]:
+        for done, result in enumerate(results, 1):
+            self._progress.update(done, count)
             yield result
 
     def total(self, function: Callable[..., T], *sequences: Sequence[Any]) -> T:

@@ -1,0 +1,86 @@
+"""The feature plugin, before and after it has been fitted to training data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.features import Features
+from sonorant.experiment.workspace import Workspace
+from sonorant.interfaces.features import Lesson
+from sonorant.options import Settings, option
+from sonorant_pretrained.hearing import frames_at, hidden_layers, network_of
+from sonorant_pretrained.weights import Weights, weights_of
+
+_WINDOW = 0.025  # seconds; frames then have the times of the usual cepstral ones
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """Hidden layers of a wav2vec 2.0, XLS-R, HuBERT or WavLM model, which training projects."""
+
+    model: str = option("facebook/wav2vec2-base-960h", "a Hugging Face name, or a folder")
+    revision: str | None = option(None, "its branch, tag or commit on the hub")
+    layers: tuple[int, ...] | None = option(
+        None, "auto lets training choose, and else is two thirds of the way up", least=0
+    )
+    size: int | None = option(
+        None, "of the projection; auto lets training choose", least=1, most=4096
+    )
+    shift_ms: float = option(10.0, "time between frames, which are interpolated", least=1, most=100)
+
+    # Their Gaussians would be far sharper than those of cepstra, and lose paths at the usual beams.
+    # Other speeds would triple the network's work.
+    suggests: ClassVar[Settings] = {
+        **{f"{stage}.variance_floor": 0.5 for stage in ("mono", "tri", "lda", "sat")},
+        **{"decoder.beam": 32, "decoder.align_beam": 32, "rough.beam": 24, "speeds": ()},
+    }
+
+    @cached_property
+    def weights(self) -> Weights:
+        return weights_of(self.model, self.revision)
+
+    def extract(self, samples: Array, rate: int) -> Features:
+        """Return the layers whole."""
+        layers = self.layers or (-(-2 * network_of(self.weights).depth // 3),)
+        return _extracted(self.weights, layers, np.asarray, self.shift_ms, samples, rate)
+
+    def fitted(self, lessons: Sequence[Lesson], workspace: Workspace) -> "Projected":
+        from sonorant_pretrained.choosing import projection
+
+        found = projection(self.weights, self.layers, self.size, lessons, workspace)
+        return Projected(self.weights, *found, self.shift_ms)
+
+
+@dataclass(frozen=True, eq=False)
+class Projected:
+    """The `layers` side by side, less their (D,) `mean` and times a (D, size) `matrix`."""
+
+    weights: Weights
+    layers: tuple[int, ...]
+    mean: Array
+    matrix: Array
+    shift_ms: float
+
+    def extract(self, samples: Array, rate: int) -> Features:
+        def projected(outputs: Array) -> Array:
+            return (outputs - self.mean) @ self.matrix
+
+        return _extracted(self.weights, self.layers, projected, self.shift_ms, samples, rate)
+
+
+def _extracted(
+    weights: Weights,
+    layers: Sequence[int],
+    reduced: Callable[[Array], Array],
+    shift_ms: float,
+    samples: Array,
+    rate: int,
+) -> Features:
+    shift = shift_ms / 1000
+    count = max(0, int(np.floor((len(samples) / rate - _WINDOW) / shift + 1e-6)) + 1)
+    native = hidden_layers(weights, layers, samples, rate, reduced)
+    return Features(frames_at(native, _WINDOW / 2 + shift * np.arange(count)), shift, _WINDOW / 2)
