@@ -56,12 +56,12 @@ an4, librispeech = partial(recipe, "an4"), partial(recipe, "librispeech")
 
 
 def imported(out):
-    """Return LibriSpeech's folder, which then has Kaldi's triphones, and their best LM weight."""
+    """Import Kaldi's triphones. Return LibriSpeech's folder, and the results of its recipe."""
     folder, _, kaldi = kaldi_run("librispeech", out)
     weight, run = kaldi["systems"]["tri"]["test"]["lm_weight"], folder / "kaldi"
     settings = {"lm_weight": weight, "word_penalty": 0}
     sonorant.import_kaldi(run / "tri", folder / "imported", lang=run / "lang", settings=settings)
-    return folder, weight
+    return folder, kaldi
 
 
 def kaldi_features(folder, part, stored):
@@ -75,24 +75,26 @@ def kaldi_features(folder, part, stored):
 
 
 def decoding(out):
-    """Kaldi has the beams of its recipe. Its lattices are neither determinised nor kept."""
-    folder, weight = imported(out)
-    (data, jobs), run = kaldi_features(folder, "test", "test_test"), folder / "kaldi"
+    """Both have Kaldi's features. Its beams, and its time for lattices, are those of its recipe."""
+    (folder, kaldi), run = imported(out), out / "librispeech/kaldi"
+    (data, jobs), tuned = (
+        kaldi_features(folder, "test", "test_test"),
+        kaldi["systems"]["tri"]["test"],
+    )
     ours = fastest(*SONORANT, "decode", folder / "imported", data, "--out", folder / "heard")
-    search = f"--acoustic-scale={1 / weight} --beam=13 --max-active=7000 --allow-partial"
-    peers = {
-        "gmm-latgen-faster": "--lattice-beam=6 --determinize-lattice=false {} ark:/dev/null",
-        "gmm-decode-faster": "{}",
-    }
+    work, own = "decoding 20,000 words", f"WER {wer(folder, folder / 'heard/text'):.2f}"
+    lattices = Run(kaldi["stages"]["decode_tri_test"]["wall_s"], 0)
+    yield row(work, "gmm-latgen-faster", ours, lattices, f"{own}, {tuned['wer']:.2f}")
+    search = f"--acoustic-scale={1 / tuned['lm_weight']} --beam=13 --max-active=7000"
+    commands = (
+        f"gmm-decode-faster {search} tri/final.mdl tri/HCLG.fst {specifier(job)} ark,t:heard.{n}"
+        for n, job in enumerate(jobs)
+    )
+    theirs = in_parallel(run, commands)
     words = dict(map(reversed, read_table(run / "lang/words.txt").items()))
-    for peer, rest in peers.items():
-        inputs = (rest.format(f"tri/final.mdl tri/HCLG.fst {specifier(job)}") for job in jobs)
-        commands = (f"{peer} {search} {given} ark,t:heard.{n}" for n, given in enumerate(inputs))
-        theirs = in_parallel(run, commands)
-        found = (pair for n in range(len(jobs)) for pair in read_table(run / f"heard.{n}").items())
-        write_lines(run / "heard", (" ".join([k, *map(words.get, v.split())]) for k, v in found))
-        wers = f"WER {wer(folder, folder / 'heard/text'):.2f}, {wer(folder, run / 'heard'):.2f}"
-        yield row("decoding 20,000 words", peer, ours, theirs, wers)
+    found = (pair for n in range(len(jobs)) for pair in read_table(run / f"heard.{n}").items())
+    write_lines(run / "heard", (" ".join([k, *map(words.get, v.split())]) for k, v in found))
+    yield row(work, "gmm-decode-faster", ours, theirs, f"{own}, {wer(folder, run / 'heard'):.2f}")
 
 
 def alignment(out):

@@ -7,7 +7,7 @@ no source confirms them. Without --corpus, it runs on simulated speakers.
 
 import logging
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +19,7 @@ from sonorant.data.track import TakeCorpus
 from sonorant.evaluation import track_sections
 from sonorant.evaluation.results import Results, Section
 from sonorant.evaluation.track_errors import Trial, paired_items
+from sonorant.experiment.lessons import noted_features
 from sonorant.experiment.track_trials import method_called, run_trials
 from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
@@ -46,6 +47,7 @@ class Mocha:
         refuse_unknown(settings, [self, *methods.values()])
         with workspace.timed("read"):
             data = self.corpus.read(corpus) if corpus else self._simulated()
+        data = replace(data, label=data.label + noted_features(methods.values()))
         trials = {
             speaker: run_trials(speaker, session, methods, out, workspace)
             for speaker, session in data.sessions.items()

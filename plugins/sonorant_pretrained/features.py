@@ -36,7 +36,8 @@ class Pretrained:
     # Other speeds would triple the network's work.
     suggests: ClassVar[Settings] = {
         **{f"{stage}.variance_floor": 0.5 for stage in ("mono", "tri", "lda", "sat")},
-        **{"decoder.beam": 32, "decoder.align_beam": 32, "rough.beam": 24, "speeds": ()},
+        **{"decoder.beam": 48, "decoder.align_beam": 100, "rough.beam": 36},
+        **{"first_lm_weight": 30, "speeds": ()},
     }
 
     @cached_property

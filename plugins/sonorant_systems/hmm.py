@@ -44,6 +44,7 @@ class Mono:
     lm: LanguageModelTrainer = part("language-model", "kneser-ney", "used when no LM is given")
     decoder: Decoder = part("decoder", "beam", "aligns and searches")
     combiner: Combiner = part("combiner", "linear", "tunes the weights and ranks hypotheses")
+    first_lm_weight: float = option(12.0, "where tuning starts; sharper models need more", above=0)
     nbest: int = option(50, "hypotheses kept for tuning, rescoring and confidences", least=1)
     rescoring_beam: float | None = option(
         None, f"{RESCORING_BEAM}; auto is {_BEAM:g} if utterances are long", least=0
@@ -85,8 +86,8 @@ class Mono:
             lm,
             graph,
             self.nbest,
-            Weights(),
-            Weights(),
+            Weights(self.first_lm_weight),
+            Weights(self.first_lm_weight),
             rescoring_beam=self.beam_for(data),
             rough=self.rough_decoder,
         )

@@ -1,7 +1,7 @@
 """Fits a front end that learns, by showing it speech together with what is to be found in it."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from sonorant.experiment.recordings import Recordings
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.interfaces.features import FeatureExtractor, Lesson
+from sonorant.options import plugin_name
 
 if TYPE_CHECKING:
     from sonorant.experiment.training import TrainingData
@@ -25,8 +26,14 @@ _HELD_OUT = 4  # one speaker or take in this many
 _SPACING = 0.02  # seconds between targets
 
 
-def learns(extractor: FeatureExtractor) -> bool:
+def learns(extractor: object) -> bool:
     return hasattr(extractor, "fitted")
+
+
+def noted_features(systems: Iterable[Any]) -> str:
+    """Return what a report adds to its label, so that such results are not taken for plain ones."""
+    names = {plugin_name(s.features) for s in systems if learns(getattr(s, "features", None))}
+    return "".join(f", with {name} features" for name in sorted(names))
 
 
 def fitted_to_phones(

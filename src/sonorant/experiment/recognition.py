@@ -16,6 +16,7 @@ from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Results
 from sonorant.evaluation.timed import Scoring
 from sonorant.experiment import outputs
+from sonorant.experiment.lessons import noted_features
 from sonorant.experiment.model import Model
 from sonorant.experiment.training import TrainingData
 from sonorant.experiment.workspace import Workspace
@@ -122,6 +123,7 @@ class RecognitionRecipe(ABC):
         studies = [registry.create("study", name) for name in wanted]
         refuse_unknown(settings, [self, *systems.values()])
         experiment = Experiment(self.read(corpus), self.folds, chosen, workspace, self.held_out)
+        experiment.label += noted_features(systems.values())
         _claim(out, self.systems, with_models=not self.folds)
         outcomes, figures = {}, {}
         for name, system in systems.items():
