@@ -32,6 +32,7 @@ nav:
       - own-data.md
       - recipes.md
       - recognition.md
+      - pretrained.md
       - large-vocabularies.md
       - scoring.md
       - kaldi.md

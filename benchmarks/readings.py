@@ -4,8 +4,10 @@ import re
 
 from sonorant.evaluation.wer import errors_of_each
 
-_ONES = ["o", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
-_TENS = ["-", "-", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_UNITS = "o one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_ONES = f"{_UNITS} {_TEENS}".split()
+_TENS = ["", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _ORDINALS = dict(one="first", two="second", three="third", five="fifth", eight="eighth")  # noqa: C408
 _ORDINALS |= {"nine": "ninth", "twelve": "twelfth", "twenty": "twentieth", "thirty": "thirtieth"}
 _SOUNDS = """ay:a eh:a be:b bee:b see:c sea:c dee:d ee:e ef:f eff:f gee:g aitch:h eye:i aye:i jay:j

@@ -1,7 +1,7 @@
 """How each reader's and command's time grows from a small input to ten times the usual one.
 
-The readers' files and the EMA sessions are synthetic. Other speech is AN4's training set,
-or copies of it.
+The readers' files, the language models' text and the EMA sessions are synthetic. Other speech is
+AN4's training set, or copies of it.
 """
 
 import struct
@@ -39,6 +39,7 @@ from sonorant.formats import (
 from sonorant.formats.files import write_lines
 
 SCALES = 0.01, 1, 10
+_WORDS = 500_000
 EMA_TAKES = 67  # three minutes
 
 
@@ -145,24 +146,61 @@ def reader_rows(out):
 def commands(data, out):
     """The model is always that of the usual size, so that only the input grows."""
     model, lexicon_flags, heard = out.parent / "1/model", LANGUAGE["an4"][:2], out / "heard"
+    parts = "--train", out.parent / "0.01/data", "--test", data, *lexicon_flags
     return {
         "validate": [data, *lexicon_flags],
         "features": [data, "--out", out / "features"],
-        "train": [data, *lexicon_flags, "--out", out / "model"],
+        "train": [data, *lexicon_flags, "--system=tri", "--out", out / "model"],
         "decode": [model, data, "--out", heard],
         "align": [model, data, "--out", out / "aligned"],
         "score": [data, heard / "text"],
-        "lm train": [data, "--out", out / "lm.arpa"],
-        "lm prune": [out / "lm.arpa", "--size", 150, "--out", out / "small.arpa"],
-        "lm perplexity": [out / "lm.arpa", data],
+        "lm train": [out / "words.txt", "--out", out / "lm.arpa"],
+        "lm prune": [out / "lm.arpa", "--size", 30_000, "--out", out / "small.arpa"],
+        "lm perplexity": [out / "lm.arpa", out / "words.txt"],
         "suspects": [model, data, "--out", out / "suspects"],
+        "export-kaldi": [out / "model", "--out", out / "exp"],
+        "import-kaldi": [out / "exp/exp", "--lang", out / "exp/lang", "--out", out / "imported"],
+        "run custom": [*parts, "--set=systems=mono", "--out", out / "run"],
+        "compare": [out / "run", out / "run"],
         "ema train": [out / "ema", "--method=paper", "--set=speaker=fsim0", "--out", out / "tract"],
-        "ema predict": [out.parent / "1/tract", data, "--out", out / "tracks"],
+        "ema predict": [out.parent / "1/tract", out / "ema", "--out", out / "tracks"],
     }
 
 
-def command_rows(out):
+def write_text(path, words):
+    """Words are drawn from 20,000 by Zipf's law."""
+    chances = 1 / np.arange(1, 20_001)
+    drawn = np.random.default_rng(0).choice(20_000, (words // 20, 20), p=chances / chances.sum())
+    write_lines(path, (" ".join(f"w{n}" for n in row) for row in drawn.tolist()))
+
+
+def function_rows(out):
+    """Each function has been called once before."""
+    model, tract = sonorant.Model.load(out / "1/model"), sonorant.EmaModel.load(out / "1/tract")
+    spoken = as_wav("an4", out / "wav").train
+    sounds = [soundfile.read(u.audio)[0] for u in spoken[:240]]
+    functions = {
+        "extract": lambda sound, _: sonorant.extract(sound, 16000),
+        "Model.transcribe": lambda sound, _: model.transcribe(sound, 16000),
+        "Model.align_text": lambda sound, text: model.align_text(sound, 16000, text),
+        "EmaModel.predict": lambda sound, _: tract.predict(sound, 16000),
+    }
+    for name, function in functions.items():
+        row = [name]
+        for count in (1, 1, 24, 240):
+            given = (
+                np.concatenate(sounds[:count]),
+                " ".join(w for u in spoken[:count] for w in u.words),
+            )
+            start = time.perf_counter()
+            function(*given)
+            row.append(1000 * (time.perf_counter() - start) / (len(given[0]) / 16000))
+        yield [name, *row[2:]]
+
+
+def command_rows(out, only):
     spoken, rows = as_wav("an4", out / "wav").train, defaultdict(dict)
+    write_data_directory(out / "0.01/data", spoken[::100])
     for scale in (1, *(scale for scale in SCALES if scale != 1)):
         copies = [
             replace(u, id=f"{n}{u.id}", speaker=f"{n}{u.speaker}")
@@ -172,17 +210,24 @@ def command_rows(out):
         data = write_data_directory(out / f"{scale}/data", copies)
         takes = max(10, round(EMA_TAKES * scale))
         timed(sys.executable, "-m", "sonorant_corpora.simulation", data.parent / "ema", takes)
+        write_text(data.parent / "words.txt", round(_WORDS * scale))
         for name, flags in commands(data, data.parent).items():
-            rows[name][scale] = timed(*SONORANT, *name.split(), *flags)
+            if not only or name in only:
+                rows[name][scale] = timed(*SONORANT, *name.split(), *flags)
     for name, own in rows.items():
-        yield [name, *(own[scale][0] for scale in SCALES), round(own[SCALES[-1]][1])]
+        yield [name, *(own[scale].seconds for scale in SCALES), round(own[SCALES[-1]].megabytes)]
 
 
 def main():
-    out = parser(__doc__).parse_args().out
-    times = ["s at 1 %", "usual", "ten times"]
-    print(Table(["command", *times, "peak MB"], [*command_rows(out)]))
-    print(Table(["reader", "usual size", *times], [*reader_rows(out)]))
+    options = parser(__doc__)
+    options.add_argument("--only", nargs="+", metavar="COMMAND", help="and no reader or function")
+    arguments, times = options.parse_args(), ["s at 1 %", "usual", "ten times"]
+    out = arguments.out
+    print(Table(["command", *times, "peak MB"], [*command_rows(out, arguments.only)]), flush=True)
+    if not arguments.only:
+        lengths = ["one utterance", "a minute", "ten minutes"]
+        print(Table(["ms for a second of", *lengths], [*function_rows(out)]), flush=True)
+        print(Table(["reader", "usual size", *times], [*reader_rows(out)]))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from sonorant_sklearn.estimators import unpacked
 from support import DEMO, ROOT, SONORANT, call, refusal, write
 
 BUNDLED = [(kind, name) for kind in registry.KINDS for name in registry.installed().names(kind)]
+BUNDLED.remove(("features", "pretrained"))  # it needs an extra, and has its own tests
 SMALL = {
     ("system", "best"): {"network.layers": 32, "network.most_steps": 200},
     ("acoustic-model", "network"): {"layers": 32, "most_steps": 50},

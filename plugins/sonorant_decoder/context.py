@@ -109,9 +109,7 @@ def _expand(first_arc: Array, arcs: Array, final: Array, start: int) -> tuple[Ar
 
 
 @brief_kernel
-def _laid_out(
-    rows: list[tuple[int, ...]], nodes: int, old: Array, final: Array
-) -> tuple[Array, Array, Array]:
+def _laid_out(rows: list[Any], nodes: int, old: Array, final: Array) -> tuple[Array, Array, Array]:
     """`rows` are in order of their sources. Within each, arcs that take no time go first."""
     first_arc, timeless = np.zeros(nodes + 1, np.int64), np.zeros(nodes, np.int64)
     for row in rows:

@@ -22,7 +22,7 @@ def minimised(graph: Graph, delta: float) -> Graph:
     while count > before:
         for _ in range(_ROUNDS):
             _look_further(graph.first_arc, steps, targets, futures.copy(), futures)
-        before, count = count, np.count_nonzero(np.diff(np.sort(futures))) + 1
+        before, count = count, int(np.count_nonzero(np.diff(np.sort(futures)))) + 1
     _, firsts, classes = np.unique(futures, return_index=True, return_inverse=True)
     # Nodes keep their order, in which neighbours are near each other in memory.
     kept = firsts[classes] == np.arange(len(classes))

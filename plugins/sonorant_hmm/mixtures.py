@@ -46,6 +46,7 @@ class Mixtures:
 
     def posteriors(self, frames: Array, rows: Array, states: Array) -> Posteriors:
         """Share the `rows` of (T, D) frames among the Gaussians of their `states`."""
+        states, frames = self.gaussians.checked(states, frames)
         order, edges = grouped(states, len(self.first) - 1)
         most = int(np.diff(edges) @ np.diff(self.first))
         result = Posteriors(*(np.empty(most, kind) for kind in ("i4", "i4", "f4")))

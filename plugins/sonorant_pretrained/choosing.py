@@ -39,7 +39,8 @@ def projection(
         return Moments.of(frames, kind.classes_of(np.vstack([n.targets for n in share])), count)
 
     shares = [lessons[n::_SHARES] for n in range(min(_SHARES, len(lessons)))]
-    total = Moments(*map(sum, zip(*workspace.locally(moments, shares), strict=True)))
+    parts = zip(*workspace.locally(moments, shares), strict=True)
+    total = Moments(*(np.sum(part, axis=0) for part in parts))
     return layers, total.mean.astype(np.float32), kind.matrix(total, size).astype(np.float32)
 
 

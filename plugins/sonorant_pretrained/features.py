@@ -28,7 +28,7 @@ class Pretrained:
         None, "auto lets training choose, and else is two thirds of the way up", least=0
     )
     size: int | None = option(
-        None, "of the projection; auto lets training choose", least=1, most=4096
+        None, "of the projection that training makes; auto lets it choose", least=1, most=4096
     )
     shift_ms: float = option(10.0, "time between frames, which are interpolated", least=1, most=100)
 

@@ -19,6 +19,7 @@ from sonorant_pretrained.weights import tensor_files
 
 # The classes are named here, so that no configuration can choose its own code.
 _CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
+_THREADS = torch.get_num_threads()
 _TRAINING_ONLY = {"masked_spec_embed"}
 
 
@@ -33,7 +34,9 @@ class Network:
         try:
             self._model, given = _loaded(folder), folder / "preprocessor_config.json"
             audio = json.loads(given.read_bytes()) if given.exists() else {}
-        except (ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        except SetupError:
+            raise
+        except Exception as error:  # each of three libraries has its own kinds
             cause = " ".join(str(error).split())[:200]
             raise SetupError(f"{folder} cannot be loaded ({cause}). Copy it again.") from error
         config, layers = self._model.config, self._model.encoder.layers
@@ -81,7 +84,7 @@ def _loaded(folder: Path) -> Any:
     config._attn_implementation = "eager" if kind == "wavlm" else "sdpa"
     with torch.device("meta"):
         model = build(config).eval()
-    tensors = {}
+    tensors: dict[str, Any] = {}
     for path in tensor_files(folder):
         with safetensors.safe_open(path, "pt") as file:
             tensors |= {k.removeprefix(f"{kind}."): file.get_tensor(k) for k in file.keys()}  # noqa: SIM118
@@ -102,6 +105,3 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(_THREADS)
-
-
-_THREADS = torch.get_num_threads()

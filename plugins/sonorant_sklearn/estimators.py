@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import skops.io
 from sklearn.utils import all_estimators
 
 from sonorant.data import Array
@@ -53,11 +52,15 @@ def _classes() -> dict[str, Any]:
 
 
 def packed(estimator: Any) -> Array:
+    import skops.io  # takes seconds, since it imports torch if that is there
+
     return np.frombuffer(skops.io.dumps(estimator), np.uint8)
 
 
 def unpacked(contents: Array) -> Any:
     """Beyond what skops trusts, only scikit-learn's own classes are built."""
+    import skops.io
+
     data = contents.tobytes()
     unusual = skops.io.get_untrusted_types(data=data)
     for name in unusual:

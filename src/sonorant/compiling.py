@@ -23,7 +23,12 @@ class _Cache(FunctionCache):
 
 def compiled(function: Callable[..., Any], **options: bool) -> Any:
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    usual = {"nogil": True, "fastmath": flags, "error_model": "numpy", "no_cfunc_wrapper": True}
+    usual: dict[str, Any] = {
+        "nogil": True,
+        "fastmath": flags,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+    }
     dispatcher = numba.njit(**usual | options)(function)
     # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
     name = function.__name__

@@ -25,6 +25,7 @@ class Gaussians(NamedTuple):
     peaks: Array
     scales: Array
     centres: Array
+    width: int  # of a frame, before padding
     most: int  # Gaussians in one state
 
     @classmethod
@@ -32,14 +33,20 @@ class Gaussians(NamedTuple):
         peaks = np.log(weights) - np.log(2 * np.pi * variances.astype(float)).sum(axis=1) / 2
         scales = np.sqrt(0.5 / variances.astype(float))
         arrays = first.astype(np.int64), peaks.astype("f4"), padded(scales), padded(means * scales)
-        return cls(*arrays, int(np.diff(first).max(initial=0)))
+        return cls(*arrays, means.shape[1], int(np.diff(first).max(initial=0)))
 
     def log_likelihoods(self, frames: Array, states: Array) -> Array:
         """Return float32 (T, S) log densities of (T, D) frames. Time grows as T × Gaussians × D."""
         scores = np.empty((len(frames), len(states)), np.float32)
-        given = np.ascontiguousarray(frames, np.float32), np.ascontiguousarray(states, np.int32)
-        _score_all(self, *given, *self.space(), scores)
+        _score_all(self, *self.checked(states, frames), *self.space(), scores)
         return scores
+
+    def checked(self, states: Array, frames: Array) -> tuple[Array, Array]:
+        """Return both as the kernels take them. Those would read past the end of an array."""
+        states = np.ascontiguousarray(states, np.int32)
+        if frames.shape[1] != self.width or (states.view(np.uint32) >= len(self.first) - 1).any():
+            raise ValueError(f"The Gaussians have {len(self.first) - 1} states, {self.width} wide.")
+        return states, np.ascontiguousarray(frames, np.float32)
 
     def space(self) -> tuple[Array, Array]:
         """Return room for a tile of frames, and working space for `score_tile`."""
@@ -61,9 +68,8 @@ class OnDemand(NamedTuple):
 
     @classmethod
     def of(cls, gaussians: Gaussians, states: Array, frames: Array) -> "OnDemand":
-        given = np.ascontiguousarray(states, np.int32), np.ascontiguousarray(frames, np.float32)
         table, held = np.empty((len(states), TILE), np.float32), np.full(len(states) + 1, -1)
-        return cls(gaussians, *given, *gaussians.space(), table, held)
+        return cls(gaussians, *gaussians.checked(states, frames), *gaussians.space(), table, held)
 
 
 def padded(rows: Array) -> Array:
@@ -127,7 +133,7 @@ def _log_density(gaussians: Gaussians, g: int, tile: Array, out: Array) -> None:
 
 @inner_kernel
 def _score_all(
-    gaussians: Gaussians, frames: Array, states: Array, tile: Array, scratch: Array, scores: Array
+    gaussians: Gaussians, states: Array, frames: Array, tile: Array, scratch: Array, scores: Array
 ) -> None:
     for first in range(0, len(frames), TILE):
         count = _load_tile(frames, first, tile)

@@ -15,6 +15,7 @@ from sonorant.data.features import Features
 from sonorant.errors import SonorantError, suggestion
 from sonorant.experiment import outputs
 from sonorant.experiment.extraction import require_frames
+from sonorant.experiment.lessons import learns
 from sonorant.experiment.recordings import noting
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
@@ -79,6 +80,8 @@ def features(
                 done.append((utterance.id, _extract(extractor, utterance, files)))
         return done
 
+    if learns(extractor):  # any download has a progress bar of its own
+        extractor.extract(np.zeros(0, np.float32), 16000)
     with Workspace(jobs=jobs) as workspace, workspace.timed("features"):
         size = min(_GROUP, len(utterances) // (_GROUP * workspace.executor.jobs) + 1)
         groups = [utterances[n : n + size] for n in range(0, len(utterances), size)]
@@ -143,10 +146,9 @@ def _write_kaldi(
 
     def summed() -> Iterator[tuple[str, Array]]:
         for key, result in results:
-            frames = result.frames.astype(float)
-            sums[key] = np.array(
-                [[*frames.sum(axis=0), len(frames)], [*(frames**2).sum(axis=0), 0]]
-            )
+            frames = result.frames
+            squares = np.einsum("td,td->d", frames, frames, dtype=float)
+            sums[key] = np.array([[*frames.sum(axis=0, dtype=float), len(frames)], [*squares, 0]])
             yield key, result.frames
 
     write_matrices(out / "feats.ark", out / "feats.scp", summed())

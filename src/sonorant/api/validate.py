@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from sonorant.api import StrPath
+from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
@@ -56,25 +56,19 @@ def validate(
     jobs: int | None = None,
 ) -> Validation:
     """Check what `train` would be given, and return every fault that can be found."""
-    found, utterances, sound = Validation(), [], dict[str, Path]()
+    found, utterances = Validation(), []
     with found.checking():
         utterances = read_data(data_path(data), True, found.faults, Reading(tiers, allow_pipes))
     ids = [*found.faults, *(utterance.id for utterance in utterances)]
-    files = {
-        "lexicon": (lexicon, read_any_lexicon),
-        "letters": (letters, read_letters),
-        "lm": (lm, read_any_lm),
-    }
-    for name, (path, read) in files.items():
-        with found.checking():
-            if path:
-                read(Path(path))  # type: ignore[operator]
-                sound[name] = Path(path)
+    files, given = list(map(optional_path, (lexicon, letters, lm))), None
+    with suppress(SonorantError):
+        given = Inputs.read(utterances, files[0], files[1], files[2]) if utterances else None
+    files = files if given else _readable(found, files)
     if not utterances:
         return found
     recordings = _check_audio(found, utterances, jobs)
     with found.checking():
-        given = Inputs.read(utterances, sound.get("lexicon"), sound.get("letters"), sound.get("lm"))
+        given = given or Inputs.read(utterances, files[0], files[1], files[2])
         _check_text(found, utterances, given)
         _check_lengths(found, recordings, given.lexicon)
     with found.checking():
@@ -82,6 +76,17 @@ def validate(
         if len(ids) - len(found.faults) < 2:
             raise SonorantError("Training needs at least two utterances. Add more recordings.")
     return found
+
+
+def _readable(found: Validation, files: list[Path | None]) -> list[Path | None]:
+    """Note the faults of the lexicon, the letters and the LM. Return those that have none."""
+    sound: list[Path | None] = [None] * len(files)
+    for n, read in enumerate((read_any_lexicon, read_letters, read_any_lm)):
+        with found.checking():
+            if path := files[n]:
+                read(path)
+                sound[n] = path
+    return sound
 
 
 def _check_audio(found: Validation, utterances: list[Utterance], jobs: int | None) -> Recordings:

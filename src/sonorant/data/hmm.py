@@ -45,8 +45,10 @@ class Topology:
         if self.case_moves is None:
             return None
         moves = self.transitions[labels // PLACES]
-        given = (np.ascontiguousarray(array, np.int32) for array in (labels, states, self.cases))
-        _look_up(*given, *self._cases_by_state, self.case_moves, moves)
+        labels, states = (np.ascontiguousarray(array, np.int32) for array in (labels, states))
+        _look_up(
+            labels, states, np.asarray(self.cases), *self._cases_by_state, self.case_moves, moves
+        )
         return Topology(self.sizes[labels // PLACES], moves)
 
     @cached_property

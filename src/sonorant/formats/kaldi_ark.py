@@ -71,7 +71,7 @@ def write_matrices(ark: Path, scp: Path, matrices: Iterable[tuple[str, Array]]) 
             file.write(
                 b"\0B" + kind + struct.pack("<cbibi", b" ", 4, len(matrix), 4, matrix.shape[1])
             )
-            file.write(np.ascontiguousarray(matrix, dtype).tobytes())
+            file.write(np.ascontiguousarray(matrix, dtype).data)
         file.flush()
         scp.unlink(missing_ok=True)  # an old index must never point into the new archive
     write_lines(scp, lines)
