@@ -21,7 +21,7 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
 
-def compiled(function: Callable[..., Any], **options: bool) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     flags = {"reassoc", "contract", "arcp", "nsz"}
     usual: dict[str, Any] = {
         "nogil": True,
@@ -29,7 +29,7 @@ def compiled(function: Callable[..., Any], **options: bool) -> Any:
         "error_model": "numpy",
         "no_cfunc_wrapper": True,
     }
-    dispatcher = numba.njit(**usual | options)(function)
+    dispatcher: Any = numba.njit(**usual | options)(function)
     # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
     name = function.__name__
     function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"

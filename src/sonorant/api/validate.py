@@ -84,7 +84,7 @@ def _readable(found: Validation, files: list[Path | None]) -> list[Path | None]:
     for n, read in enumerate((read_any_lexicon, read_letters, read_any_lm)):
         with found.checking():
             if path := files[n]:
-                read(path)
+                read(path)  # type: ignore[operator]
                 sound[n] = path
     return sound
 
