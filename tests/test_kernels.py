@@ -1,5 +1,6 @@
 """The compiled building blocks, against their definitions and OpenFst."""
 
+import sys
 from dataclasses import dataclass
 
 import kaldifst
@@ -21,6 +22,7 @@ from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.minimise import minimised
 from sonorant_hmm.mixtures import Mixtures, sum_powers
 from sonorant_hmm.model import GmmHmm
+from support import call, write
 from test_decoder import LEXICON, SEEDS, WORDS
 
 
@@ -126,3 +128,14 @@ def test_grouping_is_a_stable_sort(keys):
     order, edges = grouped(np.array(keys, int), 6)
     assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
     assert np.diff(edges).tolist() == [keys.count(key) for key in range(6)]
+
+
+def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
+    head = "from sonorant.numerics import kernel\n"
+    write(tmp_path / "outer.py", f"{head}from inner import g\n@kernel\ndef f(): return g()\n")
+    for value in 1, 22, 22:
+        write(tmp_path / "inner.py", f"{head}@kernel\ndef g(): return {value}\n")
+        assert (
+            call(sys.executable, "-c", "import outer; print(outer.f())", cwd=tmp_path)
+            == f"{value}\n"
+        )

@@ -151,10 +151,11 @@ def test_a_long_recording_is_split_to_decode_and_whole_to_align(model, speech, t
     )
     edges = np.repeat([row[:2] for row in tier.intervals], 6, axis=0)
     assert ((edges[:, 0] < times.mean(1)) & (times.mean(1) < edges[:, 1])).all()
-    start, end, _ = tier.intervals[70]
+    start = tier.intervals[70].start
     write(tmp_path / "data/long.txt", " ".join(i.text for i in tier.intervals if i.start != start))
     gapped = sonorant.align(model, tmp_path / "data", tmp_path / "out").transcripts["long"]
-    assert gapped.doubt > 1 and start - 1 < gapped.doubt_at < end
+    recovered = tier.intervals[73].end  # the next few sentences may be pulled into the gap
+    assert gapped.doubt > 1 and start - 1 < gapped.doubt_at < recovered
 
 
 def test_new_words_at_align_and_decode(model, speech, tmp_path):

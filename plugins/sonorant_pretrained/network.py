@@ -100,6 +100,7 @@ def _loaded(folder: Path) -> Any:
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """An utterance on each core is faster than all cores on one, and never varies its sums."""
+    torch.get_num_threads()  # a thread's first call takes the number that any other last set
     torch.set_num_threads(1)
     try:
         yield

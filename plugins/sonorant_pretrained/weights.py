@@ -27,11 +27,12 @@ class Weights:
     def folder(self) -> Path:
         """Return where exactly these files are, downloading them if need be."""
         _require_extra()
-        place = os.environ.get(MOVED) or self.source
+        if (moved := os.environ.get(MOVED)) and _digest(Path(moved)) == self.digest:
+            return Path(moved)
         remedy = f"Set {MOVED} to a folder with the original files, or train again."
-        if not Path(place).is_dir() and (place != self.source or not self.revision):
-            raise SetupError(f"The pretrained weights in {place} are missing. {remedy}")
-        folder = Path(place) if Path(place).is_dir() else _snapshot(place, self.revision)
+        if not self.revision and not Path(self.source).is_dir():
+            raise SetupError(f"The pretrained weights in {self.source} are missing. {remedy}")
+        folder = _snapshot(self.source, self.revision) if self.revision else Path(self.source)
         if _digest(folder) != self.digest:
             raise SetupError(f"{folder} has other weights than this model was trained on. {remedy}")
         return folder

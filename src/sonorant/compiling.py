@@ -32,11 +32,19 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher: Any = numba.njit(**usual | options)(function)
     # An upgrade leaves old caches behind, and numba fails on one that names a class which is gone.
     name = function.__name__
-    function.__qualname__ = f"{name}-{_checksum(function.__code__.co_filename)}"
+    function.__qualname__ = f"{name}-{sum(map(_checksum, _sources(function)))}"
     with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
         dispatcher._cache = _Cache(function)
     function.__qualname__ = name
     return dispatcher
+
+
+def _sources(function: Any) -> set[str]:
+    """Return the files of a kernel and of those that it calls, since its code includes theirs."""
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    called = (own.__wrapped__ for own in named if hasattr(own, "__wrapped__"))
+    others = (own for own in called if own is not function and hasattr(own, "__code__"))
+    return {function.__code__.co_filename}.union(*map(_sources, others))
 
 
 @cache
