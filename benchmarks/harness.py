@@ -45,10 +45,10 @@ def timed(*command, cores=0):
     return Run(*map(float, done.stdout.split()))
 
 
-def fastest(*command, cores=0, seconds=5):
+def fastest(*command, cores=0, seconds=15):
     """A short program runs again for some `seconds`, and its best time counts."""
     runs = [timed(*command, cores=cores)]
-    while sum(run.seconds for run in runs) < seconds and len(runs) < 10:
+    while sum(run.seconds for run in runs) < seconds and len(runs) < 5:
         runs.append(timed(*command, cores=cores))
     return min(runs)
 
