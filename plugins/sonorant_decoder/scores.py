@@ -24,12 +24,15 @@ class Scores:
         # A language's graph soon reaches most states, but a transcript's has few alive at once.
         gaussians = None if search.by_cost else getattr(model, "gaussians", None)
         self.on_demand = OnDemand.of(gaussians, self._states, frames) if gaussians else _NOTHING
-        self.is_on_demand = bool(gaussians)
         self._blocks: dict[int, Array] = {}
         self._spare = _KEPT_BYTES * keep
 
     def __len__(self) -> int:
         return len(self._frames)
+
+    @property
+    def is_on_demand(self) -> bool:
+        return self.on_demand is not _NOTHING
 
     def ahead(self, start: int) -> Array:
         """Return (T, K) scores of the graph's states from frame `start`. K is 0 if on demand."""

@@ -12,7 +12,6 @@ from sonorant import registry
 from sonorant.data.phones import PLACES
 from sonorant.data.track import Take
 from sonorant.data.transcript import Transcript
-from sonorant.experiment.recordings import Recordings
 from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.interfaces.features import FeatureExtractor, Lesson
@@ -81,9 +80,9 @@ def _sample(seconds: Sequence[float]) -> list[int]:
 def _phone_lessons(data: "TrainingData", workspace: Workspace) -> Iterator[Lesson]:
     guide, whole = registry.create("system", "mono"), data.train
     chosen = [whole.utterances[n] for n in _sample([whole.seconds[u.id] for u in whole.utterances])]
-    few = Recordings(data.held_out.utterances[:10], data.held_out.seconds, data.held_out.rates)
-    own = replace(data, train=replace(whole, utterances=chosen), held_out=few, lm=None, text=())
-    own, found = replace(own, reusable=False, heard={}), dict[str, Transcript | None]()
+    few = replace(data.held_out, utterances=data.held_out.utterances[:10])
+    train, found = replace(whole, utterances=chosen), dict[str, Transcript | None]()
+    own = replace(data, train=train, held_out=few, reusable=False, lm=None, text=(), heard={})
     recogniser, batches = guide.train(own, workspace), own.batches(workspace, guide.features)
     for batch, paths in zip(batches, workspace.map(recogniser.align, batches), strict=True):
         found |= {u.id: path for u, path in zip(batch.utterances, paths, strict=True)}
