@@ -14,7 +14,7 @@ def mfcc(data, out):
     import numpy as np
     import soundfile
 
-    from sonorant.formats.kaldi_ark import write_matrices
+    from sonorant.formats.kaldi.ark import write_matrices
 
     def frames(path):
         options, (samples, rate) = (

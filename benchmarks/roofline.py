@@ -6,11 +6,11 @@ import numpy as np
 
 import sonorant
 from harness import parser
+from sonorant.asr.front_end import extract_batch
 from sonorant.evaluation.results import Table
-from sonorant.experiment.executor import one_blas_thread
-from sonorant.experiment.extraction import extract_batch
 from sonorant.formats.folder import read_data
 from sonorant.numerics import kernel
+from sonorant.runtime.executor import one_blas_thread
 from sonorant_decoder import search, trail
 from sonorant_svm.cache import _subtract_rows
 
@@ -43,7 +43,7 @@ def gaussian_row(model, frames):
 
 def search_row(recogniser, frames):
     model, live = recogniser.acoustics.model, []
-    scoring = seconds(model.log_scores, frames, recogniser.graph.states)
+    scoring = seconds(model.log_scores, frames, recogniser.graph.pdfs)
     own = seconds(recogniser.search, model, frames) - scoring
 
     def counted(network, memory, pruning, block, *rest):

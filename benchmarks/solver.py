@@ -14,12 +14,12 @@ from sklearn import svm
 import sonorant_svm
 from harness import AN4, SHARED, parser
 from sonorant import registry
+from sonorant.asr.experiment import Experiment
 from sonorant.data.track import Track
 from sonorant.evaluation.results import Table
-from sonorant.experiment.recognition import Experiment
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
+from sonorant.runtime.workspace import Workspace
 from sonorant_ema.paper import Paper
 from sonorant_ema.window import Window, vectors
 from sonorant_systems.audit import CleanUp

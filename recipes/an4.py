@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant import SonorantError
+from sonorant.asr.experiment import RecognitionRecipe
 from sonorant.cli import main
 from sonorant.data.corpus import Corpus
-from sonorant.experiment.recognition import RecognitionRecipe
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import part
 

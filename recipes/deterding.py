@@ -11,15 +11,16 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from sonorant_recipes.deterding_method import Method, chosen_by_speakers
+
 from sonorant import SonorantError, registry
 from sonorant.cli import main
 from sonorant.data import Array
 from sonorant.data.vectors import LabelledVectors, VectorCorpus
 from sonorant.evaluation.results import Results, Section, Table
-from sonorant.experiment.classification import Method, chosen_by_speakers
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, apply_settings, option, part, recorded, refuse_unknown
+from sonorant.runtime.workspace import Workspace
 
 # The talk's error %: for each γ at C = 10, and for each C at γ = 0.5.
 GAMMAS = {0.2: 45, 0.3: 40, 0.4: 35, 0.5: 36, 0.6: 35, 0.7: 35, 0.8: 36, 0.9: 36, 1.0: 37}

@@ -14,16 +14,16 @@ from tempfile import TemporaryDirectory
 from sonorant_recipes.mocha_paper import PEERS, TABLES
 
 from sonorant import SonorantError
+from sonorant.asr.fitting import noted_features
 from sonorant.cli import main
-from sonorant.data.track import TakeCorpus
+from sonorant.data.track import EmaCorpus
+from sonorant.ema.trials import method_called, run_trials
 from sonorant.evaluation import track_sections
 from sonorant.evaluation.results import Results, Section
 from sonorant.evaluation.track_errors import Trial, paired_items
-from sonorant.experiment.lessons import noted_features
-from sonorant.experiment.track_trials import method_called, run_trials
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, option, part, recorded, refuse_unknown
+from sonorant.runtime.workspace import Workspace
 
 _SYSTEMS = ("gmm", "gmm-mlpg", "mlp", "mdn", "tmdn", "paper", "best")
 
@@ -63,7 +63,7 @@ class Mocha:
         options = recorded({"recipe": self, **methods})
         return Results(data.label, figures, sections, options, data.faults, paired_items(trials))
 
-    def _simulated(self) -> TakeCorpus:
+    def _simulated(self) -> EmaCorpus:
         log.warning("No --corpus was given, so this runs on simulated speakers.")
         with TemporaryDirectory() as folder:
             return self.simulation.read(Path(folder))

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from sonorant import SonorantError
+from sonorant.asr.experiment import RecognitionRecipe
 from sonorant.cli import main
 from sonorant.data.corpus import Corpus
-from sonorant.experiment.recognition import RecognitionRecipe
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, option, part
 

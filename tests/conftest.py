@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import sonorant
 from sonorant.evaluation.wer import Errors
-from sonorant.experiment.workspace import Workspace
+from sonorant.runtime.workspace import Workspace
 from support import DEMO, LEXICON, ROOT, call, copy_speakers, write
 
 settings.register_profile(
@@ -75,6 +75,11 @@ def nist_counts(sclite, tmp_path):
 def opengrm():
     program = shutil.which("ngrammake", path=os.environ.get("OPENGRM_BIN"))
     return Path(required(program, "OpenGrm NGram, on PATH or in OPENGRM_BIN")).parent
+
+
+@pytest.fixture(scope="session")
+def praat():
+    return required(shutil.which("praat"), "Praat")
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import math
 from functools import cache
 
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 
 
 def string_costs(search, topology, scores, weights):
@@ -30,7 +30,7 @@ def string_costs(search, topology, scores, weights):
     def from_step(hmm, step, target, t):
         if t == len(scores):
             return {}
-        moves = topology.log_transitions[search.phones[hmm] // PLACES, step]
+        moves = topology.log_transitions[search.phones[hmm] // WORD_POSITIONS, step]
         costs = -scale * (moves + float(scores[t, search.columns[hmm, step]]))
         endings = [from_step(hmm, after, target, t + 1) for after in range(len(moves) - 1)]
         endings.append(from_node(target, t + 1))

@@ -15,7 +15,7 @@ import soxr
 import sonorant
 from sonorant import Model, SonorantError, registry
 from sonorant.cli import main
-from sonorant.experiment import shelf
+from sonorant.runtime import disk_list
 from support import LEXICON, SONORANT, call, refusal, write, write_reference
 
 
@@ -42,7 +42,7 @@ def test_a_model_decodes_new_speakers_in_another_process(model, speech, tmp_path
 
 
 def test_threads_and_spilling_to_disk_change_nothing(model, speech, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "MEMORY_BYTES", 100_000)
+    monkeypatch.setattr(disk_list, "MEMORY_BYTES", 100_000)
     sonorant.train(speech / "train", tmp_path, lexicon=LEXICON, system="sat+svm", jobs=1)
     assert same_model(model, tmp_path)
 

@@ -29,12 +29,12 @@ from sonorant.formats import (
     openfst,
     stm,
 )
+from sonorant.formats.ema.tracks import read_track
 from sonorant.formats.folder import read_data
-from sonorant.formats.htk_config import read_htk_config
-from sonorant.formats.htk_features import read_htk
+from sonorant.formats.htk.config import read_htk_config
+from sonorant.formats.htk.features import read_htk
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.formats.table import read_transcripts
-from sonorant.formats.tracks import read_track
 from sonorant.testing import tone_corpus
 from support import call, write
 

@@ -15,7 +15,7 @@ from sonorant.data.graph import EPSILON, Graph, make_arcs
 from sonorant.data.hmm import LEAF, LEFT, RIGHT, ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon, Pronunciation
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant_decoder import compiler, scores, trail
 from sonorant_decoder.context import searchable
 from sonorant_decoder.decoder import BeamDecoder
@@ -54,7 +54,7 @@ def random_task(random, rigid, nodes=5, arcs=12, phones=3, steps=2):
     made = make_arcs(labels, random.integers(-1, 3, arcs), 3 * random.random(arcs), targets)
     final = np.where(random.random(nodes) < 0.5, random.random(nodes), np.inf)
     states = random.integers(6, size=(phones, steps)).astype(np.int32)
-    hmms = np.arange(phones, dtype=np.int32) * PLACES
+    hmms = np.arange(phones, dtype=np.int32) * WORD_POSITIONS
     return searchable(Graph.from_arcs(sources, made, final), hmms, states, topology), GivenScores(
         topology
     )
@@ -69,7 +69,7 @@ def triphones():
         asks = phone > 1
         nodes += [(LEFT, 0, n + 1, n + 1 + asks), (RIGHT, 0, n + 3, n + 3 + asks)]
         nodes += [(RIGHT, 0, n + 5, n + 6), *((LEAF, 4 * phone + k, 0, 0) for k in range(4))]
-    is_x = (np.arange(count * PLACES) // PLACES == LEXICON.phones.index("x"))[None]
+    is_x = (np.arange(count * WORD_POSITIONS) // WORD_POSITIONS == LEXICON.phones.index("x"))[None]
     tree = ContextTree(np.arange(count, dtype=np.int32) * 7, np.array(nodes, np.int32), is_x)
     return GivenScores(Topology.left_to_right(count, 1), tree)
 
@@ -81,7 +81,7 @@ def test_search_equals_the_exact_decoder_on_random_graphs(seed, rigid):
     random = np.random.default_rng(seed)
     (graph, model), weights = random_task(random, rigid), Weights(2.0, random.normal())
     frames = np.float32(3 * random.normal(size=(random.integers(1, 5) * (1 + rigid), 6)))
-    exact = string_costs(graph, model.topology, model.log_scores(frames, graph.states), weights)
+    exact = string_costs(graph, model.topology, model.log_scores(frames, graph.pdfs), weights)
     lattice = WIDE.search(graph, model, frames, weights)
     assert (lattice is None) == (not exact)
     if lattice:
@@ -105,7 +105,7 @@ def test_a_compiled_graph_scores_as_its_transcripts_and_lm_do(seed):
     nbest = WIDE.nbest(lattice, LEXICON, weights, 5)
     for n, (words, total) in enumerate(zip(nbest.words, nbest.totals(weights), strict=True)):
         forced = WIDE.transcript_graph(LEXICON.encode(words), LEXICON, model)
-        scores = model.log_scores(frames, forced.states)
+        scores = model.log_scores(frames, forced.pdfs)
         (cost,) = string_costs(forced, model.topology, scores, weights).values()
         excess = total - (lm.log_probability(words) - cost)
         assert excess < 0.01 and (n > 0 or excess > -0.01)
@@ -147,7 +147,7 @@ def test_likelihoods_and_viterbi_equal_hmmlearns(seed):
         one_arc, np.zeros(1, np.int32), states[None].astype(np.int32), model.topology
     )
     score, path = oracle.decode(frames)
-    assert WIDE.align(graph, model, frames).steps.tolist() == path.tolist()
+    assert WIDE.align(graph, model, frames).hmm_states.tolist() == path.tolist()
     best = WIDE.nbest(WIDE.search(graph, model, frames, Weights()), LEXICON, Weights(), 1)
     assert best.scores["acoustic"][0] == pytest.approx(score + 40 * np.log(0.5), abs=1e-2)
 

@@ -11,10 +11,14 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.graph import Graph, make_arcs
 from sonorant.data.tiers import Interval, Tier
 from sonorant.data.word_lattice import WordLattice, WordLink
-from sonorant.formats import ctm, htk_features, htk_labels, htk_lattice, openfst
 from sonorant.formats.annotations import read_tiers, write_textgrid
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
+from sonorant.formats.htk import features as htk_features
+from sonorant.formats.htk import labels as htk_labels
+from sonorant.formats.htk import lattice as htk_lattice
+from sonorant.formats.kaldi import openfst
+from sonorant.formats.nist import ctm
 from sonorant.lattices.words import word_lattice
 from support import LEXICON, write
 from test_decoder import LEXICON as TOY

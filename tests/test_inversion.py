@@ -14,11 +14,11 @@ from sklearn.kernel_ridge import KernelRidge
 import sonorant
 from sonorant import registry
 from sonorant.cli import main
-from sonorant.data.track import Take, Track
+from sonorant.data.track import EmaRecording, Track
 from sonorant.evaluation.track_errors import TrackErrors
-from sonorant.formats.takes import MOCHA_CHANNELS, TakeReader
-from sonorant.formats.track_table import write_track_table
-from sonorant.formats.tracks import read_track
+from sonorant.formats.ema.folder import MOCHA_CHANNELS, EmaReader
+from sonorant.formats.ema.track_table import write_track_table
+from sonorant.formats.ema.tracks import read_track
 from sonorant.interfaces.inversion import Examples
 from sonorant.options import configured
 from sonorant_corpora.simulation import write_corpus
@@ -103,7 +103,9 @@ def test_blending_trusts_each_member_where_it_is_right():
 def test_errors_skip_gaps_and_silences():
     truth, guess = np.random.default_rng(0).normal(size=(2, 100, 1))
     truth[40:45] = np.nan
-    take = Take("a", np.zeros(16_000), 16_000, Track(truth, ("x",), 100), speech=(0.195, 0.795))
+    take = EmaRecording(
+        "a", np.zeros(16_000), 16_000, Track(truth, ("x",), 100), speech=(0.195, 0.795)
+    )
     errors, rows = TrackErrors.of([take], [Track(guess, ("x",), 100)]), np.r_[20:40, 45:80]
     assert errors.rmse[0] == pytest.approx(np.sqrt(np.mean((truth - guess)[rows] ** 2)))
     assert errors.r[0] == pytest.approx(pearsonr(truth[rows, 0], guess[rows, 0])[0])
@@ -141,7 +143,7 @@ def test_test_sentences_do_not_change_the_model(simulated, finished, tmp_path):
 
 
 def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path, capsys):
-    *takes, unseen = TakeReader(sensors=("tt", "ll")).read(simulated / "msim0", {})
+    *takes, unseen = EmaReader(sensors=("tt", "ll")).read(simulated / "msim0", {})
     for take in takes:
         write_track_table(tmp_path / f"talker/s{take.position}.csv", take.track)
         soundfile.write(tmp_path / f"talker/s{take.position}.wav", take.samples / 2**15, take.rate)
@@ -161,7 +163,7 @@ def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path,
 def test_one_real_utterance_is_enough_to_train(shared, tmp_path, method):
     folder = shared / "corpora/mocha-sample"
     trained = sonorant.ema_train(folder, tmp_path, method=method, settings={"smoother.count": 4})
-    (take,) = TakeReader().read(folder, {})
+    (take,) = EmaReader().read(folder, {})
     track = sonorant.EmaModel.load(tmp_path).predict(take.samples / 2**15, take.rate)
     assert trained.model.speaker == "fsew0" and np.isfinite(track.values).all()
     np.testing.assert_allclose(track.values.mean(axis=0), take.track.values.mean(axis=0), atol=3)

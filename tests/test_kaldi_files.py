@@ -14,9 +14,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import sonorant
 from sonorant import SonorantError
-from sonorant.formats import kaldi_ark
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import Reading, read_data
+from sonorant.formats.kaldi import ark as kaldi_ark
 from support import call, write
 
 MATRICES = arrays("f4", array_shapes(min_dims=2, max_dims=2), elements=st.floats(-99, 99, width=32))

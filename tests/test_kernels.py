@@ -77,7 +77,7 @@ def test_scores_on_demand_change_no_path(seed):
             decoder.align(graph, own, frames),
             decoder.search(graph, own, frames, Weights()),
         )
-        return path.segments.tolist(), path.steps.tolist(), lattice.links.tolist()
+        return path.segments.tolist(), path.hmm_states.tolist(), lattice.links.tolist()
 
     assert results(model) == results(Opaque(topology, tree, model.log_scores))
 

@@ -4,7 +4,7 @@ import numpy as np
 import soundfile
 
 import sonorant
-from sonorant.formats.tracks import read_track
+from sonorant.formats.ema.tracks import read_track
 from support import DEMO, ROOT
 
 SAVED, SPEECH = ROOT / "tests/format-1", DEMO / "speech/AD-43.p1.opus"

@@ -12,14 +12,14 @@ from pympi import Eaf
 import sonorant
 from sonorant import SonorantError
 from sonorant.cli import main
-from sonorant.data.speller import Speller
+from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.tiers import Interval, Tier
 from sonorant.evaluation.wer import count_errors
-from sonorant.experiment import outputs
 from sonorant.formats.annotations import read_tiers, write_textgrid
 from sonorant.formats.folder import Reading, read_data
-from sonorant.formats.htk_labels import read_mlf
+from sonorant.formats.htk.labels import read_mlf
 from sonorant.formats.letters import read_letters
+from sonorant.runtime import outputs
 from support import LEXICON, SONORANT, call, refusal, write
 
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
@@ -78,16 +78,16 @@ def test_three_commands_without_a_lexicon_in_another_script(speech, tmp_path, ca
 
 
 def test_letters_with_digraphs_and_marks(tmp_path):
-    speller = read_letters(write(tmp_path / "t", "ng ŋ\nngg ŋ g\nx k s\nh\nQ q\n! ǃ\na: aː\n"))
+    g2p = read_letters(write(tmp_path / "t", "ng ŋ\nngg ŋ g\nx k s\nh\nQ q\n! ǃ\na: aː\n"))
     typed = ["Nggax,", "Qa:q", "!ah", unicodedata.normalize("NFD", "Né."), "[cough]", "ha-ha"]
-    assert {e.word: " ".join(e.phones) for e in speller.lexicon(typed).entries()} == {
+    assert {e.word: " ".join(e.phones) for e in g2p.lexicon(typed).entries()} == {
         "nggax": "ŋ g a k s",
         "Qa:q": "q aː q",
         "!ah": "ǃ a",
         "né": "n é",
         "ha-ha": "a a",
     }
-    assert len(Speller().phones("한글")) == 6 and Speller().phones("ą́ɲ") == ["ą́", "ɲ"]
+    assert len(GraphemeG2p().phones("한글")) == 6 and GraphemeG2p().phones("ą́ɲ") == ["ą́", "ɲ"]
 
 
 def test_tiers_are_speakers_and_are_kept(model, talk, tmp_path, capsys):

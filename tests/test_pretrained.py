@@ -14,10 +14,10 @@ import soxr
 import sonorant
 from conftest import required
 from sonorant import SonorantError, registry
+from sonorant.asr.fitting import fitted_to_tracks
 from sonorant.data.corpus import Utterance
-from sonorant.experiment.lessons import fitted_to_tracks
 from sonorant.formats.audio import read_audio
-from sonorant.interfaces.features import Lesson
+from sonorant.interfaces.features import LabelledExample
 from sonorant.options import configured
 from sonorant.testing import check, tone_takes
 from sonorant_pretrained import choosing, hearing, store, weights
@@ -167,7 +167,9 @@ def test_held_out_lessons_choose_the_layer_that_knows_the_targets(classes, works
     held = np.arange(12) % 4 == 1
     outputs[~held, 4] += 3 * table[states[~held]]  # better still, but only on what it learns from
     targets = np.stack([2 + states // 3, states], axis=2) if classes else table[states, :3]
-    lessons = [Lesson(np.array([n]), 1, np.arange(300), targets[n], held[n]) for n in range(12)]
+    lessons = [
+        LabelledExample(np.array([n]), 1, np.arange(300), targets[n], held[n]) for n in range(12)
+    ]
     monkeypatch.setattr(choosing, "network_of", lambda _: SimpleNamespace(depth=6))
     monkeypatch.setattr(
         choosing, "_frames", lambda _, layers, own: np.hstack(outputs[own.samples[0], list(layers)])

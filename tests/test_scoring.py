@@ -13,7 +13,7 @@ import sonorant
 from sonorant.cli import main
 from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import NBest, Weights
-from sonorant.data.phones import PLACES, SINGLE
+from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
 from sonorant.evaluation.outcome import Outcome
@@ -28,7 +28,9 @@ SENTENCES = st.lists(st.sampled_from("abcd"), max_size=8)
 def listed(probabilities):
     """Return a list in which each letter is a word of ten frames."""
     segments = [
-        (2 * PLACES + SINGLE, 10 * n, 10 * n + 10) for s in probabilities for n in range(len(s))
+        (2 * WORD_POSITIONS + SINGLE, 10 * n, 10 * n + 10)
+        for s in probabilities
+        for n in range(len(s))
     ]
     scores = {"lm": np.log(list(probabilities.values())), "acoustic": np.zeros(len(probabilities))}
     first = np.cumsum([0, *map(len, probabilities)])

@@ -11,7 +11,7 @@ from scipy.special import expit, logsumexp
 from sonorant import registry
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import NBest
-from sonorant.data.phones import PLACES, SINGLE
+from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant_hmm.fisher import frame_scores
 from sonorant_hmm.mixtures import Mixtures
 from sonorant_hmm.model import GmmHmm
@@ -100,7 +100,7 @@ def test_both_segmentations_score_as_defined():
         def scores(self, vectors):
             return np.exp(vectors[:, -1:]) * [0, 0, 1, -1]
 
-    a, b = 2 * PLACES + SINGLE, 3 * PLACES + SINGLE
+    a, b = 2 * WORD_POSITIONS + SINGLE, 3 * WORD_POSITIONS + SINGLE
     segments = np.array([[a, 0, 1], [b, 1, 4], [b, 0, 2], [a, 2, 4], [a, 0, 4]])
     nbest = NBest((("a", "b"), ("b", "a"), ("a",)), {}, segments, np.array([0, 2, 4, 5]))
     parts = Regions(), None, Durations(), Sigmoids(np.ones(4), np.zeros(4)), np.zeros(4)

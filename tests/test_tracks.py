@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.io import loadmat
 
 from sonorant import SonorantError
-from sonorant.data.track import Take, Track
-from sonorant.experiment.takes import prepared, trend
-from sonorant.formats.takes import MOCHA_CHANNELS, TakeReader
-from sonorant.formats.track_table import write_track_table
-from sonorant.formats.tracks import read_track
+from sonorant.data.track import EmaRecording, Track
+from sonorant.ema.preparation import prepared, trend
+from sonorant.formats.ema.folder import MOCHA_CHANNELS, EmaReader
+from sonorant.formats.ema.track_table import write_track_table
+from sonorant.formats.ema.tracks import read_track
 from support import write
 
 CLEAN = "time,tt_x,tt_y\n0,1.5,-2\n0.01,2.5,-3\n0.02,3.5,-4\n"
@@ -21,7 +21,7 @@ CLEAN = "time,tt_x,tt_y\n0,1.5,-2\n0.01,2.5,-3\n0.02,3.5,-4\n"
 def take_of(values, position=0):
     samples = np.random.default_rng(0).normal(0, 1000, 160 * len(values)).astype(np.float32)
     names = tuple(f"c{n}" for n in range(values.shape[1]))
-    return Take("take", samples, 16_000, Track(values, names, 100), position=position)
+    return EmaRecording("take", samples, 16_000, Track(values, names, 100), position=position)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_ndi_wave_names_its_sensors_and_keeps_gaps(shared):
 
 def test_mview_brings_its_audio_and_phones(shared, tmp_path):
     (tmp_path / "take.mat").symlink_to(shared / "formats/ema/mview.mat")
-    (take,) = TakeReader(sensors=("tip:TT",), axes=("x", "z")).read(tmp_path, {})
+    (take,) = EmaReader(sensors=("tip:TT",), axes=("x", "z")).read(tmp_path, {})
     *_, signals = loadmat(tmp_path / "take.mat", simplify_cells=True).values()
     tip = next(signal["SIGNAL"] for signal in signals if signal["NAME"] == "TT")
     np.testing.assert_allclose(take.track.values, tip[:, [0, 2]])
@@ -67,7 +67,7 @@ def test_mview_brings_its_audio_and_phones(shared, tmp_path):
 
 
 def test_a_real_mocha_take_is_in_millimetres_and_not_stretched(shared):
-    (take,) = TakeReader().read(shared / "corpora/mocha-sample", {})
+    (take,) = EmaReader().read(shared / "corpora/mocha-sample", {})
     assert take.track.channels == MOCHA_CHANNELS and round(take.track.rate) == 500
     assert (take.seconds, take.track.times[-1]) == pytest.approx((2.218, 1.932), abs=0.003)
     tip, body, dorsum = take.track.with_channels(["tt_x", "tb_x", "td_x"]).values.mean(axis=0)
@@ -136,7 +136,7 @@ def test_a_channel_that_one_file_lacks_is_a_gap_and_an_odd_file_is_listed(tmp_pa
         soundfile.write(tmp_path / f"{name}.wav", np.zeros(800), 16_000)
     write(tmp_path / "a.csv", CLEAN)
     write(tmp_path / "b.csv", "time,TT_Y\n0,7\n0.01,8\n")
-    takes = TakeReader().read(tmp_path, faults := {})
+    takes = EmaReader().read(tmp_path, faults := {})
     np.testing.assert_array_equal(takes[1].track.values, [[np.nan, 7], [np.nan, 8]])
     assert list(faults) == ["c"] and "no track" in faults["c"]
 

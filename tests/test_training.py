@@ -14,7 +14,7 @@ from sonorant.data.alignment import BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon, Pronunciation
-from sonorant.data.phones import PLACES, SINGLE
+from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.interfaces.acoustics import Training
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_hmm.fmllr import Fmllr
@@ -59,14 +59,14 @@ def trained(workspace):
 def test_a_flat_start_finds_phones_and_optional_pauses(trained):
     batch, truth = synthetic_batch(9)
     (alignment,) = trained.aligner.align(trained.previous, [batch])
-    assert np.mean(alignment.labels // PLACES == truth) > 0.99
+    assert np.mean(alignment.labels // WORD_POSITIONS == truth) > 0.99
     every_state = np.arange(trained.previous.tree.state_count)
     assert np.isfinite(trained.previous.log_scores(batch.frames, every_state)).all()
 
 
 def test_the_tree_finds_the_context_that_matters(trained):
     model = Triphones(states=trained.previous.tree.state_count + 3, state_frames=20).train(trained)
-    a, b, c, d = (LEXICON.phones.index(phone) * PLACES + SINGLE for phone in "abcd")
+    a, b, c, d = (LEXICON.phones.index(phone) * WORD_POSITIONS + SINGLE for phone in "abcd")
     after_a, after_c, after_d = model.tree.states(np.array([[a, b, c], [c, b, a], [d, b, c]]), 3)
     assert (after_c == after_d).all() and (after_a != after_c).sum() >= 2
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sonorant.asr.inputs import Inputs
 from sonorant.data.corpus import Corpus, Faults, Utterance
 from sonorant.errors import SonorantError
-from sonorant.experiment.inputs import Inputs
 from sonorant.formats.folder import Reading, read_data
 from sonorant.options import option
 
@@ -42,6 +42,4 @@ class Custom:
                 f"{folder / self.test} has no transcripts to test against. Add them."
             )
         name = f"{self.train}, tested on {self.test}"
-        return Corpus(
-            name, train, test, given.lexicon, given.lm, dev, speller=given.speller, faults=faults
-        )
+        return Corpus(name, train, test, given.lexicon, given.lm, dev, g2p=given.g2p, faults=faults)

@@ -4,10 +4,10 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonorant.data.track import Session, Take, TakeCorpus
+from sonorant.data.track import EmaCorpus, EmaRecording, Session
 from sonorant.errors import SonorantError
+from sonorant.formats.ema.folder import EmaReader, mocha_speakers
 from sonorant.formats.folder import files_under
-from sonorant.formats.takes import TakeReader, mocha_speakers
 from sonorant.options import option
 from sonorant_corpora.simulation import NOTICE, write_corpus
 
@@ -28,19 +28,19 @@ class Mocha:
     dev: int = option(2, "last digit of the development sentences' numbers", least=0, most=9)
     test: int = option(6, "last digit of the test sentences' numbers", least=0, most=9)
 
-    def read(self, folder: Path) -> TakeCorpus:
+    def read(self, folder: Path) -> EmaCorpus:
         found, faults = mocha_speakers(file.stem for file in files_under(folder)), dict[str, str]()
         if not found:
             raise SonorantError(f"{folder} has no file such as fsew0_001.ema. Give MOCHA's folder.")
         speakers = self.speakers or [name for name in found if name in _PAPER] or found
         sessions = {
-            name: self._divided(name, TakeReader(name).read(folder, faults), faults)
+            name: self._divided(name, EmaReader(name).read(folder, faults), faults)
             for name in speakers
         }
         label = "simulated speakers (synthetic)" if (folder / NOTICE).exists() else "MOCHA-TIMIT"
-        return TakeCorpus(label, sessions, faults)
+        return EmaCorpus(label, sessions, faults)
 
-    def _divided(self, speaker: str, takes: list[Take], faults: dict[str, str]) -> Session:
+    def _divided(self, speaker: str, takes: list[EmaRecording], faults: dict[str, str]) -> Session:
         session, digits = Session([], [], []), {str(self.dev): 1, str(self.test): 2}
         for take in takes:
             if take.id.lower() in _DEFECTS:
@@ -62,7 +62,7 @@ class Simulated:
 
     takes: int = option(100, "sentences of about 2.7 s from each speaker", least=6, most=999)
 
-    def read(self, folder: Path) -> TakeCorpus:
+    def read(self, folder: Path) -> EmaCorpus:
         with _WRITING:
             write_corpus(folder, self.takes)
             return Mocha().read(folder)

@@ -15,9 +15,9 @@ from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 
 from sonorant.data import Array
-from sonorant.formats.est_track import MOCHA
+from sonorant.formats.ema.est_track import MOCHA
+from sonorant.formats.ema.folder import MOCHA_CHANNELS
 from sonorant.formats.files import write_lines
-from sonorant.formats.takes import MOCHA_CHANNELS
 
 SPEAKERS = {"fsim0": (210.0, 16), "msim0": (115.0, 19)}  # pitch in Hz, and sections of the tube
 NOTICE = "SYNTHETIC.txt"

@@ -16,8 +16,8 @@ from sonorant.evaluation.timed import Scoring
 from sonorant.formats.audio import SUFFIXES
 from sonorant.formats.files import read_lines
 from sonorant.formats.folder import files_under
-from sonorant.formats.glm import read_glm
-from sonorant.formats.stm import Segment, read_stm, side_of
+from sonorant.formats.nist.glm import read_glm
+from sonorant.formats.nist.stm import Segment, read_stm, side_of
 from sonorant.options import option
 
 _NOISES = {"[noise]": "nsn", "[vocalized-noise]": "spn", "[laughter]": "lau"}

@@ -13,10 +13,10 @@ from sonorant.data.graph import EPSILON, Graph, SearchGraph
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import GramIndex
 from sonorant.errors import SonorantError
-from sonorant.experiment.executor import available_megabytes
-from sonorant.formats import openfst
+from sonorant.formats.kaldi import openfst
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Language
+from sonorant.runtime.executor import available_megabytes
 from sonorant_decoder.context import searchable, to_hmms
 from sonorant_decoder.grammar import language_graph
 from sonorant_decoder.minimise import minimised

@@ -8,7 +8,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.graph import ARC, EPSILON, Graph, SearchGraph
 from sonorant.data.hmm import Topology
-from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.numerics import brief_kernel
 
@@ -31,7 +31,9 @@ def to_hmms(phones: Graph, model: AcousticModel) -> tuple[Graph, Array, Array]:
     contexts = _numbered(graph.arcs, contexts)
     labels, states = contexts[:, 1].copy(), tree.states(contexts, steps)
     if sizes.min() < steps:
-        states = np.where(np.arange(steps) >= sizes[labels // PLACES, None], states[:, :1], states)
+        states = np.where(
+            np.arange(steps) >= sizes[labels // WORD_POSITIONS, None], states[:, :1], states
+        )
     return graph, labels, states
 
 
@@ -39,7 +41,9 @@ def searchable(graph: Graph, phones: Array, states: Array, topology: Topology) -
     """Clear the graph's marks, and index the tied states that its HMMs use."""
     depths = _unmarked_depths(graph.first_arc, graph.arcs)
     columns, tied = _indexed(np.ascontiguousarray(states, np.int32), states.max(initial=0) + 1)
-    return SearchGraph(graph, phones, columns, tied, depths, moves=topology.of_hmms(phones, states))
+    return SearchGraph(
+        graph, phones, columns, tied, depths, transitions=topology.of_hmms(phones, states)
+    )
 
 
 def _with_contexts(phones: Graph) -> tuple[Graph, Array]:

@@ -19,7 +19,7 @@ class Scores:
     def __init__(
         self, search: SearchGraph, model: AcousticModel, frames: Array, keep: bool = False
     ) -> None:
-        self._states, self._model, self._frames = search.states, model, frames
+        self._states, self._model, self._frames = search.pdfs, model, frames
         self._length = len(frames) if getattr(model, "context", None) is None else BLOCK
         # A language's graph soon reaches most states, but a transcript's has few alive at once.
         gaussians = None if search.by_cost else getattr(model, "gaussians", None)

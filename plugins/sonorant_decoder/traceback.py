@@ -8,7 +8,7 @@ from sonorant.data.graph import EPSILON, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import LINK, Lattice, Weights
 from sonorant.gaussians import OnDemand, scores_along
-from sonorant.lattices.steps import best_steps
+from sonorant.lattices.hmm_states import best_hmm_states
 from sonorant.numerics import kernel
 from sonorant_decoder.scores import Scores
 from sonorant_decoder.search import NO_ARC
@@ -25,7 +25,7 @@ def best_alignment(
     if scores.is_on_demand:
         return Alignment(*_best_path(*path, moves, scores.on_demand))
     segments, wanted = _best_segments(*path)
-    return Alignment(segments, best_steps(segments, moves, scores.along(wanted)))
+    return Alignment(segments, best_hmm_states(segments, moves, scores.along(wanted)))
 
 
 def as_lattice(trail: Trail, search: SearchGraph, weights: Weights) -> Lattice:
@@ -50,7 +50,7 @@ def _best_path(
 ) -> tuple[Array, Array]:
     """One call gives up the GIL once; three short ones would each wait to get it back."""
     segments, wanted = _best_segments(trail, arcs, phones, columns)
-    return segments, best_steps(segments, moves, scores_along(source, wanted))
+    return segments, best_hmm_states(segments, moves, scores_along(source, wanted))
 
 
 @kernel

@@ -8,7 +8,7 @@ from sonorant.data import Array
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import Weights
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant.numerics import kernel
 from sonorant_decoder.scores import Scores
 from sonorant_decoder.search import (
@@ -51,10 +51,10 @@ def beam_search(
     Unless `tidy`, links that lead nowhere may remain.
     """
     graph, scale, frames = search.graph, weights.acoustic_scale, len(scores)
-    shapes = search.phones // PLACES
+    shapes = search.phones // WORD_POSITIONS
     sizes, chains, costs = topology.sizes, topology.chains, scale * topology.costs
-    if search.moves:
-        sizes, chains, costs = sizes[shapes], chains[shapes], search.moves.costs
+    if search.transitions:
+        sizes, chains, costs = sizes[shapes], chains[shapes], search.transitions.costs
         shapes = np.arange(len(shapes), dtype=np.int32)
     network = Network(
         *(graph.first_arc, graph.arcs, search.depths, graph.final, shapes, search.columns),
@@ -92,7 +92,7 @@ def _started(search: SearchGraph, beam: float, room: int) -> Memory:
         np.empty(links + 1, JUNCTION),
         np.empty(nodes + 1, np.uint32),
         np.empty(links, TRAIL),
-        np.full(len(search.states), 0.0),
+        np.full(len(search.pdfs), 0.0),
         np.zeros(5, np.int64),
         np.array([beam]),
         np.empty(search.columns.shape[1], TOKEN),

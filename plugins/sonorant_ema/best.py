@@ -9,13 +9,13 @@ from typing import cast
 import numpy as np
 
 from sonorant import registry
+from sonorant.asr.fitting import fitted_to_tracks, learns
 from sonorant.data import Array
-from sonorant.data.track import Take, Track
-from sonorant.experiment.lessons import fitted_to_tracks, learns
-from sonorant.experiment.workspace import Workspace
+from sonorant.data.track import EmaRecording, Track
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Inverter, Smoother
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 from sonorant_ema.blending import channel_mixing, member_weights
 from sonorant_ema.ensemble import Ensemble, blended, on_one_grid
 from sonorant_ema.mapping import Learner, Mapping
@@ -53,7 +53,7 @@ class Best:
     smoother: Smoother = part("smoother", "low-pass", "chosen by the cross-validation")
 
     def learners(
-        self, takes: Sequence[Take], learnt: FeatureExtractor | None
+        self, takes: Sequence[EmaRecording], learnt: FeatureExtractor | None
     ) -> dict[str, Learner]:
         """Wide windows suit real recordings, and narrow ones make errors of another kind.
 
@@ -90,7 +90,9 @@ class Best:
     def _cepstra(self) -> FeatureExtractor:
         return Best().features if learns(self.features) else self.features
 
-    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+    def train(
+        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         fitted = fitted_to_tracks(self.features, [*takes, *dev], workspace)
         learners = self.learners(takes, fitted if learns(self.features) else None)
         held, folds, tracks = self._validate(list(learners.values()), [*takes, *dev], workspace)
@@ -112,7 +114,9 @@ class Best:
         members = _fitted([learners[name] for name in names], takes, workspace)
         return Ensemble(names, members, centre, weights[used], mixing, smoother)
 
-    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+    def refit(
+        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         ensemble = cast(Ensemble, inverter)
         pairs = zip(ensemble.names, ensemble.members, strict=True)
         learnt = next((m.view.features for name, m in pairs if name.startswith(_LEARNT)), None)
@@ -121,8 +125,8 @@ class Best:
         return replace(ensemble, members=members)
 
     def _validate(
-        self, learners: list[Learner], takes: list[Take], workspace: Workspace
-    ) -> tuple[list[Take], list[int], list[tuple[Track, ...]]]:
+        self, learners: list[Learner], takes: list[EmaRecording], workspace: Workspace
+    ) -> tuple[list[EmaRecording], list[int], list[tuple[Track, ...]]]:
         """Return held-out takes, the fold of each, and each learner's track for it."""
         count, seconds = min(self.folds, len(takes)), sum(take.seconds for take in takes)
         takes = sorted(takes, key=lambda take: take.position)
@@ -140,12 +144,12 @@ class Best:
 
 
 def _fitted(
-    learners: list[Learner], takes: Sequence[Take], workspace: Workspace
+    learners: list[Learner], takes: Sequence[EmaRecording], workspace: Workspace
 ) -> tuple[Mapping, ...]:
     return tuple(workspace.map(lambda learner: learner.fit(takes, workspace), learners))
 
 
-def _mean(takes: Sequence[Take]) -> Array:
+def _mean(takes: Sequence[EmaRecording]) -> Array:
     return np.ma.masked_invalid(np.vstack([t.track.values for t in takes])).mean(axis=0).filled(0)
 
 

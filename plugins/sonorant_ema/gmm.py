@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 
 _EXAMPLES_EACH = 800  # that a Gaussian with a full covariance needs
 _FLOOR = 0.01  # added to variances that are about 1

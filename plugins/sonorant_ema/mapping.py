@@ -7,12 +7,12 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.features import Features
-from sonorant.data.track import Take, Track
+from sonorant.data.track import EmaRecording, Track
+from sonorant.ema.preparation import NOISE_HZ, without_trend
 from sonorant.errors import SonorantError
-from sonorant.experiment.takes import NOISE_HZ, without_trend
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Examples, Regressor, TrainedRegressor
+from sonorant.runtime.workspace import Workspace
 from sonorant_ema.posteriors import PhonePosteriors, learn_posteriors
 from sonorant_ema.window import Window, vectors
 
@@ -71,7 +71,7 @@ class Learner:
     detrend: bool = False
     phones: Regressor | None = None
 
-    def fit(self, takes: Sequence[Take], workspace: Workspace) -> Mapping:
+    def fit(self, takes: Sequence[EmaRecording], workspace: Workspace) -> Mapping:
         takes, rate = without_trend(takes, takes) if self.detrend else takes, takes[0].rate
         analysed = list(workspace.map(lambda t: self.features.extract(t.samples, rate), takes))
         targets = [_targets(*pair) for pair in zip(takes, analysed, strict=True)]
@@ -92,7 +92,7 @@ class Learner:
         trained = self.regressor.fit(scaled, workspace)
         return Mapping(view, posteriors, trained, takes[0].track.channels, mean, unit)
 
-    def _usable(self, take: Take, features: Features, targets: Array) -> Array:
+    def _usable(self, take: EmaRecording, features: Features, targets: Array) -> Array:
         wanted = take.in_speech(features.times) | (not self.trim)
         return np.flatnonzero(wanted & np.isfinite(targets).any(axis=1))
 
@@ -109,7 +109,7 @@ class Learner:
         return [rows[-start % every :: every] for rows, start in zip(usable, starts, strict=False)]
 
 
-def _targets(take: Take, features: Features) -> Array:
+def _targets(take: EmaRecording, features: Features) -> Array:
     return take.track.low_passed(NOISE_HZ).at(features.times)
 
 

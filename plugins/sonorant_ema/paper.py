@@ -6,13 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from sonorant.data.track import Take
-from sonorant.experiment.lessons import fitted_to_tracks
-from sonorant.experiment.takes import without_trend
-from sonorant.experiment.workspace import Workspace
+from sonorant.asr.fitting import fitted_to_tracks
+from sonorant.data.track import EmaRecording
+from sonorant.ema.preparation import without_trend
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Inverter, Regressor, Smoother
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 from sonorant_ema.ensemble import Ensemble
 from sonorant_ema.mapping import Learner
 from sonorant_ema.window import Window
@@ -36,7 +36,9 @@ class Paper:
         window = Window(((0.01, self.context),))
         return Learner(features, window, self.regressor, self.every, self.trim, self.detrend)
 
-    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+    def train(
+        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         features = fitted_to_tracks(self.features, takes, workspace)
         mapping = self._learner(features).fit(takes, workspace)
         dev = without_trend(takes, dev) if self.detrend else dev
@@ -49,7 +51,9 @@ class Paper:
         unchanged = np.zeros(count), np.ones((1, count)), np.eye(count)
         return Ensemble(("paper",), (mapping,), *unchanged, smoother)
 
-    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+    def refit(
+        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         ensemble = cast(Ensemble, inverter)
         learner = self._learner(ensemble.members[0].view.features)
         return replace(ensemble, members=(learner.fit(takes, workspace),))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import Take
-from sonorant.experiment.workspace import Workspace
+from sonorant.data.track import EmaRecording
 from sonorant.interfaces.inversion import Examples, Regressor, TrainedRegressor
+from sonorant.runtime.workspace import Workspace
 
 _WEIGHT = 0.7  # two phones then differ by about half as much as two sets of other inputs
 _MOST_PHONES = 100
@@ -29,7 +29,7 @@ class PhonePosteriors:
 def learn_posteriors(
     regressor: Regressor,
     inputs: Array,
-    takes: Sequence[Take],
+    takes: Sequence[EmaRecording],
     times: Sequence[Array],
     workspace: Workspace,
 ) -> tuple[PhonePosteriors, Array]:
@@ -46,6 +46,6 @@ def learn_posteriors(
     return PhonePosteriors(halves), extended
 
 
-def _labels(take: Take, times: Array) -> Array:
+def _labels(take: EmaRecording, times: Array) -> Array:
     names = np.array(["", *(phone.name for phone in take.phones)])
     return names[np.searchsorted([phone.start for phone in take.phones], times, "right")]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples, Regressor, TrainedRegressor
 from sonorant.options import part
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

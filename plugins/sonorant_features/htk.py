@@ -9,7 +9,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.features import Features
 from sonorant.errors import SonorantError
-from sonorant.formats.htk_features import TICKS, ParameterKind
+from sonorant.formats.htk.features import TICKS, ParameterKind
 from sonorant.options import option
 from sonorant_features.extractors import Filterbank, Mfcc, Plp
 from sonorant_features.transforms import slopes

@@ -8,7 +8,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.errors import SonorantError
-from sonorant.formats.htk_features import TICKS
+from sonorant.formats.htk.features import TICKS
 from sonorant.numerics import aligned_zeros, inner_kernel
 from sonorant.options import option
 from sonorant_features.fourier import LANES, power_spectra, twiddles

@@ -9,7 +9,7 @@ from sonorant.data import Array, offsets_of
 from sonorant.data.alignment import END, LABEL, START, BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.hmm import Topology
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant.numerics import inner_kernel
 from sonorant.options import option
 from sonorant_hmm.mixtures import Mixtures, sum_powers
@@ -34,7 +34,7 @@ def accumulate(model: GmmHmm, batch: Batch, alignment: BatchAlignment) -> Statis
 
 def _transition_counts(topology: Topology, alignment: BatchAlignment) -> Array:
     counts = np.zeros(topology.transitions.shape, np.int64)
-    _count_moves(counts, alignment.segments, alignment.steps)
+    _count_moves(counts, alignment.segments, alignment.hmm_states)
     return counts
 
 
@@ -43,7 +43,7 @@ def _count_moves(counts: Array, segments: Array, steps: Array) -> None:
     row = 0
     for n in range(len(segments)):
         own, last = (
-            counts[segments[n, LABEL] // PLACES],
+            counts[segments[n, LABEL] // WORD_POSITIONS],
             row + segments[n, END] - segments[n, START] - 1,
         )
         for t in range(row, last):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.phones import BEGIN, END, INSIDE, NOISE, PLACES, SINGLE
+from sonorant.data.phones import BEGIN, END, INSIDE, NOISE, SINGLE, WORD_POSITIONS
 from sonorant_hmm.estimation import split_moments
 
 _PLACE_SETS = ([BEGIN], [INSIDE], [END], [SINGLE], [BEGIN, SINGLE], [END, SINGLE])
@@ -21,7 +21,7 @@ def label_questions(moments: Array, floor: Array) -> Array:
     A neighbour affects a phone through its nearest edge, so each step is clustered on its own.
     """
     count = len(moments)
-    phones, places = np.divmod(np.arange(count * PLACES), PLACES)
+    phones, places = np.divmod(np.arange(count * WORD_POSITIONS), WORD_POSITIONS)
     sets = [*np.eye(count, dtype=bool), np.arange(count) <= NOISE]
     for step in range(moments.shape[1]):
         sets += _merges(moments[:, step], floor)

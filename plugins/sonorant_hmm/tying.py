@@ -9,8 +9,8 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
-from sonorant.data.hmm import CENTRE, LEAF, LEFT, RIGHT, STEP, ContextTree, Topology
-from sonorant.data.phones import NOISE, PAUSE, PLACES, is_speech
+from sonorant.data.hmm import CENTRE, HMM_STATE, LEAF, LEFT, RIGHT, ContextTree, Topology
+from sonorant.data.phones import NOISE, PAUSE, WORD_POSITIONS, is_speech
 from sonorant_hmm.estimation import split_moments
 from sonorant_hmm.mixtures import Posteriors, sum_powers
 from sonorant_hmm.questions import label_questions, log_likelihood
@@ -33,7 +33,9 @@ class ContextMoments(NamedTuple):
 def context_moments(batch: Batch, alignment: BatchAlignment) -> ContextMoments:
     contexts = np.where(is_speech(alignment.contexts[:, [CENTRE]]), alignment.contexts, PAUSE)
     contexts[:, CENTRE] = alignment.contexts[:, CENTRE]
-    packed = np.ravel_multi_index((*contexts[alignment.segment_of_row].T, alignment.steps), _SHAPE)
+    packed = np.ravel_multi_index(
+        (*contexts[alignment.segment_of_row].T, alignment.hmm_states), _SHAPE
+    )
     keys, into = np.unique(packed, return_inverse=True)
     whole = Posteriors(alignment.rows, into.astype(np.int32), np.ones(len(into), np.float32))
     return ContextMoments(keys, sum_powers(batch.frames, whole, len(keys)))
@@ -60,13 +62,13 @@ def grow_tree(
     events, moments = statistics.events, statistics.moments
     floor = 0.01 * split_moments(moments.sum(axis=0))[2] + 1e-8
     start = ContextTree.untied(topology)
-    phones, steps = events[:, CENTRE] // PLACES, events[:, STEP]
+    phones, steps = events[:, CENTRE] // WORD_POSITIONS, events[:, HMM_STATE]
     by_step = np.zeros((len(topology.sizes), topology.sizes[-1], moments.shape[1]))
     shared = steps < by_step.shape[1]
     np.add.at(by_step, (phones[shared], steps[shared]), moments[shared])
     questions = np.vstack([start.questions, label_questions(by_step, floor)])
     nodes, asked = start.nodes.tolist(), questions[len(start.questions) :]
-    owners = start.states(events[:, :STEP], steps.max() + 1)[np.arange(len(events)), steps]
+    owners = start.states(events[:, :HMM_STATE], steps.max() + 1)[np.arange(len(events)), steps]
     queue: list[tuple[float, int, int, int, Array]] = []
 
     def consider(node: int, mine: Array) -> None:

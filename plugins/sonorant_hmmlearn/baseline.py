@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from sonorant.data import Array
 from sonorant.data.hmm import ContextTree, Topology
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, Training
 from sonorant.options import option
@@ -75,8 +75,8 @@ class HmmlearnTrainer:
         for done, n in enumerate(random.permutation(count), 1):
             frames = training.batches[n].frames
             for label, start, end in random.permutation(training.alignments[n].segments):
-                if len(examples[label // PLACES]) < self.segments * done / count:
-                    examples[label // PLACES].append(frames[start:end].astype(float))
+                if len(examples[label // WORD_POSITIONS]) < self.segments * done / count:
+                    examples[label // WORD_POSITIONS].append(frames[start:end].astype(float))
         return examples
 
     def _fit(self, examples: list[Array], transitions: Array, everything: Array) -> list[Array]:

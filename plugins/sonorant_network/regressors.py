@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 from sonorant_network.perceptron import Perceptron, Schedule, descend
 
 _MINIBATCH = 128

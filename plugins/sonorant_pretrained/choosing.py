@@ -6,8 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
-from sonorant.interfaces.features import Lesson
+from sonorant.interfaces.features import LabelledExample
+from sonorant.runtime.workspace import Workspace
 from sonorant_pretrained.directions import Moments
 from sonorant_pretrained.hearing import frames_at, hidden_layers, network_of
 from sonorant_pretrained.probes import PhoneProbe, TrackProbe
@@ -22,7 +22,7 @@ def projection(
     weights: Weights,
     layers: tuple[int, ...] | None,
     size: int | None,
-    lessons: Sequence[Lesson],
+    lessons: Sequence[LabelledExample],
     workspace: Workspace,
 ) -> tuple[tuple[int, ...], Array, Array]:
     """Return the layers, their (D,) mean and a (D, size) matrix. What is None is chosen."""
@@ -34,7 +34,7 @@ def projection(
         size = size or probe.best_size(np.hstack([outputs[layer] for layer in layers]))
     count = 1 + max(kind.classes_of(lesson.targets).max(initial=0) for lesson in lessons)
 
-    def moments(share: Sequence[Lesson]) -> Moments:
+    def moments(share: Sequence[LabelledExample]) -> Moments:
         frames = np.vstack([_frames(weights, layers, lesson) for lesson in share])
         return Moments.of(frames, kind.classes_of(np.vstack([n.targets for n in share])), count)
 
@@ -44,13 +44,16 @@ def projection(
     return layers, total.mean.astype(np.float32), kind.matrix(total, size).astype(np.float32)
 
 
-def _first_minutes(lessons: Sequence[Lesson]) -> list[Lesson]:
+def _first_minutes(lessons: Sequence[LabelledExample]) -> list[LabelledExample]:
     before = accumulate((len(lesson.samples) / lesson.rate for lesson in lessons), initial=0.0)
     return [own for own, total in zip(lessons, before, strict=False) if total < _SURVEYED_SECONDS]
 
 
 def _survey(
-    weights: Weights, given: Sequence[int] | None, lessons: list[Lesson], workspace: Workspace
+    weights: Weights,
+    given: Sequence[int] | None,
+    lessons: list[LabelledExample],
+    workspace: Workspace,
 ) -> dict[int, Array]:
     """Return each candidate's (N, D) outputs. The last layer serves the model's own task alone."""
     last = max(network_of(weights).depth - 1, 1)
@@ -59,5 +62,5 @@ def _survey(
     return dict(zip(layers, np.hsplit(np.vstack(list(heard)), len(layers)), strict=True))
 
 
-def _frames(weights: Weights, layers: Sequence[int], lesson: Lesson) -> Array:
+def _frames(weights: Weights, layers: Sequence[int], lesson: LabelledExample) -> Array:
     return frames_at(hidden_layers(weights, layers, lesson.samples, lesson.rate), lesson.times)

@@ -9,9 +9,9 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.features import Features
-from sonorant.experiment.workspace import Workspace
-from sonorant.interfaces.features import Lesson
+from sonorant.interfaces.features import LabelledExample
 from sonorant.options import Settings, option
+from sonorant.runtime.workspace import Workspace
 from sonorant_pretrained.hearing import frames_at, hidden_layers, network_of
 from sonorant_pretrained.weights import Weights, weights_of
 
@@ -49,7 +49,7 @@ class Pretrained:
         layers = self.layers or (-(-2 * network_of(self.weights).depth // 3),)
         return _extracted(self.weights, layers, np.asarray, self.shift_ms, samples, rate)
 
-    def fitted(self, lessons: Sequence[Lesson], workspace: Workspace) -> "Projected":
+    def fitted(self, lessons: Sequence[LabelledExample], workspace: Workspace) -> "Projected":
         from sonorant_pretrained.choosing import projection
 
         found = projection(self.weights, self.layers, self.size, lessons, workspace)

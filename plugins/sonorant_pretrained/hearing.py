@@ -12,8 +12,8 @@ import soxr
 from sonorant.data import Array
 from sonorant.data.features import Features
 from sonorant.errors import SetupError
-from sonorant.experiment.executor import current_executor
 from sonorant.formats.audio import FULL_SCALE
+from sonorant.runtime.executor import current_executor
 from sonorant_pretrained.store import Store
 from sonorant_pretrained.weights import Weights
 

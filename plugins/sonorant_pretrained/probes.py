@@ -8,7 +8,7 @@ from scipy.fft import idct
 
 from sonorant.data import Array
 from sonorant.data.phones import NOISE
-from sonorant.interfaces.features import Lesson
+from sonorant.interfaces.features import LabelledExample
 from sonorant_pretrained.directions import Moments
 
 Map = Callable[..., Iterator[Array]]
@@ -23,7 +23,7 @@ class _Probe:
     sizes: ClassVar[tuple[int, ...]]
     slack: ClassVar[float]  # errors within this factor of the least are as good
 
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
+    def __init__(self, lessons: Sequence[LabelledExample]) -> None:
         self.targets = np.vstack([lesson.targets for lesson in lessons])
         held = np.repeat([own.held_out for own in lessons], [len(own.times) for own in lessons])
         self.tested, self.taught = held | ~held.any(), ~held | held.all()

@@ -13,9 +13,9 @@ from sklearn.utils import get_tags
 
 from sonorant.data import Array
 from sonorant.errors import SonorantError
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 from sonorant_sklearn.estimators import made, packed, unpacked
 
 _ESTIMATOR = "its class, with any parameters, such as {}; in Python, also the object"

@@ -25,7 +25,7 @@ def register_plugins(register: Register) -> None:
     register("stored", "kernel", "sonorant_svm.kernels:Kernel")
     register("stored", "kernel-machine", "sonorant_svm.kernels:KernelMachine")
     register("stored", "scaled-machine", "sonorant_svm.classifiers:ScaledMachine")
-    register("stored", "contests", "sonorant_svm.pairwise:Contests")
+    register("stored", "one-vs-one", "sonorant_svm.pairwise:OneVsOne")
     register("stored", "sigmoids", "sonorant_svm.calibration:Sigmoids")
     register("stored", "softmax", "sonorant_svm.calibration:SoftmaxCalibration")
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.executor import Executor, available_megabytes
 from sonorant.numerics import kernel
+from sonorant.runtime.executor import Executor, available_megabytes
 from sonorant_svm.kernels import Kernel
 
 _TILE = 1024  # columns; a tile of every problem's sums stays in the processor's cache

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 from sonorant_svm.cache import KernelRows
 from sonorant_svm.cleanup import solve_and_clean
 from sonorant_svm.kernels import Kernel, KernelMachine, KernelName
-from sonorant_svm.pairwise import Contests, solve_pairs
+from sonorant_svm.pairwise import OneVsOne, solve_pairs
 from sonorant_svm.solver import Effort, Problems, Solution, Solver
 
 log = logging.getLogger("sonorant")
@@ -28,7 +28,7 @@ class ScaledMachine:
 
     mean: Array
     scale: Array
-    machine: KernelMachine | Contests
+    machine: KernelMachine | OneVsOne
     doubts: Array
 
     def scores(self, vectors: Array) -> Array:

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sonorant.data import Array
-from sonorant.experiment.executor import Executor
+from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelName
 from sonorant_svm.lowrank import solve_regression
 from sonorant_svm.pairwise import solve_pairs, wins

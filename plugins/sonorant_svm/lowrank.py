@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.executor import Executor
+from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
 from sonorant_svm.solver import Effort, Problems, Solution, Solver, solve
 

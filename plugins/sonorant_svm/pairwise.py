@@ -6,7 +6,7 @@ from itertools import combinations, combinations_with_replacement, product
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.experiment.executor import Executor
+from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
 from sonorant_svm.solver import Effort, Problems, Solution, solve
 
@@ -14,7 +14,7 @@ _GROUP = 128  # examples; smaller classes are solved together, so that few calls
 
 
 @dataclass(frozen=True)
-class Contests:
+class OneVsOne:
     """Machine a has the support vectors of class a, and a function for each opponent b.
 
     Its value less that of machine b's function a is how far class a wins over class b.
@@ -48,7 +48,7 @@ def solve_pairs(
     count: int,
     effort: Effort,
     executor: Executor,
-) -> tuple[Contests, Array, list[Solution]]:
+) -> tuple[OneVsOne, Array, list[Solution]]:
     """Train on (N, D) vectors with (N,) classes and costs.
 
     Return the contests, the (N, C) multiplier of each example against each class, and how each
@@ -85,7 +85,7 @@ def solve_pairs(
         KernelMachine(function, vectors[own], alphas[own].astype(vectors.dtype), bias)
         for own, bias in zip(supports, biases, strict=True)
     )
-    return Contests(tuple(machines)), alphas, solutions
+    return OneVsOne(tuple(machines)), alphas, solutions
 
 
 def _groups(sizes: Array) -> list[list[int]]:

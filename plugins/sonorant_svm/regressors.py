@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import cho_solve
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.numerics import kernel
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 from sonorant_svm.kernels import Kernel, KernelMachine
 from sonorant_svm.lowrank import solve_regression
 from sonorant_svm.solver import Effort, Problems

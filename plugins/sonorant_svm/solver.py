@@ -16,7 +16,7 @@ from typing import Protocol
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.executor import Executor
+from sonorant.runtime.executor import Executor
 from sonorant_svm.cache import KernelRows, default_megabytes
 from sonorant_svm.kernels import Kernel, KernelMachine
 from sonorant_svm.smo import optimise_chunk, survey

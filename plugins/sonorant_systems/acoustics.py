@@ -68,11 +68,11 @@ class Acoustics:
     def aligned(self, aligner: TranscriptAligner, batches: Sequence[Batch]) -> Training:
         """Return the model's view of transcribed batches, adapted by transcript, and aligned."""
         workspace = aligner.workspace
-        plain = frames = workspace.shelve(self.transform, batches)
+        plain = frames = workspace.map_to_disk(self.transform, batches)
         if self.adaptation:
             alignments = aligner.align(self.adaptation.unadapted, plain)
             for _ in range(2):
-                frames = workspace.shelve(self.adaptation.adapt, plain, alignments, frames)
+                frames = workspace.map_to_disk(self.adaptation.adapt, plain, alignments, frames)
         return Training(frames, aligner, workspace, self.model, aligner.align(self.model, frames))
 
 

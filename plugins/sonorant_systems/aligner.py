@@ -13,11 +13,11 @@ from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.errors import SonorantError
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Decoder
+from sonorant.runtime.workspace import Workspace
 
 
 class _Graphs(NamedTuple):
@@ -40,26 +40,29 @@ class TranscriptAligner:
     def align(self, model: AcousticModel, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
         decoder, compile_batch = self.decoder, partial(_compiled, self.decoder, self.lexicon, model)
         if model.tree is not self._tree or len(batches) != len(self._graphs):
-            self._tree, self._graphs = model.tree, self.workspace.shelve(compile_batch, batches)
+            self._tree, self._graphs = (
+                model.tree,
+                self.workspace.map_to_disk(compile_batch, batches),
+            )
 
         def aligned(batch: Batch, kept: _Graphs) -> BatchAlignment:
             graphs = kept if kept.utterances == batch.utterances else compile_batch(batch)
             return align_batch(decoder, model, batch, graphs.graphs)
 
-        return _require_some(self.workspace.shelve(aligned, batches, self._graphs))
+        return _require_some(self.workspace.map_to_disk(aligned, batches, self._graphs))
 
     def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
         def spread_batch(batch: Batch) -> BatchAlignment:
             paths = [self._spread(topology, u.words or (), len(frames)) for u, frames in batch]
             return BatchAlignment.join(paths, batch.offsets)
 
-        return _require_some(self.workspace.shelve(spread_batch, batches))
+        return _require_some(self.workspace.map_to_disk(spread_batch, batches))
 
     def _spread(self, topology: Topology, words: Sequence[str], frames: int) -> Alignment | None:
         """Share the frames evenly over the first pronunciations, with a pause at each end."""
         variants = self.lexicon.first_variant[self.lexicon.encode(words)]
         labels = np.concatenate([[PAUSE], *map(self.lexicon.labels_of, variants), [PAUSE]])
-        sizes = topology.sizes[labels // PLACES]
+        sizes = topology.sizes[labels // WORD_POSITIONS]
         if frames < sizes.sum():
             return None
         edges = np.linspace(0, frames, sizes.sum() + 1).astype(int)

@@ -8,17 +8,17 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from sonorant.asr.training import TOO_SHORT
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
 from sonorant.data.corpus import Faults
 from sonorant.data.features import Batch
-from sonorant.data.phones import PAUSE, PLACES, ends_word
+from sonorant.data.phones import PAUSE, WORD_POSITIONS, ends_word
 from sonorant.errors import SonorantError
-from sonorant.experiment.training import TOO_SHORT
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.rescoring import Classifier, CleanedClassifier, SegmentFeatures
 from sonorant.interfaces.systems import Recogniser, Suspect
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.recogniser import HmmRecogniser, bundled
 
 _FRAMES_PER_SEGMENT = 12
@@ -83,9 +83,11 @@ class CleanUp:
             ends, seconds = ends_word(labels), (spans * batch.shift).tolist()
             numbers, words = np.where(labels == PAUSE, -1, ends.cumsum() - ends), nbest.words[0]
             places = [
-                Suspect(utterance.id, a, b, words[n] if n >= 0 else "", phones[label // PLACES])
+                Suspect(
+                    utterance.id, a, b, words[n] if n >= 0 else "", phones[label // WORD_POSITIONS]
+                )
                 for (a, b), n, label in zip(seconds, numbers, labels, strict=True)
             ]
             vectors = self.segments.describe(frames, spans, recogniser.acoustics.model)
-            found.append(Aligned(vectors, labels // PLACES, places))
+            found.append(Aligned(vectors, labels // WORD_POSITIONS, places))
         return found

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sonorant.asr.fitting import learns
+from sonorant.asr.training import TrainingData
 from sonorant.data.features import Batch
 from sonorant.evaluation.wer import count_errors
-from sonorant.experiment.lessons import learns
-from sonorant.experiment.shelf import Shelf
-from sonorant.experiment.training import TrainingData
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticTrainer
 from sonorant.options import option, part
+from sonorant.runtime.disk_list import DiskList
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.hmm import Mono, Sat, Tri
@@ -68,4 +68,4 @@ class Best(SatSvm):
             for side in held_out
             for speed in (1.0, *self.speeds * data.has_audio)
         ]
-        return Shelf.joined(parts)
+        return DiskList.joined(parts)

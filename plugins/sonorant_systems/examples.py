@@ -7,7 +7,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 
 WRONG = -1  # the class of a segment that is no phone
 _LEAST_OVERLAP = 0.6
@@ -37,7 +37,7 @@ def wrong_spans(truth: Array, proposed: Array) -> Array:
 def labelled_spans(truth: Array, proposed: Array) -> tuple[Array, Array]:
     """Return the spans and classes of the true segments, and of wrongly proposed ones."""
     wrong = wrong_spans(truth, proposed)
-    classes = np.concatenate([truth[:, LABEL] // PLACES, np.full(len(wrong), WRONG)])
+    classes = np.concatenate([truth[:, LABEL] // WORD_POSITIONS, np.full(len(wrong), WRONG)])
     return np.vstack([truth[:, START:], wrong]), classes
 
 

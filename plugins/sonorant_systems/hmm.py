@@ -7,21 +7,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from sonorant.asr.recordings import require_most
+from sonorant.asr.training import TOO_SHORT, TrainingData
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import PLACES
-from sonorant.experiment.recordings import require_most
-from sonorant.experiment.shelf import Shelf
-from sonorant.experiment.training import TOO_SHORT, TrainingData
-from sonorant.experiment.workspace import Workspace
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer, Projection, SpeakerAdapter
 from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
 from sonorant.interfaces.rescoring import Combiner
 from sonorant.interfaces.search import Decoder, Language, LanguageModelTrainer
 from sonorant.options import option, part
+from sonorant.runtime.disk_list import DiskList
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems import stages
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.aligner import TranscriptAligner
@@ -114,7 +114,9 @@ class Mono:
     def completed(
         self, acoustics: Acoustics, data: TrainingData, workspace: Workspace
     ) -> Acoustics:
-        everything = Shelf.joined([self.batches(data, workspace), self.held_out(data, workspace)])
+        everything = DiskList.joined(
+            [self.batches(data, workspace), self.held_out(data, workspace)]
+        )
         inputs = data, workspace, self.last_trainer, acoustics
         return self.stage("on held-out part", stages.refit, *inputs, batches=everything)
 
@@ -126,10 +128,10 @@ class Mono:
     def rough_decoder(self) -> Decoder | None:
         return None
 
-    def batches(self, data: TrainingData, workspace: Workspace) -> Shelf[Batch]:
+    def batches(self, data: TrainingData, workspace: Workspace) -> DiskList[Batch]:
         return data.batches(workspace, self.features)
 
-    def held_out(self, data: TrainingData, workspace: Workspace) -> Shelf[Batch]:
+    def held_out(self, data: TrainingData, workspace: Workspace) -> DiskList[Batch]:
         return data.batches(workspace, self.features, held_out=True)
 
     def stage(
@@ -237,7 +239,7 @@ def _compile(
 def _note_unalignable(data: TrainingData, batches: Sequence[Batch], trained: HmmRecogniser) -> None:
     """Record the utterances that training had to skip: those with fewer frames than HMM steps."""
     lexicon, sizes = trained.lexicon, trained.acoustics.model.topology.sizes
-    steps = np.add.reduceat(sizes[lexicon.labels // PLACES], lexicon.first_label[:-1])
+    steps = np.add.reduceat(sizes[lexicon.labels // WORD_POSITIONS], lexicon.first_label[:-1])
     least = np.minimum.reduceat(steps, lexicon.first_variant[:-1])
     for utterance, frames in chain.from_iterable(batches):
         if len(frames) < least[lexicon.encode(utterance.words or ())].sum():

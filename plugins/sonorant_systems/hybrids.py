@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from sonorant.experiment.training import TrainingData
-from sonorant.experiment.workspace import Workspace
+from sonorant.asr.training import TrainingData
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.hmm import Mono, Sat, Tri
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SCORE, Segmentation, SegmentRescorer

@@ -6,7 +6,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
-from sonorant.data.phones import NOISE, PLACES
+from sonorant.data.phones import NOISE, WORD_POSITIONS
 from sonorant.gaussians import OnDemand, demanded
 from sonorant.interfaces.acoustics import AcousticModel, scores_between
 from sonorant.numerics import brief_kernel, kernel
@@ -46,7 +46,7 @@ def _phones(segments: Array) -> Array:
     phones = np.empty(-(-segments[-1, END] // _STRIDE), np.int32)
     for n in range(len(segments)):
         for row in range(-(-segments[n, START] // _STRIDE), -(-segments[n, END] // _STRIDE)):
-            phones[row] = segments[n, LABEL] // PLACES
+            phones[row] = segments[n, LABEL] // WORD_POSITIONS
     return phones
 
 

@@ -26,7 +26,7 @@ def learnt_lexicon(
     """
     workspace, lexicon = aligner.workspace, aligner.lexicon
     model = acoustics.adaptation.unadapted if acoustics.adaptation else acoustics.model
-    frames = workspace.shelve(acoustics.transform, batches)
+    frames = workspace.map_to_disk(acoustics.transform, batches)
     alignments = aligner.align(model, frames)
     counts = workspace.total(partial(_uses, lexicon), batches, alignments)
     smoothed = counts + lexicon.probabilities

@@ -20,10 +20,10 @@ from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Combiner
 from sonorant.interfaces.search import Decoder, Language
+from sonorant.lattices.hmm_states import link_hmm_states
 from sonorant.lattices.paths import pruned
 from sonorant.lattices.posteriors import word_links
 from sonorant.lattices.rescoring import LanguageSwap
-from sonorant.lattices.steps import link_steps
 from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
 from sonorant_systems.acoustics import Acoustics, GivenScores
 from sonorant_systems.mismatch import doubt
@@ -217,7 +217,7 @@ class HmmRecogniser:
         scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
         nbest = NBest((words,), scores, path.segments, np.array([0, len(path.segments)]))
         worst, at = doubt(self.acoustics.generative, frames, path.segments, states, shift)
-        steps = np.column_stack([path.steps, states])
+        steps = np.column_stack([path.hmm_states, states])
         return Transcript(nbest, Weights(), shift, steps=steps, doubt=worst, doubt_at=at)
 
     def _transcript(self, frames: Array, lattice: Lattice, count: int, shift: float) -> Transcript:
@@ -230,7 +230,7 @@ class HmmRecogniser:
             posteriors = word_links(lattice, self.weights).posteriors_at(words, middles)
         if not self.keeps_lattices:
             return Transcript(nbest, self.weights, shift, posteriors)
-        steps = link_steps(lattice, self.acoustics.generative, frames)
+        steps = link_hmm_states(lattice, self.acoustics.generative, frames)
         return Transcript(nbest, self.weights, shift, posteriors, lattice, steps)
 
     def _heard(self, graph: SearchGraph, model: AcousticModel, frames: Array) -> SearchGraph:

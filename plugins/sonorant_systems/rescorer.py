@@ -8,7 +8,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
 from sonorant.data.lattice import Lattice, NBest
-from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibration, SegmentFeatures, TrainedClassifier
 
@@ -61,4 +61,4 @@ class SegmentRescorer:
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
         vectors = self.segments.describe(frames, segments[first, START:], self.model)
         scores = self.calibration.log_posteriors(self.classifier.scores(vectors)) - self.log_priors
-        return scores[places, segments[:, LABEL] // PLACES]
+        return scores[places, segments[:, LABEL] // WORD_POSITIONS]

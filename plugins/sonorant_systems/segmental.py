@@ -10,10 +10,10 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START, BatchAlignment
 from sonorant.data.features import Batch
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
 from sonorant.lattices.paths import pruned
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.aligner import TranscriptAligner
 from sonorant_systems.boundaries import moved_boundaries
 from sonorant_systems.examples import Examples, balanced_sample, labelled_spans
@@ -88,7 +88,7 @@ def train_rescorer(
     sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in samples]
     rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
     for _ in range(learner.resegment):
-        sets = [workspace.shelve(partial(_resegmented, rescorer), parts) for parts in sets]
+        sets = [workspace.map_to_disk(partial(_resegmented, rescorer), parts) for parts in sets]
         rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
     return rescorer
 

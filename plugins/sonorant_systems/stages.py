@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from sonorant.data.features import Batch
-from sonorant.experiment.shelf import Mapped
 from sonorant.interfaces.acoustics import (
     AcousticModel,
     AcousticTrainer,
@@ -16,6 +15,7 @@ from sonorant.interfaces.acoustics import (
     Training,
 )
 from sonorant.interfaces.features import FeatureTransform
+from sonorant.runtime.disk_list import Mapped
 from sonorant_systems.acoustics import Acoustics, Adaptation, transformed
 from sonorant_systems.aligner import TranscriptAligner
 
@@ -64,7 +64,9 @@ def project(
     training = previous.aligned(aligner, batches)
     wide = Mapped(partial(transformed, widening), batches)
     learnt = projection.fit(replace(training, batches=wide))
-    model = trainer.train(replace(training, batches=aligner.workspace.shelve(learnt.apply, wide)))
+    model = trainer.train(
+        replace(training, batches=aligner.workspace.map_to_disk(learnt.apply, wide))
+    )
     return Acoustics((*widening, learnt), model)
 
 
@@ -80,7 +82,7 @@ def adapt(
     model = previous.model
     for turn in range(1 + _ADAPTATION_ROUNDS):
         step = partial(adapter.adapt, model)
-        frames = aligner.workspace.shelve(
+        frames = aligner.workspace.map_to_disk(
             step, plain.batches, training.alignments, training.batches
         )
         training = replace(training, batches=frames)

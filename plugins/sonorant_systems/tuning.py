@@ -9,8 +9,8 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.evaluation.wer import errors_of_each
-from sonorant.experiment.workspace import Workspace
 from sonorant.lattices.paths import pruned
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.recogniser import HmmRecogniser
 
 Heard = dict[str, tuple[str, ...]]  # words by utterance id
@@ -23,7 +23,9 @@ def tuned_weights(
     workspace: Workspace, recogniser: HmmRecogniser, held_out: Sequence[Batch]
 ) -> tuple[Weights, Heard]:
     """Return better values for `recogniser.weights`, and what is heard with them."""
-    parts = workspace.shelve(partial(_searched, recogniser), some_batches(held_out, _MOST_FRAMES))
+    parts = workspace.map_to_disk(
+        partial(_searched, recogniser), some_batches(held_out, _MOST_FRAMES)
+    )
     weights, lists = recogniser.weights, dict[Utterance, NBest]()
     for _ in range(_ROUNDS if recogniser.rescoring_beam else 1):
         draw = partial(_lists, replace(recogniser, weights=weights))

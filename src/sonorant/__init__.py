@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from sonorant.api.suspects import suspects
     from sonorant.api.train import train
     from sonorant.api.validate import validate
-    from sonorant.experiment.inversion import EmaModel
-    from sonorant.experiment.model import Model
+    from sonorant.asr.model import Model
+    from sonorant.ema.model import EmaModel
     from sonorant.formats.settings import read_settings
 
 __all__ = [
@@ -62,8 +62,8 @@ __all__ = [
     "validate",
 ]
 _MODULES = {
-    "experiment.model": ["Model"],
-    "experiment.inversion": ["EmaModel"],
+    "asr.model": ["Model"],
+    "ema.model": ["EmaModel"],
     "formats.settings": ["read_settings"],
     "api.arrays": ["Recording", "extract"],
     "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData
 from sonorant.data.kaldi_ids import KaldiIds
 from sonorant.data.lattice import Weights
-from sonorant.experiment.model import Model
-from sonorant.experiment.training import TrainingData
-from sonorant.experiment.workspace import Workspace
-from sonorant.formats.kaldi_lang import Lang
+from sonorant.formats.kaldi.lang import Lang
 from sonorant.interfaces.acoustics import SpeakerAdapter
 from sonorant.options import apply_settings, option, part
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.hybrids import Hybrid
 from sonorant_systems.kaldi import exporting, importing
 from sonorant_systems.recogniser import HmmRecogniser, bundled

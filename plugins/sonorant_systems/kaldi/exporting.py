@@ -8,24 +8,25 @@ from typing import Any
 import numpy as np
 
 from sonorant import registry
+from sonorant.asr.front_end import FrontEnd
 from sonorant.data import Array
-from sonorant.data.hmm import CENTRE, LEAF, STEP, ContextTree
+from sonorant.data.hmm import CENTRE, HMM_STATE, LEAF, ContextTree
+from sonorant.data.kaldi_ids import HMM_STATE as FROM
 from sonorant.data.kaldi_ids import NEXT, PHONE, KaldiIds
-from sonorant.data.kaldi_ids import STEP as FROM
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import NOISE, PLACES, QUIET_NAMES, SILENCE
+from sonorant.data.phones import NOISE, QUIET_NAMES, SILENCE, WORD_POSITIONS
 from sonorant.data.words import UNKNOWN
 from sonorant.errors import SonorantError
-from sonorant.experiment import outputs
-from sonorant.experiment.extraction import FrontEnd
-from sonorant.formats import kaldi_lang, kaldi_model
 from sonorant.formats.files import write_lines
-from sonorant.formats.kaldi_model import Gaussians, State, Transitions
-from sonorant.formats.kaldi_options import mfcc_config_lines
-from sonorant.formats.kaldi_stream import as_text
-from sonorant.formats.kaldi_tree import write_tree
+from sonorant.formats.kaldi import lang as kaldi_lang
+from sonorant.formats.kaldi import model as kaldi_model
+from sonorant.formats.kaldi.model import Gaussians, State, Transitions
+from sonorant.formats.kaldi.options import mfcc_config_lines
+from sonorant.formats.kaldi.stream import as_text
+from sonorant.formats.kaldi.tree import write_tree
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.options import plugin_name
+from sonorant.runtime import outputs
 from sonorant_systems.recogniser import HmmRecogniser
 
 log = logging.getLogger("sonorant")
@@ -72,8 +73,8 @@ def _transitions(model: AcousticModel, phones: Array) -> Transitions:
     hmms, triples = {}, []
     for label in np.flatnonzero(phones).tolist():
         size, chances = (
-            model.topology.sizes[label // PLACES],
-            model.topology.transitions[label // PLACES],
+            model.topology.sizes[label // WORD_POSITIONS],
+            model.topology.transitions[label // WORD_POSITIONS],
         )
         rows = np.column_stack([chances[:size, :size], chances[:size, -1]])
         rows = np.maximum(rows / rows.sum(axis=1, keepdims=True), _LEAST * (rows > 0)).tolist()
@@ -81,7 +82,11 @@ def _transitions(model: AcousticModel, phones: Array) -> Transitions:
             State(n, {k: p for k, p in enumerate(r) if p}) for n, r in enumerate(rows)
         ]
         for step in range(size):
-            pdfs = _pdfs(model.tree, model.tree.roots[label // PLACES], {CENTRE: label, STEP: step})
+            pdfs = _pdfs(
+                model.tree,
+                model.tree.roots[label // WORD_POSITIONS],
+                {CENTRE: label, HMM_STATE: step},
+            )
             triples += [(phones[label], step, pdf) for pdf in sorted(set(pdfs))]
     table = (
         Transitions(hmms, np.array(triples), np.zeros(0)).table[1:, [PHONE, FROM, NEXT]].tolist()

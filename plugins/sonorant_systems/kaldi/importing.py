@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from sonorant import registry
+from sonorant.asr.front_end import FrontEnd
 from sonorant.data import Array
 from sonorant.data.hmm import Topology
-from sonorant.data.kaldi_ids import NEXT, PDF, PHONE, STEP, KaldiIds
+from sonorant.data.kaldi_ids import HMM_STATE, NEXT, PDF, PHONE, KaldiIds
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import PLACES
+from sonorant.data.phones import WORD_POSITIONS
 from sonorant.errors import SonorantError
-from sonorant.experiment.extraction import FrontEnd
-from sonorant.formats.kaldi_ark import read_entry
-from sonorant.formats.kaldi_lang import Lang
-from sonorant.formats.kaldi_model import Gaussians, Transitions, read_model
-from sonorant.formats.kaldi_options import read_mfcc_config, read_options
-from sonorant.formats.kaldi_tree import read_tree
+from sonorant.formats.kaldi.ark import read_entry
+from sonorant.formats.kaldi.lang import Lang
+from sonorant.formats.kaldi.model import Gaussians, Transitions, read_model
+from sonorant.formats.kaldi.options import read_mfcc_config, read_options
+from sonorant.formats.kaldi.tree import read_tree
 from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.options import configured
@@ -47,7 +47,7 @@ def acoustics(
             f"{lang.folder / 'phones.txt'} does not have the phones of {exp / 'final.mdl'}. "
             "Give a lang directory with the phones that the model was trained with."
         )
-    classes = [[s.pdf_class for s in transitions.hmms[n]] for n in lang.ids[::PLACES]]
+    classes = [[s.pdf_class for s in transitions.hmms[n]] for n in lang.ids[::WORD_POSITIONS]]
     tree, topology = read_tree(exp / "tree", lang.ids, classes), _topology(transitions, lang.ids)
 
     def gmm(own: Gaussians) -> AcousticModel:
@@ -71,15 +71,15 @@ def acoustics(
 
 def _topology(transitions: Transitions, ids: Array) -> Topology:
     """Searches use Kaldi's probabilities for each pdf. Other uses get their mean for each phone."""
-    sizes = np.array([len(transitions.hmms[n]) for n in ids[::PLACES]], np.int32)
+    sizes = np.array([len(transitions.hmms[n]) for n in ids[::WORD_POSITIONS]], np.int32)
     table, chances = transitions.table[1:], np.exp(transitions.log_probabilities[1:])
-    triples, numbers = np.unique(table[:, [PHONE, STEP, PDF]], axis=0, return_inverse=True)
+    triples, numbers = np.unique(table[:, [PHONE, HMM_STATE, PDF]], axis=0, return_inverse=True)
     rows = np.zeros((len(triples), sizes.max() + 1))
     rows[numbers, table[:, NEXT]] = chances
     labels, own = np.nonzero(ids[:, None] == triples[:, 0])
     cases, rows = np.column_stack([labels, triples[own, 1:]]), rows[own]
     sums = np.zeros((len(sizes), sizes.max(), sizes.max() + 1))
-    np.add.at(sums, (labels // PLACES, cases[:, 1]), rows)
+    np.add.at(sums, (labels // WORD_POSITIONS, cases[:, 1]), rows)
     stays = np.arange(rows.shape[1]) == cases[:, 1:2]
     leaving = np.maximum((rows * ~stays).sum(1, keepdims=True), 1e-30)
     scaled = np.where(stays, rows**_LOOP_SCALE, rows / leaving * leaving**_LOOP_SCALE)

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sonorant import registry
+from sonorant.asr.experiment import Experiment
 from sonorant.evaluation.plots import picture
 from sonorant.evaluation.results import Picture, Section, Table
-from sonorant.experiment.recognition import Experiment
-from sonorant.experiment.workspace import Workspace
+from sonorant.runtime.workspace import Workspace
 from sonorant_systems.audit import Aligned, CleanUp
 
 _SHARES = (0.0, 0.01, 0.05, 0.1)

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
 from sonorant.data.phones import PAUSE
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
-from sonorant.experiment.recognition import Experiment
 from sonorant_systems.talk import METHOD, SOURCE
 
 _DIGITS = ("zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from sonorant.asr.experiment import Experiment
+from sonorant.asr.front_end import extract_batches
+from sonorant.asr.recordings import Recordings
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.evaluation.results import Section, Table
 from sonorant.evaluation.wer import errors_of_each
-from sonorant.experiment.extraction import extract_batches
-from sonorant.experiment.recognition import Experiment
-from sonorant.experiment.recordings import Recordings
 from sonorant.lattices.oracle import oracle_errors
 from sonorant.lattices.paths import pruned
 from sonorant_systems.recogniser import HmmRecogniser, bundled
@@ -28,7 +28,7 @@ class LatticeOracles:
         models = experiment.models(experiment.system("tri"))
         for model, split in zip(models, experiment.splits, strict=True):
             batches = extract_batches(
-                workspace, model.front_end, Recordings.probe(split.test, {}), {}
+                workspace, model.front_end, Recordings.open(split.test, {}), {}
             )
             totals += workspace.total(partial(_counts, bundled(model.recogniser)), batches)
         names = [*(f"{n}-best list" for n in _SIZES), *(f"lattice, beam {b:g}" for b in _BEAMS)]

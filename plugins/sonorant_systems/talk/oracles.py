@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 
+from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest
@@ -9,7 +10,6 @@ from sonorant.data.ngram import NGramModel
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
-from sonorant.experiment.recognition import Experiment
 from sonorant.interfaces.systems import System
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr import exports
+from sonorant.asr.language import for_alignment
+from sonorant.asr.model import Model
+from sonorant.asr.textgrids import textgrid_names, with_textgrids
+from sonorant.asr.training import check_vocabulary, with_words
 from sonorant.data.corpus import Faults
 from sonorant.data.transcript import Transcript
-from sonorant.experiment import exports, outputs
-from sonorant.experiment.language import for_alignment
-from sonorant.experiment.model import Model
-from sonorant.experiment.textgrids import textgrid_names, with_textgrids
-from sonorant.experiment.training import check_vocabulary, with_words
-from sonorant.experiment.workspace import Workspace
-from sonorant.formats.ctm import timed_words, write_ctm
 from sonorant.formats.folder import Reading, read_data
+from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.options import Settings
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 DOUBTFUL = 1.0  # a transcript's doubt is scaled so that above this it is probably wrong
 _COLUMNS = ("utterance", "doubt", "recording", "worst second", "transcript")

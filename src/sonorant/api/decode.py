@@ -6,23 +6,24 @@ from pathlib import Path
 
 from sonorant.api import StrPath, optional_path, paths
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr import exports, textgrids
+from sonorant.asr.language import chosen_language
+from sonorant.asr.model import LONG_SECONDS, Model
+from sonorant.asr.textgrids import Result
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
-from sonorant.experiment import exports, outputs, textgrids
-from sonorant.experiment.language import chosen_language
-from sonorant.experiment.model import LONG_SECONDS, Model
-from sonorant.experiment.textgrids import Result
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats.arpa import read_arpa
-from sonorant.formats.ctm import timed_words, write_ctm
 from sonorant.formats.files import write_lines
 from sonorant.formats.folder import Reading, files_under, read_data
-from sonorant.formats.htk_lattice import read_slf
-from sonorant.formats.kaldi_lang import read_symbols
-from sonorant.formats.kaldi_lattice import read_lattices
+from sonorant.formats.htk.lattice import read_slf
+from sonorant.formats.kaldi.lang import read_symbols
+from sonorant.formats.kaldi.lattice import read_lattices
+from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.formats.table import write_transcripts
 from sonorant.options import Settings
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 MOST_HYPOTHESES = 10_000
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.api import StrPath
+from sonorant.asr.recordings import noting
 from sonorant.data.corpus import Faults, Utterance
-from sonorant.experiment import outputs
-from sonorant.experiment.inversion import EmaModel
-from sonorant.experiment.recordings import noting
-from sonorant.experiment.workspace import Workspace
+from sonorant.ema.model import EmaModel
 from sonorant.formats import audio
+from sonorant.formats.ema.folder import read_sound
+from sonorant.formats.ema.track_table import write_track_table
 from sonorant.formats.folder import Reading, files_under, read_data
-from sonorant.formats.takes import read_sound
-from sonorant.formats.track_table import write_track_table
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.asr.recordings import require_most
 from sonorant.data.corpus import Faults
+from sonorant.ema.model import EmaModel
+from sonorant.ema.preparation import in_pieces, prepared
 from sonorant.evaluation.results import Table
 from sonorant.evaluation.track_errors import TrackErrors
-from sonorant.experiment import outputs
-from sonorant.experiment.inversion import EmaModel
-from sonorant.experiment.recordings import require_most
-from sonorant.experiment.takes import in_pieces, prepared
-from sonorant.experiment.workspace import Workspace
-from sonorant.formats.takes import TakeReader, mocha_speakers
+from sonorant.formats.ema.folder import EmaReader, mocha_speakers
 from sonorant.options import Settings, apply_settings, refuse_unknown
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def ema_train(
 
     A tenth of the data is held out to measure the errors, and then the model learns that too.
     """
-    plugins = registry.create("inversion", method), TakeReader()
+    plugins = registry.create("inversion", method), EmaReader()
     learner, reader = (apply_settings(plugin, settings or {}) for plugin in plugins)
     refuse_unknown(settings or {}, [learner, reader])
     faults = Faults()

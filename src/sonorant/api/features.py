@@ -9,25 +9,25 @@ import numpy as np
 from sonorant import registry
 from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr.fitting import learns
+from sonorant.asr.front_end import require_frames
+from sonorant.asr.recordings import noting
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
 from sonorant.errors import SonorantError, suggestion
-from sonorant.experiment import outputs
-from sonorant.experiment.extraction import require_frames
-from sonorant.experiment.lessons import learns
-from sonorant.experiment.recordings import noting
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.formats.files import write_lines
 from sonorant.formats.folder import Reading, read_data
-from sonorant.formats.htk_config import HtkFiles, read_htk_config
-from sonorant.formats.htk_features import ParameterKind, write_htk
-from sonorant.formats.kaldi_ark import write_matrices
-from sonorant.formats.kaldi_data import data_tables, in_kaldi_order
+from sonorant.formats.htk.config import HtkFiles, read_htk_config
+from sonorant.formats.htk.features import ParameterKind, write_htk
+from sonorant.formats.kaldi.ark import write_matrices
+from sonorant.formats.kaldi.data import data_tables, in_kaldi_order
 from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.options import Settings, apply_settings, describe, part, refuse_unknown
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 _TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
 _GROUP = 16  # most utterances in one task

@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from sonorant.api import StrPath, optional_path
+from sonorant.asr.exports import kaldi_ids
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData, report_training
 from sonorant.data import Array
 from sonorant.data.corpus import Faults
 from sonorant.data.kaldi_ids import IdKind, KaldiAlignment
 from sonorant.errors import SonorantError
-from sonorant.experiment import outputs
-from sonorant.experiment.exports import kaldi_ids
-from sonorant.experiment.model import Model
-from sonorant.experiment.training import TrainingData, report_training
-from sonorant.experiment.workspace import Workspace
-from sonorant.formats import kaldi_ark
 from sonorant.formats.folder import Reading, read_data
+from sonorant.formats.kaldi import ark as kaldi_ark
 from sonorant.options import Settings, chosen
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 def import_kaldi(

@@ -10,12 +10,12 @@ from sonorant.api import StrPath, paths
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
-from sonorant.experiment import outputs
 from sonorant.formats.arpa import read_arpa, write_arpa
 from sonorant.formats.folder import read_sentences
 from sonorant.formats.language import read_any_lexicon
 from sonorant.interfaces.search import LanguageModelTrainer, Pruner
 from sonorant.options import Settings, apply_settings, part, refuse_unknown
+from sonorant.runtime import outputs
 
 
 @dataclass(frozen=True)

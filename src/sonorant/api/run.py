@@ -8,9 +8,9 @@ from sonorant.api import StrPath
 from sonorant.errors import SonorantError
 from sonorant.evaluation.report import write_report
 from sonorant.evaluation.results import Results
-from sonorant.experiment import outputs
-from sonorant.experiment.workspace import Workspace
 from sonorant.options import Settings, apply_settings
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 def run(

@@ -12,10 +12,10 @@ from sonorant.evaluation.nist import Rules
 from sonorant.evaluation.significance import Comparison, compared
 from sonorant.evaluation.timed import segment_errors, side_errors
 from sonorant.evaluation.wer import Errors, count_errors
-from sonorant.formats.ctm import read_ctm
 from sonorant.formats.folder import read_data
-from sonorant.formats.glm import read_glm
-from sonorant.formats.stm import read_stm
+from sonorant.formats.nist.ctm import read_ctm
+from sonorant.formats.nist.glm import read_glm
+from sonorant.formats.nist.stm import read_stm
 from sonorant.formats.table import is_trn, read_table, read_transcripts
 
 log = logging.getLogger("sonorant")

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr.front_end import extract_batches
+from sonorant.asr.model import Model
+from sonorant.asr.training import transcribed
 from sonorant.data.corpus import Faults
-from sonorant.experiment import outputs
-from sonorant.experiment.extraction import extract_batches
-from sonorant.experiment.model import Model
-from sonorant.experiment.training import transcribed
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.interfaces.systems import Suspect
 from sonorant.options import Settings, chosen
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

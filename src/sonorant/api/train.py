@@ -7,15 +7,15 @@ from pathlib import Path
 
 from sonorant.api import StrPath, optional_path, paths
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr.front_end import is_given
+from sonorant.asr.inputs import Inputs
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData, report_training
 from sonorant.data.corpus import Faults
-from sonorant.experiment import outputs
-from sonorant.experiment.extraction import is_given
-from sonorant.experiment.inputs import Inputs
-from sonorant.experiment.model import Model
-from sonorant.experiment.training import TrainingData, report_training
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats.folder import Reading, read_data
 from sonorant.options import Settings, configured
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
 
 
 @takes_arrays
@@ -54,7 +54,7 @@ def train(
     outputs.claim(folder, ["training-cache", "model.json"])
     with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
         model = Model.train(plugin, replace(prepared, text=given.text), workspace)
-    model = replace(model, speller=given.speller, held_out=report_training(prepared))
+    model = replace(model, g2p=given.g2p, held_out=report_training(prepared))
     model.save(folder)
     shutil.rmtree(folder / "training-cache")
     return model

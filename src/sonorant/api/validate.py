@@ -10,18 +10,18 @@ import numpy as np
 
 from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.asr.inputs import Inputs
+from sonorant.asr.recordings import Recordings, noting, require_most
+from sonorant.asr.training import TOO_SHORT, common_rate, unknown_words, with_words
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
-from sonorant.experiment.inputs import Inputs
-from sonorant.experiment.recordings import Recordings, noting, require_most
-from sonorant.experiment.training import TOO_SHORT, common_rate, unknown_words, with_words
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats import audio
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
+from sonorant.runtime.workspace import Workspace
 
 _PHONE_SECONDS = 0.03  # the least that the default HMMs allow
 _GROUP = 16  # utterances in one task
@@ -90,7 +90,7 @@ def _readable(found: Validation, files: list[Path | None]) -> list[Path | None]:
 
 
 def _check_audio(found: Validation, utterances: list[Utterance], jobs: int | None) -> Recordings:
-    recordings = Recordings.probe(utterances, found.faults)
+    recordings = Recordings.open(utterances, found.faults)
     sounds = [u for u in recordings.utterances if u.kind != "matrix"]
     with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):
         groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
@@ -126,7 +126,7 @@ def _remarks(group: list[Utterance], faults: Faults) -> list[tuple[str, str]]:
 
 def _check_text(found: Validation, utterances: list[Utterance], given: Inputs) -> None:
     lexicon, removed = given.lexicon, Counter[str]()
-    source = "spelled out" if given.speller else "in the lexicon"
+    source = "spelled out" if given.g2p else "in the lexicon"
     phones = lexicon.phones[2:]
     found.facts.append(
         f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"

@@ -24,13 +24,13 @@ class Alignment:
     """The path of one utterance: int32 (N, 3) phone `segments`, and the HMM step of each frame."""
 
     segments: Array
-    steps: Array
+    hmm_states: Array
 
     def states(self, tree: ContextTree) -> Array:
         """Return the tied state of each frame."""
         labels = np.concatenate([[PAUSE], self.segments[:, LABEL], [PAUSE]])
         contexts = np.column_stack([labels[:-2], labels[1:-1], labels[2:]])
-        return _states(tree, contexts, self.segments, self.steps)
+        return _states(tree, contexts, self.segments, self.hmm_states)
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ class BatchAlignment:
     """The paths of a batch, in the batch's frame numbers. An utterance that failed has none.
 
     `contexts` (N, 3) are the left, centre and right labels of `segments` (N, 3), and utterance n
-    has those from `first_segment[n]`. `rows` lists the aligned frames, and `steps` their HMM steps.
+    has those from `first_segment[n]`. `rows` lists the aligned frames, and `hmm_states` their HMM states.
     """
 
     segments: Array
     contexts: Array
     first_segment: Array
     rows: Array
-    steps: Array
+    hmm_states: Array
 
     @classmethod
     def join(cls, alignments: Sequence[Alignment | None], offsets: Array) -> "BatchAlignment":
@@ -59,7 +59,7 @@ class BatchAlignment:
         left, right = np.roll(labels, 1), np.roll(labels, -1)
         left[first[:-1][counts > 0]] = right[first[1:][counts > 0] - 1] = PAUSE
         rows = np.flatnonzero(np.repeat(counts > 0, np.diff(offsets))).astype(np.int32)
-        steps = np.concatenate([np.zeros(0, np.int8), *(a.steps for a in found)])
+        steps = np.concatenate([np.zeros(0, np.int8), *(a.hmm_states for a in found)])
         return cls(segments, np.column_stack([left, labels, right]), first, rows, steps)
 
     @property
@@ -74,7 +74,7 @@ class BatchAlignment:
 
     def states(self, tree: ContextTree) -> Array:
         """Return the tied state of each aligned frame, under any tree."""
-        return _states(tree, self.contexts, self.segments, self.steps)
+        return _states(tree, self.contexts, self.segments, self.hmm_states)
 
 
 def _states(tree: ContextTree, contexts: Array, segments: Array, steps: Array) -> Array:

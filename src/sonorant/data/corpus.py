@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from sonorant.data.graph import Grammar
+from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
-from sonorant.data.speller import Speller
 
 if TYPE_CHECKING:
     from sonorant.evaluation.timed import Scoring
@@ -63,7 +63,7 @@ class Corpus:
     dev: Sequence[Utterance] = ()
     synthetic: bool = False
     scoring: "Scoring | None" = None
-    speller: Speller | None = None
+    g2p: GraphemeG2p | None = None
     faults: Faults = field(default_factory=dict)
 
     @property

@@ -61,16 +61,16 @@ class SearchGraph:
     """A graph whose labels number H phone HMMs.
 
     HMM h has the phone label `phones[h]`, and at each step the tied state
-    `states[columns[h, step]]`, so a search needs scores for `states` only. `depths[n]` is the
+    `pdfs[columns[h, step]]`, so a search needs scores for `pdfs` only. `depths[n]` is the
     length of the longest chain of timeless arcs into node n. With `by_cost`, each node's timed arcs
-    come cheapest first. `moves`, if given, has each HMM's own transitions, which count with the
+    come cheapest first. `transitions`, if given, has each HMM's own transitions, which count with the
     language scores, as Kaldi's do.
     """
 
     graph: Graph
     phones: Array
     columns: Array
-    states: Array
+    pdfs: Array
     depths: Array
     by_cost: bool = False
-    moves: Topology | None = None
+    transitions: Topology | None = None

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.phones import NOISE, PLACES
+from sonorant.data.phones import NOISE, WORD_POSITIONS
 from sonorant.numerics import brief_kernel, grouped
 
-LEFT, CENTRE, RIGHT, STEP = range(4)  # what a tree can ask about
+LEFT, CENTRE, RIGHT, HMM_STATE = range(4)  # what a tree can ask about
 LEAF = -1
 
 
@@ -22,13 +22,13 @@ class Topology:
     is entered at step 0. Any arc is allowed, including backward ones.
 
     Kaldi's transitions depend on more than the phone. Each of the (K, 3) `cases` is a label, a step
-    and a tied state, and `case_moves` (K, S + 1) has the row that a search uses for it.
+    and a tied state, and `case_transitions` (K, S + 1) has the row that a search uses for it.
     """
 
     sizes: Array
     transitions: Array
     cases: Array | None = None
-    case_moves: Array | None = None
+    case_transitions: Array | None = None
 
     @classmethod
     def left_to_right(cls, phones: int, steps: int = 3) -> "Topology":
@@ -42,14 +42,19 @@ class Topology:
 
     def of_hmms(self, labels: Array, states: Array) -> "Topology | None":
         """Return an entry for each HMM of (H,) labels and (H, S) states, if `cases` make one."""
-        if self.case_moves is None:
+        if self.case_transitions is None:
             return None
-        moves = self.transitions[labels // PLACES]
+        moves = self.transitions[labels // WORD_POSITIONS]
         labels, states = (np.ascontiguousarray(array, np.int32) for array in (labels, states))
         _look_up(
-            labels, states, np.asarray(self.cases), *self._cases_by_state, self.case_moves, moves
+            labels,
+            states,
+            np.asarray(self.cases),
+            *self._cases_by_state,
+            self.case_transitions,
+            moves,
         )
-        return Topology(self.sizes[labels // PLACES], moves)
+        return Topology(self.sizes[labels // WORD_POSITIONS], moves)
 
     @cached_property
     def _cases_by_state(self) -> tuple[Array, Array]:
@@ -81,7 +86,7 @@ class ContextTree:
     """Decision trees that map a step of a phone in context to a tied state.
 
     Phone p starts at node `roots[p]`. A row of `nodes` is (key, question, no, yes): it asks whether
-    `questions[question, value]` is true of the LEFT, CENTRE or RIGHT label or the STEP. A row whose
+    `questions[question, value]` is true of the LEFT, CENTRE or RIGHT label or the HMM_STATE. A row whose
     key is LEAF holds the tied state in place of the question.
     """
 
@@ -97,9 +102,12 @@ class ContextTree:
         for first, size in zip(offsets_of(topology.sizes), topology.sizes, strict=False):
             roots.append(len(nodes))
             for step in range(size - 1):
-                nodes += [(STEP, step, len(nodes) + 2, len(nodes) + 1), (LEAF, first + step, 0, 0)]
+                nodes += [
+                    (HMM_STATE, step, len(nodes) + 2, len(nodes) + 1),
+                    (LEAF, first + step, 0, 0),
+                ]
             nodes.append((LEAF, first + size - 1, 0, 0))
-        questions = np.eye(topology.sizes.max(), PLACES * len(roots), dtype=bool)
+        questions = np.eye(topology.sizes.max(), WORD_POSITIONS * len(roots), dtype=bool)
         return cls(np.array(roots, np.int32), np.array(nodes, np.int32), questions)
 
     @cached_property
@@ -160,9 +168,9 @@ def _look_up(
 def _descend(roots: Array, nodes: Array, questions: Array, contexts: Array, states: Array) -> None:
     for n in range(len(contexts)):
         for step in range(states.shape[1]):
-            node = roots[contexts[n, CENTRE] // PLACES]
+            node = roots[contexts[n, CENTRE] // WORD_POSITIONS]
             while nodes[node, 0] != LEAF:
                 key = nodes[node, 0]
-                value = step if key == STEP else contexts[n, key]
+                value = step if key == HMM_STATE else contexts[n, key]
                 node = nodes[node, 3] if questions[nodes[node, 1], value] else nodes[node, 2]
             states[n, step] = nodes[node, 1]

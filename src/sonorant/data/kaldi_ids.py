@@ -12,7 +12,7 @@ from sonorant.data.ngram import GramIndex
 from sonorant.errors import SonorantError
 
 EXIT = -1  # as the step that a transition leads to
-PHONE, STEP, PDF, NEXT = range(4)  # the columns of a table of transitions
+PHONE, HMM_STATE, PDF, NEXT = range(4)  # the columns of a table of transitions
 IdKind = Literal["transition", "pdf", "phone"]
 
 
@@ -28,7 +28,7 @@ class KaldiAlignment:
 class KaldiIds:
     """`phones` has the id of each label, and `words` the word of each id.
 
-    Row n of `transitions` has the PHONE, STEP, PDF and NEXT step of transition id n.
+    Row n of `transitions` has the PHONE, HMM_STATE, PDF and NEXT step of transition id n.
     """
 
     phones: Array

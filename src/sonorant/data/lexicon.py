@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.phones import NOISE, PLACES, QUIET_NAMES, word_labels
+from sonorant.data.phones import NOISE, QUIET_NAMES, WORD_POSITIONS, word_labels
 from sonorant.data.words import UNKNOWN, Vocabulary, composed, folded
 from sonorant.errors import SonorantError, listing
 
@@ -73,7 +73,7 @@ class Lexicon:
     def entries(self) -> Iterator[Pronunciation]:
         for number, word in enumerate(self.words[1:], 1):
             for variant in self.variants(number):
-                sounds = tuple(self.phones[x // PLACES] for x in self.labels_of(variant))
+                sounds = tuple(self.phones[x // WORD_POSITIONS] for x in self.labels_of(variant))
                 yield Pronunciation(word, sounds, float(self.probabilities[variant]))
 
     @cached_property

@@ -1,6 +1,6 @@
 """Phone labels, which join a phone with its place in a word.
 
-The label is `phone * PLACES + place`. The places let a context tree model word edges, and let
+The label is `phone * WORD_POSITIONS + place`. The places let a context tree model word edges, and let
 word times be read off any path. Label 0 is the optional silence between words.
 """
 
@@ -9,26 +9,26 @@ from collections.abc import Sequence
 from sonorant.data import Array
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
-PLACES = 5
+WORD_POSITIONS = 5
 
 SILENCE, NOISE = 0, 1  # the first two phones of every lexicon
 QUIET_NAMES = ("SIL", "SPN")
-PAUSE = SILENCE * PLACES + OUTSIDE
+PAUSE = SILENCE * WORD_POSITIONS + OUTSIDE
 
 
 def word_labels(phones: Sequence[int]) -> list[int]:
     """Return the labels of one pronunciation."""
     places = [SINGLE] if len(phones) == 1 else [BEGIN, *[INSIDE] * (len(phones) - 2), END]
-    return [phone * PLACES + place for phone, place in zip(phones, places, strict=True)]
+    return [phone * WORD_POSITIONS + place for phone, place in zip(phones, places, strict=True)]
 
 
 def is_speech(labels: Array) -> Array:
-    return labels // PLACES > NOISE
+    return labels // WORD_POSITIONS > NOISE
 
 
 def starts_word(labels: Array) -> Array:
-    return (labels % PLACES == BEGIN) | (labels % PLACES == SINGLE)
+    return (labels % WORD_POSITIONS == BEGIN) | (labels % WORD_POSITIONS == SINGLE)
 
 
 def ends_word(labels: Array) -> Array:
-    return labels % PLACES >= END
+    return labels % WORD_POSITIONS >= END

@@ -74,7 +74,7 @@ class Phone(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Take:
+class EmaRecording:
     """Audio on the 16-bit scale at `rate` Hz, with its track and any phone labels.
 
     All share time zero. `position` is its place in the session, and `speech` the seconds between
@@ -104,13 +104,13 @@ class Take:
 class Session(NamedTuple):
     """One speaker's takes, divided."""
 
-    train: list[Take]
-    dev: list[Take]
-    test: list[Take]
+    train: list[EmaRecording]
+    dev: list[EmaRecording]
+    test: list[EmaRecording]
 
 
 @dataclass(frozen=True)
-class TakeCorpus:
+class EmaCorpus:
     """An inversion task: each speaker's session, and the reason for each take that is left out."""
 
     label: str

@@ -8,7 +8,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import END, word_spans
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.data.tiers import Interval
 
 
@@ -81,7 +81,11 @@ class Transcript:
         """Return the phones likewise, named by the lexicon's `phones`."""
         times = (start + self.phone_segments[:, 1:] * self.shift).round(4).tolist()
         pairs = zip(times, self.phone_segments[:, 0].tolist(), strict=True)
-        return [Interval(a, b, phones[n // PLACES]) for (a, b), n in pairs if pauses or n != PAUSE]
+        return [
+            Interval(a, b, phones[n // WORD_POSITIONS])
+            for (a, b), n in pairs
+            if pauses or n != PAUSE
+        ]
 
     @property
     def confidences(self) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from sonorant.errors import SonorantError
 from sonorant.evaluation import edits
 from sonorant.evaluation.wer import Errors, scored_words
-from sonorant.formats.glm import GlobalMap
+from sonorant.formats.nist.glm import GlobalMap
 
 _TAGS = re.compile(r"(?<!\\);.*")
 _INNER_HYPHEN = re.compile(r"(?<=[^( ])-(?=[^) ])")

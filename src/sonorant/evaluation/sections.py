@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sonorant.data.alignment import LABEL
-from sonorant.data.phones import PAUSE, PLACES
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import plots, wer
 from sonorant.evaluation.outcome import Outcome
@@ -75,7 +75,7 @@ def phone_confusions(
     counts = np.zeros((gap + 1, gap + 1), int)
     for key in references.keys() & outcome.transcripts.keys():
         labels = (t.phone_segments[:, LABEL] for t in (references[key], outcome.transcripts[key]))
-        said, heard = ((row[row != PAUSE] // PLACES).tolist() for row in labels)
+        said, heard = ((row[row != PAUSE] // WORD_POSITIONS).tolist() for row in labels)
         for pair in wer.align(said, heard):
             counts[tuple(gap if phone is None else phone for phone in pair)] += 1
     used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1))

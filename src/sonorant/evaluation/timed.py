@@ -13,8 +13,8 @@ from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.nist import Rules
 from sonorant.evaluation.wer import Errors, count_errors
-from sonorant.formats.ctm import TimedWord, timed_words
-from sonorant.formats.stm import Segment, side_of
+from sonorant.formats.nist.ctm import TimedWord, timed_words
+from sonorant.formats.nist.stm import Segment, side_of
 
 Side = tuple[str, str]
 Words = list[TimedWord]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import Take, Track
+from sonorant.data.track import EmaRecording, Track
 from sonorant.interfaces.inversion import TrainedSmoother
 
 
@@ -20,7 +20,7 @@ class TrackErrors:
     r: Array
 
     @classmethod
-    def of(cls, takes: Sequence[Take], predicted: Sequence[Track]) -> "TrackErrors":
+    def of(cls, takes: Sequence[EmaRecording], predicted: Sequence[Track]) -> "TrackErrors":
         """Compare all measured frames between the silences at the takes' ends."""
         times = (take.track.times[take.in_speech(take.track.times)] for take in takes)
         found = np.vstack([t.at(at, None) for t, at in zip(predicted, times, strict=True)])
@@ -32,7 +32,9 @@ class TrackErrors:
         return cls(rmse.filled(np.nan), (product / spread).filled(np.nan))
 
     @classmethod
-    def of_the_mean(cls, takes: Sequence[Take], training: Sequence[Take]) -> "TrackErrors":
+    def of_the_mean(
+        cls, takes: Sequence[EmaRecording], training: Sequence[EmaRecording]
+    ) -> "TrackErrors":
         values = np.ma.masked_invalid(np.vstack([take.spoken_values for take in training]))
         guess = Track(values.mean(axis=0).filled(np.nan)[None], training[0].track.channels, 1)
         return cls.of(takes, [guess] * len(takes))
@@ -51,9 +53,9 @@ class Trial:
     `steady` is those takes without the coils' noise and their slow trend.
     """
 
-    train: Sequence[Take]
-    test: Sequence[Take]
-    steady: Sequence[Take]
+    train: Sequence[EmaRecording]
+    test: Sequence[EmaRecording]
+    steady: Sequence[EmaRecording]
     rough: Sequence[Track]
     smooth: Sequence[Track]
     smoother: TrainedSmoother

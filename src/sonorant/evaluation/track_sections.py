@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from matplotlib.figure import Figure
 
-from sonorant.data.track import Take, Track
+from sonorant.data.track import EmaRecording, Track
 from sonorant.evaluation.plots import picture
 from sonorant.evaluation.results import Picture, Player, Section, Table
 from sonorant.evaluation.track_errors import TrackErrors, Trial
@@ -62,7 +62,7 @@ def illustrations(name: str, trial: Trial) -> list[Section]:
     ]
 
 
-def _trajectories(take: Take, guess: Track, axis: str) -> Picture:
+def _trajectories(take: EmaRecording, guess: Track, axis: str) -> Picture:
     channels = [n for n, name in enumerate(guess.channels) if name.endswith(f"_{axis}")]
     figure = Figure((9, 0.8 + 0.95 * len(channels)), layout="constrained")
     rows = figure.subplots(len(channels), sharex=True, squeeze=False)[:, 0]
@@ -79,7 +79,7 @@ def _trajectories(take: Take, guess: Track, axis: str) -> Picture:
     return picture(figure, f"The {axis} trajectories")
 
 
-def _player(take: Take, guess: Track) -> Player:
+def _player(take: EmaRecording, guess: Track) -> Player:
     coils = [name[:-2] for name in guess.channels if name[:-1] + "y" in guess.channels]
     coils, times = list(dict.fromkeys(coils)), np.arange(0, take.seconds, 1 / _FRAME_RATE)
     channels = [f"{coil}_{axis}" for coil in coils for axis in "xy"]

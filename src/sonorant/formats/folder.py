@@ -9,10 +9,12 @@ from pathlib import Path
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.words import as_id
 from sonorant.errors import SonorantError, listing
-from sonorant.formats import annotations, audio, htk_features, htk_labels
+from sonorant.formats import annotations, audio
 from sonorant.formats.files import read_lines
-from sonorant.formats.kaldi_ark import entry_places
-from sonorant.formats.kaldi_data import is_data_directory, read_data_directory
+from sonorant.formats.htk import features as htk_features
+from sonorant.formats.htk import labels as htk_labels
+from sonorant.formats.kaldi.ark import entry_places
+from sonorant.formats.kaldi.data import is_data_directory, read_data_directory
 from sonorant.formats.table import read_table
 from sonorant.formats.tier_choice import tier_utterances
 

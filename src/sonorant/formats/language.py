@@ -10,7 +10,7 @@ from sonorant.data.phones import QUIET_NAMES, SILENCE
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa
 from sonorant.formats.files import read_lines
-from sonorant.formats.kaldi_lang import Lang
+from sonorant.formats.kaldi.lang import Lang
 from sonorant.formats.lexicon import read_lexicon
 
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from sonorant.data.speller import Speller
+from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.words import composed
 from sonorant.errors import SonorantError
 from sonorant.formats.lexicon import typed_rows
 
 
-def read_letters(path: Path) -> Speller:
+def read_letters(path: Path) -> GraphemeG2p:
     """Read `letters phone...` lines. Letters without phones are silent."""
     table: dict[str, tuple[str, ...]] = {}
     for number, fields in typed_rows(path):
@@ -20,4 +20,4 @@ def read_letters(path: Path) -> Speller:
             )
     if not any(table.values()):
         raise SonorantError(f"{path} has no sounds. Give `letters phone phone ...` on each line.")
-    return Speller(table)
+    return GraphemeG2p(table)

@@ -6,7 +6,8 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.errors import SonorantError
-from sonorant.formats import htk_features, kaldi_ark
+from sonorant.formats.htk import features as htk_features
+from sonorant.formats.kaldi import ark as kaldi_ark
 
 
 def read_matrix(place: str) -> Array:

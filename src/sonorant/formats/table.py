@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sonorant.data.words import composed
 from sonorant.errors import SonorantError
-from sonorant.formats import htk_labels
 from sonorant.formats.files import read_lines, write_lines
+from sonorant.formats.htk import labels as htk_labels
 
 _TRN = re.compile(r"(.*)\(([^\s()]+)\)")
 

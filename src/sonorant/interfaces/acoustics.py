@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from sonorant.data.alignment import BatchAlignment
     from sonorant.data.features import Batch
     from sonorant.data.hmm import ContextTree, Topology
-    from sonorant.experiment.workspace import Workspace
     from sonorant.interfaces.features import FeatureTransform
+    from sonorant.runtime.workspace import Workspace
 
 
 class AcousticModel(Protocol):

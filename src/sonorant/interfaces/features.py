@@ -9,7 +9,7 @@ from sonorant.data import Array
 from sonorant.data.features import Batch, Features
 
 if TYPE_CHECKING:
-    from sonorant.experiment.workspace import Workspace
+    from sonorant.runtime.workspace import Workspace
 
 
 class FeatureExtractor(Protocol):
@@ -19,7 +19,7 @@ class FeatureExtractor(Protocol):
         """Analyse float32 (N,) samples on the 16-bit scale. Too few samples give no frames."""
 
 
-class Lesson(NamedTuple):
+class LabelledExample(NamedTuple):
     """Samples at `rate` Hz, and the `targets` at N `times` in seconds.
 
     Targets are integer (N, 2) phones and HMM states, or else (N, C) tracks that are NaN in gaps.
@@ -35,7 +35,7 @@ class Lesson(NamedTuple):
 class LearningExtractor(FeatureExtractor, Protocol):
     """Also of kind `features`. Training uses, and saves, what `fitted` returns in its place."""
 
-    def fitted(self, lessons: Sequence[Lesson], workspace: Workspace) -> FeatureExtractor:
+    def fitted(self, lessons: Sequence[LabelledExample], workspace: Workspace) -> FeatureExtractor:
         """`lessons` are training speech in random order. Those `held_out` suit making choices."""
 
 

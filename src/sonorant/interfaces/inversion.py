@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import Take, Track
-from sonorant.experiment.workspace import Workspace
+from sonorant.data.track import EmaRecording, Track
+from sonorant.runtime.workspace import Workspace
 
 
 class Examples(NamedTuple):
@@ -85,8 +85,12 @@ class Inverter(Protocol):
 class InversionMethod(Protocol):
     """Kind `inversion`."""
 
-    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+    def train(
+        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         """Learn from `takes`. `dev` may guide choices."""
 
-    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+    def refit(
+        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         """Learn from `takes` afresh, keeping the choices that `inverter` was trained with."""

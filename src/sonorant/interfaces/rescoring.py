@@ -5,8 +5,8 @@ from typing import Protocol
 
 from sonorant.data import Array
 from sonorant.data.lattice import NBest, Weights
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.runtime.workspace import Workspace
 
 
 class SegmentFeatures(Protocol):

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
+    from sonorant.asr.experiment import Experiment
+    from sonorant.asr.model import Model
+    from sonorant.asr.training import TrainingData
     from sonorant.data.corpus import Faults
     from sonorant.data.features import Batch
     from sonorant.data.graph import Grammar
@@ -15,13 +18,10 @@ if TYPE_CHECKING:
     from sonorant.data.ngram import NGramModel
     from sonorant.data.transcript import Transcript
     from sonorant.evaluation.results import Results, Section
-    from sonorant.experiment.model import Model
-    from sonorant.experiment.recognition import Experiment
-    from sonorant.experiment.training import TrainingData
-    from sonorant.experiment.workspace import Workspace
     from sonorant.interfaces.features import FeatureExtractor
     from sonorant.interfaces.search import Language
     from sonorant.options import Settings
+    from sonorant.runtime.workspace import Workspace
 
 
 class CorpusReader(Protocol):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sonorant.data.lattice import Lattice, Weights
-from sonorant.data.phones import END, PAUSE, PLACES
+from sonorant.data.phones import END, PAUSE, WORD_POSITIONS
 from sonorant.data.word_lattice import WordLattice, WordLink
 
 # Since the last word edge: that edge's node, the words named, and the frames at which words ended.
@@ -31,7 +31,7 @@ def word_lattice(
             if label == PAUSE and not ends:
                 names, ends = ("", *names), (times[target],)
             names += (words[word],) * (word >= 0)
-            ends += (times[target],) * (label >= 0 and label % PLACES >= END)
+            ends += (times[target],) * (label >= 0 and label % WORD_POSITIONS >= END)
             while names and ends:
                 key = target, ends[0], names[1:], ends[1:]
                 step = edge, edges.setdefault(key, len(edges)), names[0]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sonorant.data.corpus import Faults
 from sonorant.data.features import Batch
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.systems import Recogniser, Suspect
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData
 from sonorant.data.kaldi_ids import KaldiIds
-from sonorant.experiment.model import Model
-from sonorant.experiment.outputs import claim
-from sonorant.experiment.training import TrainingData
-from sonorant.experiment.workspace import Workspace
 from sonorant.formats.files import write_lines
 from sonorant.interfaces.systems import Exchange
 from sonorant.options import part
+from sonorant.runtime.outputs import claim
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sonorant.data.track import Take
-from sonorant.experiment.workspace import Workspace
+from sonorant.data.track import EmaRecording
 from sonorant.interfaces.inversion import InversionMethod, Inverter
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,12 @@ class Example:
     base: InversionMethod = part("inversion", "paper", "does the learning")
     latest: int = option(200, "takes to learn from", least=1)
 
-    def train(self, takes: Sequence[Take], dev: Sequence[Take], workspace: Workspace) -> Inverter:
+    def train(
+        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         return self.base.train(takes[-self.latest :], dev, workspace)
 
-    def refit(self, inverter: Inverter, takes: Sequence[Take], workspace: Workspace) -> Inverter:
+    def refit(
+        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+    ) -> Inverter:
         return self.base.refit(inverter, takes[-self.latest :], workspace)

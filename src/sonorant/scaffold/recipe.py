@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from sonorant import registry
+from sonorant.asr.experiment import RecognitionRecipe
 from sonorant.data.corpus import Corpus
-from sonorant.experiment.recognition import RecognitionRecipe
 from sonorant.options import Settings, option
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.experiment.workspace import Workspace
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

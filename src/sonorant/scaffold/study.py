@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from sonorant.asr.experiment import Experiment
 from sonorant.evaluation.results import Section, Table
-from sonorant.experiment.recognition import Experiment
 
 
 @dataclass(frozen=True)

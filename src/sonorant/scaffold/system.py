@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from sonorant.experiment.training import TrainingData
-from sonorant.experiment.workspace import Workspace
+from sonorant.asr.training import TrainingData
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.systems import Recogniser, System
 from sonorant.options import option, part
+from sonorant.runtime.workspace import Workspace
 
 
 @dataclass(frozen=True)

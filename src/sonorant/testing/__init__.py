@@ -5,11 +5,11 @@ from typing import Any
 
 from sonorant import registry
 from sonorant.errors import SonorantError, suggestion
-from sonorant.experiment.workspace import Workspace
 from sonorant.options import Settings, configured
+from sonorant.runtime.workspace import Workspace
 from sonorant.testing import acoustics, inversion, search, systems, vectors
+from sonorant.testing.harness import ConformanceError, Probe
 from sonorant.testing.miniature import tone_batch, tone_corpus, tone_speech, tone_takes
-from sonorant.testing.probe import ConformanceError, Probe
 
 __all__ = ["ConformanceError", "check", "tone_batch", "tone_corpus", "tone_speech", "tone_takes"]
 _CHECKS = {

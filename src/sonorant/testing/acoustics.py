@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from sonorant import registry
+from sonorant.asr.front_end import is_given
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch, Features
-from sonorant.experiment.extraction import is_given
 from sonorant.interfaces.acoustics import Training
+from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import RATE, WORDS, KnownAligner, tone_batch, tone_speech
-from sonorant.testing.probe import Cases, Probe, require, require_array
 
 
 def tone_training(probe: Probe) -> Training:

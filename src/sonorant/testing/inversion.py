@@ -8,8 +8,8 @@ import numpy as np
 from sonorant.data.track import Track
 from sonorant.evaluation.track_errors import TrackErrors
 from sonorant.interfaces.inversion import Estimate, Examples
+from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import tone_takes
-from sonorant.testing.probe import Cases, Probe, require, require_array
 
 
 def _regressor(plugin: Any, probe: Probe) -> None:

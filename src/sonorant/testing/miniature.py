@@ -14,8 +14,8 @@ from sonorant.data.corpus import Corpus, Utterance
 from sonorant.data.features import Batch
 from sonorant.data.hmm import Topology
 from sonorant.data.lexicon import Lexicon, Pronunciation
-from sonorant.data.phones import PAUSE, PLACES
-from sonorant.data.track import Take, Track
+from sonorant.data.phones import PAUSE, WORD_POSITIONS
+from sonorant.data.track import EmaRecording, Track
 from sonorant.formats.audio import FULL_SCALE
 from sonorant.formats.files import write_lines
 from sonorant.interfaces.acoustics import AcousticModel
@@ -33,7 +33,7 @@ def _labels(words: Sequence[str]) -> Array:
 
 def tone_speech(words: Sequence[str], seed: int = 0) -> Array:
     """Return float32 8 kHz samples, on the 16-bit scale, in which each letter is a noisy tone."""
-    random, phones = np.random.default_rng(seed), _labels(words) // PLACES
+    random, phones = np.random.default_rng(seed), _labels(words) // WORD_POSITIONS
     hz = np.repeat(450 * phones * random.normal(1, 0.02, len(phones)), _PHONE_FRAMES * _SHIFT)
     hz = np.append(hz, np.zeros(_SHIFT * 3 // 2))  # so that the last frame is whole
     tone = 3000 * (hz > 0) * np.sin(2 * np.pi * hz.cumsum() / RATE)
@@ -87,12 +87,14 @@ class KnownAligner:
 def _path(topology: Topology, words: Sequence[str]) -> Alignment:
     labels = _labels(words)
     edges = offsets_of([_PHONE_FRAMES] * len(labels))
-    steps = np.arange(_PHONE_FRAMES) * topology.sizes[labels // PLACES, None] // _PHONE_FRAMES
+    steps = (
+        np.arange(_PHONE_FRAMES) * topology.sizes[labels // WORD_POSITIONS, None] // _PHONE_FRAMES
+    )
     segments = np.column_stack([labels, edges[:-1], edges[1:]])
     return Alignment(segments.astype(np.int32), steps.ravel().astype(np.int8))
 
 
-def tone_takes(count: int = 10) -> list[Take]:
+def tone_takes(count: int = 10) -> list[EmaRecording]:
     """Return takes of 1 s at 16 kHz, whose two channels set the pitch and the level of a tone."""
     random, times, takes = np.random.default_rng(0), np.arange(16000) / 16000, []
     for n in range(count):
@@ -101,5 +103,5 @@ def tone_takes(count: int = 10) -> list[Take]:
         tone = np.sin(2 * np.pi * (1500 + 200 * coils[:, 0]).cumsum() / 16000)
         samples = 2000 * 1.2 ** coils[:, 1] * tone + random.normal(0, 50, len(times))
         track = Track(coils[::80], ("tip_x", "tip_y"), 200.0)
-        takes.append(Take(str(n), samples.astype(np.float32), 16000, track, position=n))
+        takes.append(EmaRecording(str(n), samples.astype(np.float32), 16000, track, position=n))
     return takes

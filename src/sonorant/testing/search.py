@@ -10,8 +10,8 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
 from sonorant.testing.acoustics import tone_training
+from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import LEXICON, WORDS, tone_batch
-from sonorant.testing.probe import Cases, Probe, require, require_array
 
 
 def _require_lm(lm: Any, case: str) -> None:
@@ -60,7 +60,7 @@ def _decoder(plugin: Any, probe: Probe) -> None:
     paths = probe.results(plugin, "align", {case: (forced, model, f) for case, f in sounds.items()})
     require(paths["one frame"] is paths["no frames"] is None, "Return None when no path fits.")
     require(paths["a sentence"], "align found no path through clear speech. Widen the search.")
-    require_array(paths["a sentence"].steps, (len(frames),), "The alignment's `steps`")
+    require_array(paths["a sentence"].hmm_states, (len(frames),), "The alignment's `hmm_states`")
     require(
         len(word_spans(paths["a sentence"].segments)) == len(said), "Give each word its phones."
     )

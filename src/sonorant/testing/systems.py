@@ -3,18 +3,18 @@
 from typing import Any
 
 from sonorant import registry
+from sonorant.asr.experiment import Experiment
+from sonorant.asr.front_end import extract_batch
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData
 from sonorant.data.corpus import Corpus
 from sonorant.data.features import Batch
 from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Results, Section
 from sonorant.evaluation.wer import count_character_errors
-from sonorant.experiment.extraction import extract_batch
-from sonorant.experiment.model import Model
-from sonorant.experiment.recognition import Experiment
-from sonorant.experiment.training import TrainingData
 from sonorant.interfaces.systems import Suspect
+from sonorant.testing.harness import Cases, Probe, require
 from sonorant.testing.miniature import tone_corpus
-from sonorant.testing.probe import Cases, Probe, require
 
 
 def _data(corpus: Corpus) -> TrainingData:

@@ -6,8 +6,8 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.testing.acoustics import tone_training
+from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import tone_batch
-from sonorant.testing.probe import Cases, Probe, require, require_array
 
 _COUNT = 4  # classes; class 2 has no examples, as a rare phone may not
 

@@ -1,0 +1,1 @@
+"""Speech recognition: the model, its front end and training data, and experiments with them."""

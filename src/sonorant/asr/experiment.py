@@ -1,0 +1,187 @@
+"""The experiment that every recognition recipe shares: train systems, decode, score, illustrate."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from sonorant import registry
+from sonorant.asr.fitting import noted_features
+from sonorant.asr.model import Model
+from sonorant.asr.training import TrainingData
+from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
+from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError
+from sonorant.evaluation import sections
+from sonorant.evaluation.clips import listening
+from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation.results import Results
+from sonorant.evaluation.timed import Scoring
+from sonorant.formats.nist.ctm import write_ctm
+from sonorant.formats.table import write_transcripts
+from sonorant.interfaces.systems import System
+from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown
+from sonorant.runtime import outputs
+from sonorant.runtime.workspace import Workspace
+
+_SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+
+
+class Split(NamedTuple):
+    data: TrainingData
+    test: Sequence[Utterance]
+
+
+class Experiment:
+    """Trains and tests systems on the corpus's own division, or on folds of training speakers."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        folds: int,
+        settings: Settings,
+        workspace: Workspace,
+        held_out: float | None = None,
+    ) -> None:
+        speakers = len({utterance.speaker for utterance in corpus.train})
+        if folds == 1 or folds > speakers:
+            raise SonorantError(f"folds={folds} is not valid: give 0, or from 2 to {speakers}.")
+        parts = speaker_folds(corpus.train, folds) if folds else [(corpus.train, corpus.test)]
+        self.corpus, self.settings, self.workspace = corpus, settings, workspace
+        self.splits = [
+            Split(
+                TrainingData.prepare(train, corpus.dev, corpus.lexicon, corpus.lm, held_out), test
+            )
+            for train, test in parts
+        ]
+        self.test = [utterance for split in self.splits for utterance in split.test]
+        self.label = corpus.label + f", {folds} folds of its training speakers" * bool(folds)
+        scoring = corpus.scoring or Scoring()
+        self.scoring = replace(scoring, segments=()) if folds else scoring
+        self.faults: Faults = dict(corpus.faults)
+        self._outcomes: dict[System, Outcome] = {}
+
+    def system(self, name: str, changes: Settings | None = None) -> Any:
+        """Return the named system with the user's settings, and then `changes`."""
+        system = apply_settings(registry.create("system", name), self.settings)
+        return apply_settings(system, changes or {})
+
+    def models(self, system: System) -> list[Model]:
+        """Return a model for each split. Stages that were run before come from the cache."""
+        return [Model.train(system, split.data, self.workspace) for split in self.splits]
+
+    def outcome(self, system: System, models: Sequence[Model] = ()) -> Outcome:
+        if system not in self._outcomes:
+            self._outcomes[system] = self.decode(models or self.models(system))
+        return self._outcomes[system]
+
+    def decode(self, models: Sequence[Model]) -> Outcome:
+        """Decode each split's test part with its model."""
+        transcripts: dict[str, Transcript] = {}
+        for model, split in zip(models, self.splits, strict=True):
+            with self.workspace.timed(f"decode {model.system}"):
+                found = model.decode(split.test, self.workspace, self.faults)
+                transcripts |= {utterance.id: transcript for utterance, transcript in found}
+            self.faults |= split.data.faults
+        return Outcome(self.test, transcripts, self.scoring)
+
+    def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
+        """Return the forced alignment of each test utterance."""
+        pairs = zip(models, self.splits, strict=True)
+        return {u.id: t for m, split in pairs for u, t in m.align(split.test, self.workspace, {})}
+
+
+@dataclass(frozen=True)
+class RecognitionRecipe(ABC):
+    """A recipe names its corpus and defaults; the rest is here.
+
+    `method` has the settings of its paper, which the user's override. `held_out` is the share of
+    the training data that is kept for tuning, if the corpus has no part for that.
+    """
+
+    method: ClassVar[Settings] = {}
+    held_out: ClassVar[float | None] = None
+    systems: tuple[str, ...] = option(_SYSTEMS, "the systems to train and test")
+    tables: tuple[str, ...] = option((), "studies to add to the report, or all")
+    folds: int = option(
+        0, "test on this many folds of training speakers, not the test set", least=0
+    )
+
+    @abstractmethod
+    def read(self, folder: Path | None) -> Corpus:
+        """Read the corpus in `folder`, which is None if the user gave no --corpus."""
+
+    def run(
+        self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
+    ) -> Results:
+        if not self.systems:
+            raise SonorantError("systems= names no system. Give at least one, such as tri.")
+        chosen = {**self.method, **settings}
+        systems = {n: apply_settings(registry.create("system", n), chosen) for n in self.systems}
+        wanted = registry.installed().names("study") if "all" in self.tables else self.tables
+        studies = [registry.create("study", name) for name in wanted]
+        refuse_unknown(settings, [self, *systems.values()])
+        experiment = Experiment(self.read(corpus), self.folds, chosen, workspace, self.held_out)
+        experiment.label += noted_features(systems.values())
+        _claim(out, self.systems, with_models=not self.folds)
+        outcomes, figures = {}, {}
+        for name, system in systems.items():
+            models = experiment.models(system)
+            if not self.folds:
+                replace(models[0], g2p=experiment.corpus.g2p).save(out / "models" / name)
+            outcome = outcomes[name] = experiment.outcome(system, models)
+            _write_hypotheses(out / "hyp", name, outcome)
+            figures[name] = _figures(outcome)
+        extras = [study.run(experiment) for study in studies]
+        with workspace.timed("illustrate"):
+            references, phones = experiment.references(models), models[0].recogniser.lexicon.phones
+            parts = [
+                sections.error_rates(outcomes, f"Measured on {experiment.label}."),
+                *sections.combination(outcomes),
+                *extras,
+                sections.aligned_errors(outcomes),
+                listening(outcomes, references, phones),
+                sections.phone_confusions(name, outcome, references, phones),
+            ]
+        options = recorded({"recipe": self, **systems})
+        return Results(
+            experiment.label, figures, parts, options, experiment.faults, _items(outcomes)
+        )
+
+
+def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
+    """Reserve the outputs, and remove the hypotheses of an earlier run."""
+    models = [f"models/{name}" for name in systems if with_models]
+    outputs.claim(out, [*(f"hyp/{n}.{end}" for n in systems for end in ("txt", "ctm")), *models])
+    for name in outputs.claimed(out):
+        if Path(name).parent == Path("hyp"):
+            (out / name).unlink(missing_ok=True)
+
+
+def _write_hypotheses(folder: Path, name: str, outcome: Outcome) -> None:
+    write_transcripts(folder / f"{name}.txt", {u.id: outcome.heard(u) for u in outcome.utterances})
+    done = (
+        (u, outcome.transcripts[u.id]) for u in outcome.utterances if u.id in outcome.transcripts
+    )
+    write_ctm(folder / f"{name}.ctm", outcome.scoring.timed(done))
+
+
+def _items(outcomes: dict[str, Outcome]) -> dict[str, Any]:
+    tested = next(iter(outcomes.values())).utterances
+    errors = {name: outcome.errors.tolist() for name, outcome in outcomes.items()}
+    return {
+        "ids": [u.id for u in tested],
+        "speakers": [u.speaker for u in tested],
+        "errors": errors,
+    }
+
+
+def _figures(outcome: Outcome) -> dict[str, Any]:
+    weights = next((asdict(t.weights) for t in outcome.transcripts.values()), None)
+    return {
+        **outcome.total.as_dict(),
+        "interval": outcome.interval,
+        "nce": outcome.normalised_cross_entropy,
+        "weights": weights,
+    }

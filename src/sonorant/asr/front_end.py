@@ -1,0 +1,120 @@
+"""From audio files to batches of features."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonorant.asr.recordings import Recordings, noting
+from sonorant.data import Array
+from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.features import Batch, Features
+from sonorant.errors import SonorantError
+from sonorant.formats import audio
+from sonorant.formats.matrices import read_matrix
+from sonorant.interfaces.features import FeatureExtractor
+from sonorant.options import plugin_name
+from sonorant.runtime.disk_list import DiskList
+from sonorant.runtime.workspace import Workspace
+
+
+def require_frames(features: Features, name: str) -> Features:
+    if not len(features.frames):
+        raise SonorantError(f"{name} is shorter than one frame. Remove it.")
+    return features
+
+
+def is_given(extractor: FeatureExtractor) -> bool:
+    return plugin_name(extractor) == "given"
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """A feature extractor, and the sample rate in Hz at which it runs."""
+
+    extractor: FeatureExtractor
+    rate: int
+
+    @property
+    def takes_matrices(self) -> bool:
+        return is_given(self.extractor)
+
+    @property
+    def width(self) -> int:
+        return self._sample.frames.shape[1]
+
+    @property
+    def shift(self) -> float:
+        return self._sample.shift
+
+    @cached_property
+    def _sample(self) -> Features:
+        given: Any = self.extractor
+        if self.takes_matrices:
+            return Features(np.zeros((0, given.width)), given.shift_ms / 1000, 0.0)
+        return self.extractor.extract(np.zeros(self.rate, np.float32), self.rate)
+
+    def of(self, utterance: Utterance, speed: float = 1.0) -> Features:
+        if utterance.kind != "matrix":
+            samples, rate = audio.read_audio(utterance, rate=self.rate)
+            return self.extract(samples, rate, utterance.audio, speed)
+        frames = read_matrix(utterance.audio)
+        if frames.shape[1] != self.width:
+            raise SonorantError(
+                f"{utterance.audio} has {frames.shape[1]} values in a frame, but the model takes "
+                f"{self.width}. Make it as the model's own were made."
+            )
+        return replace(self._sample, frames=frames)
+
+    def extract(self, samples: Array, rate: int, name: str, speed: float = 1.0) -> Features:
+        """Return the features of 16-bit-scale samples, played at `speed` times their own."""
+        samples = audio.resample(samples, rate, self.rate, name)
+        if speed != 1:
+            import soxr
+
+            samples = soxr.resample(samples, self.rate * speed, self.rate)
+        return require_frames(self.extractor.extract(samples, self.rate), name)
+
+
+def extract_batches(
+    workspace: Workspace,
+    front_end: FrontEnd,
+    recordings: Recordings,
+    faults: Faults,
+    speed: float = 1.0,
+) -> DiskList[Batch]:
+    """Return the features of `recordings`, adding unreadable utterances to `faults`."""
+
+    def cached_batch(group: list[Utterance]) -> tuple[Batch, Faults]:
+        if any(utterance.kind != "audio" for utterance in group):  # no one file says if it changed
+            return extract_batch(front_end, group, speed)
+        stats = [Path(utterance.audio).stat() for utterance in group]
+        stamps = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+        key = ("features", front_end, group, stamps, speed)
+        return workspace.cached(key, lambda: extract_batch(front_end, group, speed))
+
+    def readable() -> Iterator[Batch]:
+        for batch, found in workspace.map(cached_batch, recordings.groups()):
+            faults.update(found)
+            yield from [batch] * bool(batch.utterances)
+
+    with workspace.timed("features"):
+        return workspace.keep(readable())
+
+
+def extract_batch(
+    front_end: FrontEnd, group: Sequence[Utterance], speed: float = 1.0
+) -> tuple[Batch, Faults]:
+    """Return the features of those utterances that can be read, and the faults of the others."""
+    faults: Faults = {}
+    done: list[tuple[Utterance, Features]] = []
+    for utterance in group:
+        with noting(faults, utterance):
+            done.append((utterance, front_end.of(utterance, speed)))
+    # Speech at another speed has other formants, so it counts as another speaker.
+    utterances = [u if speed == 1 else replace(u, speaker=f"{u.speaker} {speed}") for u, _ in done]
+    shift = done[0][1].shift if done else 0.0
+    return Batch.join(utterances, [features.frames for _, features in done], shift), faults

@@ -1,0 +1,1 @@
+"""The saved model of acoustic-to-articulatory inversion."""

@@ -1,1 +1,0 @@
-"""Running experiments: threads, cached stages, saved models and recipes."""

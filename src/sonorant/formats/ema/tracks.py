@@ -1,0 +1,60 @@
+"""Any file of articulograph tracks, and the phone labels that may go with it."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.data.track import Phone, Track
+from sonorant.errors import SonorantError
+from sonorant.formats.ema.carstens import read_positions
+from sonorant.formats.ema.est_track import read_est_track
+from sonorant.formats.ema.mview import read_coils
+from sonorant.formats.ema.track_table import read_track_table
+from sonorant.formats.files import read_lines
+
+READERS = {
+    ".csv": read_track_table,
+    ".tsv": read_track_table,
+    ".ema": read_est_track,
+    ".pos": read_positions,
+    ".mat": read_coils,
+}
+_MOST_DROPPED = 100  # rows that may be missing for each that is there
+_HTK_SECONDS = 1e-7
+
+
+def read_track(path: Path) -> Track:
+    try:
+        times, values, names = READERS[path.suffix.lower()](path)
+    except SonorantError:
+        raise
+    except (ValueError, KeyError, csv.Error) as error:
+        raise SonorantError(
+            f"{path} cannot be read as a track: {error}. Export it again."
+        ) from error
+    steps = np.diff(times)
+    if not len(steps) or not names:
+        raise SonorantError(f"{path} needs a channel and two rows or more. Export it again.")
+    if len(wrong := np.flatnonzero(~(steps > 0))):
+        raise SonorantError(f"{path}: time does not rise after {times[wrong[0]]:g} s. Correct it.")
+    if not steps.mean() < _MOST_DROPPED * np.median(steps):
+        raise SonorantError(f"{path}: time jumps by {steps.max():g} s. Correct it.")
+    if (name := Counter(map(str.lower, names)).most_common(1)[0])[1] > 1:
+        raise SonorantError(f"{path} has two channels called '{name[0]}'. Rename one.")
+    return Track.from_times(times, np.where(np.isfinite(values), values, np.nan), names)
+
+
+def read_phones(path: Path) -> tuple[Phone, ...]:
+    """Read `start end phone` lines, in seconds or in HTK's whole units of 100 ns.
+
+    A `.lab` file may be a plain transcript, which has no phones.
+    """
+    try:
+        rows = (line.split()[:3] for _, line in read_lines(path))
+        phones = [Phone(name, float(start), float(end)) for start, end, name in rows]
+    except ValueError:
+        return ()
+    unit = _HTK_SECONDS if any(phone.end > 1e5 for phone in phones) else 1
+    return tuple(Phone(name, start * unit, end * unit) for name, start, end in phones)

@@ -1,0 +1,152 @@
+"""Kaldi data directories."""
+
+import math
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from sonorant.data.corpus import Faults, Utterance
+from sonorant.errors import SonorantError
+from sonorant.formats.files import beside
+from sonorant.formats.kaldi.ark import entry_places
+from sonorant.formats.table import read_table
+
+_FILE = r"""("[^"]+"|'[^']+'|[^\s"'|;&<>$`]+)"""
+_SPH2PIPE = re.compile(
+    rf"(?:\S*/)?sph2pipe(?:\s+(?:-f\s+(?:wav|rif)|-p|-c\s+([12])))*\s+{_FILE}\s*\|"
+)
+_FLAC = re.compile(rf"(?:\S*/)?flac(?:\s+-[cds]+)+()\s+{_FILE}\s*\|")
+
+
+def is_data_directory(folder: Path) -> bool:
+    return (folder / "wav.scp").exists() or (folder / "feats.scp").exists()
+
+
+def read_data_directory(
+    folder: Path, faults: Faults, allow_pipes: bool, matrices: bool
+) -> list[Utterance]:
+    """Read `wav.scp` and whichever other tables there are.
+
+    The utterances are the matrices of `feats.scp` if `matrices`, or if there is no audio to be had.
+    Without `utt2spk`, each utterance is its own speaker.
+    """
+    names = ("wav.scp", "segments", "text", "utt2spk", "spk2utt", "reco2file_and_channel")
+    tables = {name: read_table(folder / name) for name in names if (folder / name).exists()}
+    sources = {key: _source(folder, key, entry) for key, entry in tables.get("wav.scp", {}).items()}
+    usable = (
+        allow_pipes if u.kind == "command" else Path(u.audio).exists() for u in sources.values()
+    )
+    if matrices or ((folder / "feats.scp").exists() and not any(usable)):
+        places = entry_places(folder / "feats.scp")
+        utterances = [Utterance(key, key, place, kind="matrix") for key, place in places.items()]
+    elif not allow_pipes and (piped := [u.id for u in sources.values() if u.kind == "command"]):
+        raise SonorantError(
+            f"{folder / 'wav.scp'}: '{piped[0]}' is a command, and commands are never run unless "
+            "you trust this file and add --allow-pipes."
+        )
+    else:
+        utterances = [sources[key] for key in sources if "segments" not in tables]
+    if "segments" in tables:
+        utterances = _segments(folder, tables["segments"], sources, utterances, faults)
+    return list(_described(folder, utterances, tables, faults))
+
+
+def _source(folder: Path, key: str, entry: str) -> Utterance:
+    if plain := _SPH2PIPE.fullmatch(entry) or _FLAC.fullmatch(entry):
+        path = beside(folder, plain[2].strip("'"))
+        return Utterance(key, key, str(path), channel=int(plain[1] or 1) - 1)
+    if entry.endswith("|"):
+        return Utterance(key, key, entry[:-1].strip(), kind="command")
+    return Utterance(key, key, str(beside(folder, entry)))
+
+
+def _segments(
+    folder: Path,
+    rows: dict[str, str],
+    sources: dict[str, Utterance],
+    matrices: list[Utterance],
+    faults: Faults,
+) -> list[Utterance]:
+    """A matrix is already cut, but its times still place it in its recording."""
+    own, utterances = {utterance.id: utterance for utterance in matrices}, []
+    for key in own or rows:
+        try:
+            recording, first, last = rows[key].replace(",", ".").split()
+            start, end, recording = float(first), float(last), rows[key].split()[0]
+            if not (0 <= start < end < math.inf or (end == -1 and 0 <= start < math.inf)):
+                raise ValueError
+            times = {"start": start, "end": None if end == -1 else end}
+            source = own.get(key) or sources[recording]
+            utterances.append(replace(source, id=key, speaker=key, recording=recording, **times))  # type: ignore[arg-type]
+        except (ValueError, KeyError):
+            faults[key] = (
+                f"{folder / 'segments'} must give '{key}' a recording of wav.scp, a start and a "
+                f"later end in seconds, but has '{rows.get(key, '')}'."
+            )
+    return utterances
+
+
+def _described(
+    folder: Path, utterances: list[Utterance], tables: dict[str, dict[str, str]], faults: Faults
+) -> Iterator[Utterance]:
+    listed = {key: name for name, keys in tables.get("spk2utt", {}).items() for key in keys.split()}
+    speakers, text = tables.get("utt2spk", listed), tables.get("text", {})
+    for utterance in utterances:
+        if speakers and not speakers.get(utterance.id):
+            faults[utterance.id] = f"{folder} gives '{utterance.id}' no speaker. Add it to utt2spk."
+            continue
+        named = tables.get("reco2file_and_channel", {}).get(utterance.source, "").split()
+        recording, side = named if len(named) == 2 else (utterance.recording, None)
+        words = tuple(text[utterance.id].split()) if utterance.id in text else None
+        speaker = speakers.get(utterance.id, utterance.id)
+        yield replace(utterance, speaker=speaker, words=words, recording=recording, side=side)
+
+
+def in_kaldi_order(utterances: Iterable[Utterance]) -> list[Utterance]:
+    """Sort by bytes. Kaldi needs speakers to sort as their utterances do.
+
+    Where they do not, a speaker is renamed after its first utterance, once for each run of them.
+    """
+    ordered = sorted(utterances, key=lambda utterance: utterance.id.encode())
+    speakers = [utterance.speaker.encode() for utterance in ordered]
+    if speakers == sorted(speakers):
+        return ordered
+    runs = (list(run) for _, run in groupby(ordered, lambda utterance: utterance.speaker))
+    return [replace(utterance, speaker=run[0].id) for run in runs for utterance in run]
+
+
+def data_tables(utterances: Sequence[Utterance]) -> dict[str, list[str]]:
+    """Return the lines of each table that describes utterances which are `in_kaldi_order`."""
+    runs = groupby(utterances, lambda utterance: utterance.speaker)
+    tables = {
+        "utt2spk": [f"{u.id} {u.speaker}" for u in utterances],
+        "spk2utt": [" ".join([speaker, *(u.id for u in run)]) for speaker, run in runs],
+        "text": [" ".join([u.id, *u.words]) for u in utterances if u.words is not None],
+        "wav.scp": sorted({f"{_recording(u)} {_entry(u)}" for u in utterances}),
+    }
+    if any(utterance.recording for utterance in utterances):
+        tables["segments"] = [f"{u.id} {_recording(u)} {u.start} {u.end or -1}" for u in utterances]
+        sides = {f"{_recording(u)} {u.source} {u.channel_name}" for u in utterances}
+        tables["reco2file_and_channel"] = sorted(sides)
+    return {name: lines for name, lines in tables.items() if lines}
+
+
+def _recording(utterance: Utterance) -> str:
+    return utterance.source + (f"-{utterance.side}" if utterance.side else "")
+
+
+def _entry(utterance: Utterance) -> str:
+    """Kaldi itself reads only WAV."""
+    path, suffix = shlex.quote(utterance.audio), Path(utterance.audio).suffix.lower()
+    if utterance.kind == "command":
+        return f"{utterance.audio} |"
+    if suffix == ".sph":
+        return f"sph2pipe -f wav -p -c {utterance.channel + 1} {path} |"
+    if suffix == ".wav" and not utterance.audio.endswith("|"):
+        return utterance.audio
+    return (
+        f"flac -c -d -s {path} |" if suffix == ".flac" else f"ffmpeg -v error -i {path} -f wav - |"
+    )

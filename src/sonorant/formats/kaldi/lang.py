@@ -1,0 +1,207 @@
+"""Kaldi's lang directories: the symbol tables, the lexicon in `L.fst`, the grammar in `G.fst`."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.graph import BACK_OFF, EPSILON, Grammar, Graph
+from sonorant.data.lexicon import Lexicon, Pronunciation
+from sonorant.data.phones import NOISE, OUTSIDE, PAUSE, QUIET_NAMES, WORD_POSITIONS
+from sonorant.data.words import UNKNOWN, folded
+from sonorant.errors import SonorantError
+from sonorant.formats.files import read_lines, write_lines
+from sonorant.formats.kaldi.openfst import read_fst, write_fst
+
+SUFFIXES = ("", "_B", "_I", "_E", "_S")  # by place
+_BOUNDARIES = ("nonword", "begin", "internal", "end", "singleton")
+_MARK = re.compile(r"#\d+|<eps>")
+_LONGEST = 1000  # arcs in one pronunciation
+
+
+def read_symbols(path: Path) -> tuple[str, ...]:
+    """Read `symbol number` lines. Return the symbol of each number, or "" where there is none."""
+    rows = [(number, line.split()) for number, line in read_lines(path)]
+    symbols: dict[int, str] = {}
+    for number, fields in rows:
+        if len(fields) != 2 or not fields[1].isdecimal() or float(fields[1]) > 10 * len(rows):
+            raise SonorantError(f"{path}, line {number}: expected a symbol, and then its number.")
+        symbols[int(fields[1])] = fields[0]
+    return tuple(symbols.get(n, "") for n in range(max(symbols, default=0) + 1))
+
+
+@dataclass(frozen=True)
+class Lang:
+    """Our view of a lang directory, in which a phone's variants by place are one phone."""
+
+    folder: Path
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return read_symbols(self.folder / "words.txt")
+
+    @cached_property
+    def phones(self) -> dict[str, str]:
+        """Kaldi's name for each of our phones, in our order."""
+        names = dict.fromkeys(self._bases[n] for n in self._bases)
+        silence = self._bases.get(self._pause[0], "")
+        oov = [s[0] for word, s, _ in self._spellings if folded(word) == UNKNOWN and len(s) == 1]
+        noise = next((name for name in names if name.upper() == "SPN"), (*oov, silence)[0])
+        others = (name for name in names if name not in (silence, noise))
+        quiet = dict(zip(QUIET_NAMES, (silence, noise), strict=True))
+        return quiet | {name + "_" * (name.upper() in quiet): name for name in others}
+
+    @cached_property
+    def ids(self) -> Array:
+        """Kaldi's phone id for each of our labels."""
+        number = {symbol: n for n, symbol in enumerate(self._symbols)}
+        usual = {base: n for n, base in self._bases.items()}
+        names = ((name, name + end) for name in self.phones.values() for end in SUFFIXES)
+        return np.array([number.get(placed, usual[name]) for name, placed in names], np.int32)
+
+    @property
+    def pause(self) -> float:
+        """The probability of a pause before the first word."""
+        return float(np.clip(math.exp(-max(self._pause[1], 0)), 0.001, 0.999))
+
+    def entries(self) -> list[Pronunciation]:
+        ours = {theirs: name for name, theirs in reversed(self.phones.items())}
+        least: dict[str, float] = {}
+        for word, _, cost in self._spellings:
+            least[word] = min(cost, least.get(word, math.inf))
+        return [
+            Pronunciation(word, tuple(map(ours.__getitem__, sounds)), math.exp(least[word] - cost))
+            for word, sounds, cost in sorted(self._spellings, key=lambda entry: entry[2])
+            if sounds and cost - least[word] < 50
+        ]
+
+    def grammar(self) -> Grammar:
+        graph = self._checked("G.fst", self.words)
+        numbers = np.arange(len(self.words))
+        numbers[[bool(_MARK.fullmatch(word)) for word in self.words]] = BACK_OFF
+        graph.arcs["label"] = numbers[graph.arcs["label"]]
+        graph.arcs["word"] = np.maximum(graph.arcs["label"], EPSILON)
+        return Grammar(self.words, graph)
+
+    @cached_property
+    def _symbols(self) -> tuple[str, ...]:
+        return read_symbols(self.folder / "phones.txt")
+
+    @cached_property
+    def _bases(self) -> dict[int, str]:
+        names = {n: name for n, name in enumerate(self._symbols) if n and not _MARK.fullmatch(name)}
+        placed = any(
+            name.endswith("_B") and name[:-1] + "I" in self._symbols for name in names.values()
+        )
+        return {n: re.sub(r"_[BIES]$", "", name) if placed else name for n, name in names.items()}
+
+    def _checked(self, name: str, labels: Sequence[str]) -> Graph:
+        graph = read_fst(self.folder / name)
+        if (graph.arcs["label"] >= len(labels)).any() or (
+            graph.arcs["word"] >= len(self.words)
+        ).any():
+            raise SonorantError(
+                f"{self.folder / name} has numbers that phones.txt or words.txt lacks. "
+                "Give files that were made together."
+            )
+        return graph
+
+    @cached_property
+    def _graph(self) -> tuple[Graph, list[list[tuple[int, int, float, int]]]]:
+        graph = self._checked("L.fst", self._symbols)
+        arcs, first = graph.arcs.tolist(), graph.first_arc.tolist()
+        return graph, [arcs[first[n] : first[n + 1]] for n in range(len(graph.final))]
+
+    @cached_property
+    def _pause(self) -> tuple[int, float]:
+        """The optional silence's id, and the cost of taking it at the start."""
+        graph, arcs = self._graph
+        for label, word, cost, target in arcs[graph.start]:
+            labels = [label] if label else [arc[0] for arc in arcs[target] if not arc[1]]
+            if not word and (silences := [n for n in labels if n in self._bases]):
+                return silences[0], cost
+        raise SonorantError(
+            f"{self.folder / 'L.fst'} has no optional silence. Make it with --sil-prob above 0."
+        )
+
+    @cached_property
+    def _spellings(self) -> list[tuple[str, tuple[str, ...], float]]:
+        """Follow each word's arc until a node that other words share."""
+        graph, arcs = self._graph
+        entering = np.unique(graph.arcs[["target", "word"]][graph.arcs["word"] > 0])["target"]
+        ways = np.bincount(graph.arcs["target"][graph.arcs["word"] == 0], minlength=len(arcs))
+        shared = (ways + np.bincount(entering, minlength=len(arcs)) > 1) | np.isfinite(graph.final)
+        spellings, is_shared = [], shared.tolist()
+        for label, word, cost, node in graph.arcs[graph.arcs["word"] > 0].tolist():
+            labels = [label]
+            while not is_shared[node] and arcs[node] and len(labels) < _LONGEST:
+                label, _, more, node = min(arcs[node])  # an epsilon comes before a pause
+                labels, cost = [*labels, label], cost + more
+            sounds = tuple(self._bases[n] for n in labels if n in self._bases)
+            if not _MARK.fullmatch(self.words[word] or "<eps>"):
+                spellings.append((self.words[word], sounds, cost))
+        return spellings
+
+
+def phone_ids(phones: Sequence[str]) -> Array:
+    """Return the id that an exported model gives each label. Only a pause lies outside words."""
+    labels = np.arange(len(phones) * WORD_POSITIONS)
+    used = (labels % WORD_POSITIONS != OUTSIDE) | (labels == PAUSE)
+    return (used.cumsum() * used).astype(np.int32)
+
+
+def word_symbols(lexicon: Lexicon) -> tuple[str, ...]:
+    return "<eps>", *lexicon.words, "#0", "<s>", "</s>"
+
+
+def lang_files(lexicon: Lexicon, marks: int) -> dict[str, Iterator[str] | list[str]]:
+    """Return the lines of each text file of a lang directory with that many `#` marks."""
+    ids = phone_ids(lexicon.phones)
+    labels = np.flatnonzero(ids).tolist()
+    names = [lexicon.phones[n // WORD_POSITIONS] + SUFFIXES[n % WORD_POSITIONS] for n in labels]
+    symbols = ["<eps>", *names, *(f"#{n}" for n in range(marks))]
+    quiet = sum(label // WORD_POSITIONS <= NOISE for label in labels)
+    return {
+        "phones.txt": (f"{name} {n}" for n, name in enumerate(symbols)),
+        "words.txt": (f"{word} {n}" for n, word in enumerate(word_symbols(lexicon))),
+        "oov.txt": [UNKNOWN],
+        "oov.int": ["1"],
+        "phones/disambig.int": map(str, range(len(names) + 1, len(symbols))),
+        "phones/silence.csl": [":".join(map(str, range(1, quiet + 1)))],
+        "phones/nonsilence.csl": [":".join(map(str, range(quiet + 1, len(names) + 1)))],
+        "phones/optional_silence.csl": ["1"],
+        "phones/word_boundary.int": (f"{ids[n]} {_BOUNDARIES[n % WORD_POSITIONS]}" for n in labels),
+    }
+
+
+def write_lang(folder: Path, lexicon: Lexicon, spelling: Graph, grammar: Graph) -> None:
+    """`spelling` turns labels and marks into the words of `lexicon`, and `grammar` weighs those."""
+    ids, labels, back_off = (
+        phone_ids(lexicon.phones),
+        spelling.arcs["label"],
+        len(lexicon.words) + 1,
+    )
+    for name, lines in lang_files(lexicon, BACK_OFF + 1 - int(labels.min())).items():
+        write_lines(folder / name, lines)
+
+    def words(numbers: Array) -> Array:
+        return np.where(numbers == BACK_OFF, back_off, numbers + 1)
+
+    def write(name: str, graph: Graph, inputs: Array, side: str, kept: Array | slice) -> None:
+        arcs = graph.arcs.copy()
+        arcs["label"], arcs["word"] = inputs, words(arcs["word"])
+        sources, arcs = graph.sources[kept], arcs[kept]
+        first = Graph.from_arcs(sources, arcs, graph.final).first_arc
+        arcs = arcs[np.lexsort((arcs[side], sources))]
+        write_fst(folder / name, replace(graph, first_arc=first, arcs=arcs))
+
+    plain = np.where(labels >= 0, ids[labels.clip(0)], 0)
+    marked = np.where(labels < EPSILON, ids.max() + 1 + BACK_OFF - labels, plain)
+    write("L.fst", spelling, plain, "word", labels != BACK_OFF)
+    write("L_disambig.fst", spelling, marked, "word", slice(None))
+    write("G.fst", grammar, words(grammar.arcs["label"]), "label", slice(None))
