@@ -129,7 +129,7 @@ def test_mistakes_get_one_line(speech, tmp_path, capsys, more, expected):
 
 def test_a_users_file_is_never_overwritten(model, speech, tmp_path, capsys):
     mine = write(tmp_path / "text", "my transcripts")
-    assert "did not make it" in refusal(capsys, "decode", model, speech / "test", "--out", tmp_path)
+    assert "is kept" in refusal(capsys, "decode", model, speech / "test", "--out", tmp_path)
     assert mine.read_text() == "my transcripts"
 
 

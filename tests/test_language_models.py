@@ -120,7 +120,7 @@ def test_perplexity_and_pruning_from_the_command(opengrm, books, tmp_path, capsy
     said = call(opengrm / "ngramperplexity", model, far)
     expected = float(re.search(r"perplexity = ([\d.]+)", said)[1])
     assert perplexity("8000", books / "train") == pytest.approx(expected, rel=1e-3)
-    assert "did not make" in refusal(capsys, "lm", "train", books / "dev", "--out", books / "train")
+    assert "is kept" in refusal(capsys, "lm", "train", books / "dev", "--out", books / "train")
 
 
 def test_sentence_probabilities(shared):

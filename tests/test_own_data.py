@@ -19,7 +19,6 @@ from sonorant.formats.annotations import read_tiers, write_textgrid
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.htk.labels import read_mlf
 from sonorant.formats.letters import read_letters
-from sonorant.runtime import outputs
 from support import LEXICON, SONORANT, call, refusal, write
 
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
@@ -254,8 +253,8 @@ def test_a_full_disk_leaves_earlier_results_whole(model, speech, tmp_path, capsy
 
 def test_aligning_into_the_data_keeps_the_users_textgrid(model, talk, tmp_path, capsys):
     data = tmp_path / "data"
-    assert "did not make" in refusal(capsys, "align", model, data, "--tier=Sp*", "--out", data)
-    assert read_tiers(data / "talk.TextGrid") == talk and not outputs.claimed(data)
+    assert "is kept" in refusal(capsys, "align", model, data, "--tier=Sp*", "--out", data)
+    assert read_tiers(data / "talk.TextGrid") == talk
 
 
 def test_output_survives_a_terminal_without_the_letters(speech, tmp_path):

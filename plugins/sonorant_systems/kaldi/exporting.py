@@ -51,7 +51,7 @@ def write(recogniser: HmmRecogniser, front_end: FrontEnd, out: Path) -> None:
     lang = [*kaldi_lang.lang_files(lexicon, 0), "L.fst", "L_disambig.fst", "G.fst"]
     names = [*models, *texts, "exp/tree", *(f"lang/{name}" for name in lang)]
     outputs.claim(out, names)
-    outputs.discard(out, {name for name in outputs.claimed(out) if name[:4] == "exp/"} - {*names})
+    outputs.discard(out, "exp/*")
     for name, lines in texts.items():
         write_lines(out / name, lines)
     for name, own in gaussians.items():

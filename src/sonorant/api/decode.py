@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from sonorant.api import StrPath, optional_path, paths
 from sonorant.api.arrays import Data, data_path, takes_arrays
@@ -15,14 +16,16 @@ from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa
 from sonorant.formats.files import write_lines
-from sonorant.formats.folder import Reading, files_under, read_data
+from sonorant.formats.folder import Reading, files_under, input_files, read_data
 from sonorant.formats.htk.lattice import read_slf
+from sonorant.formats.kaldi.data import is_data_directory
 from sonorant.formats.kaldi.lang import read_symbols
 from sonorant.formats.kaldi.lattice import read_lattices
+from sonorant.formats.ledger import unchanged_files
 from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.formats.table import write_transcripts
 from sonorant.options import Settings
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 MOST_HYPOTHESES = 10_000
@@ -70,45 +73,57 @@ def decode(
     exports.check_export(export)
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     model = model.for_log_likelihoods() if log_likelihoods else model
-    utterances = read_data(
-        data_path(data), False, faults, Reading(tiers, allow_pipes, model.takes_matrices)
-    )
-    extras = [
-        *["nbest"] * bool(nbest),
-        *["phones"] * phones,
-        *exports.lattice_files(export, utterances),
-    ]
-    outputs.claim(folder, ["text", "ctm", *extras])
-    if lexicon or add_words or lm:
-        model = _with_language(model, folder, *map(optional_path, (lexicon, add_words, lm)))
-    if rescore_lm:
-        model = replace(
-            model, recogniser=model.searcher.with_larger_lm(read_arpa(Path(rescore_lm)))
+    earlier = unchanged_files(folder, ".TextGrid")
+    how = Reading(tiers, allow_pipes, model.takes_matrices, earlier_outputs=earlier)
+    utterances = read_data(data_path(data), False, faults, how)
+    if is_data_directory(folder) and (folder / "text").exists():
+        raise SonorantError(
+            f"{folder / 'text'} has a data directory's transcripts, so it is kept. "
+            "Choose another --out."
         )
-    if lattices:
-        model = _within(model, paths(lattices), optional_path(words), utterances, faults)
-    model = replace(model, recogniser=model.searcher.keeping_lattices()) if export else model
-    with Workspace(jobs=jobs) as workspace, workspace.timed("decode"):
-        usable, results = [u for u in utterances if u.id not in faults], list[Result]()
-        found = model.decode(usable, workspace, faults, nbest or 1, not (export or lattices))
-        if export:
-            exports.write_lattices(folder, export, model, _noted(found, results))
-        results += found
-    sounds = model.recogniser.lexicon.phones if phones else None
-    _write(folder, results, nbest, sounds)
-    shown = (u for u, said in results if textgrid or u.annotation or said.seconds > LONG_SECONDS)
-    names = textgrids.textgrid_names(shown, faults)
-    outputs.claim(folder, names.values())
-    textgrids.with_textgrids(folder, names, usable, results, sounds)
-    outputs.discard(folder, {"nbest", "phones", "lat.gz"} - {*extras})
+    lattice_files = _files(paths(lattices))
+    language = [optional_path(path) for path in (lexicon, add_words, lm)]
+    inputs = [*input_files(data_path(data), utterances), *lattice_files, *language]
+    extras = ["nbest"] * bool(nbest) + ["phones"] * phones
+    extras += exports.lattice_files(export, utterances)
+    with output_folder(folder, ["text", "ctm", *extras], inputs) as output:
+        if any(language):
+            model = _with_language(model, folder, *language)
+        if rescore_lm:
+            larger = read_arpa(Path(rescore_lm))
+            model = replace(model, recogniser=model.searcher.with_larger_lm(larger))
+        if lattices:
+            model = _within(model, lattice_files, optional_path(words), utterances, faults)
+        model = replace(model, recogniser=model.searcher.keeping_lattices()) if export else model
+        with Workspace(jobs=jobs) as workspace, workspace.timed("decode"):
+            usable, results = [u for u in utterances if u.id not in faults], list[Result]()
+            found = model.decode(usable, workspace, faults, nbest or 1, not (export or lattices))
+            if export:
+                output.discard(exports.lattice_files(export, utterances))
+                exports.write_lattices(folder, export, model, _noted(found, results))
+            results += found
+        sounds = model.recogniser.lexicon.phones if phones else None
+        _write(folder, results, nbest, sounds)
+        shown = [u for u, t in results if textgrid or u.annotation or t.seconds > LONG_SECONDS]
+        shown += [u for u in utterances if u.id in faults and (textgrid or u.annotation)]
+        names = textgrids.textgrid_names(shown, faults)
+        textgrids.with_textgrids(output, names, usable, results, sounds, faults)
+        output.discard({"nbest", "phones", "lat.gz"} - {*extras})
     return Decoded({utterance.id: said for utterance, said in results}, faults)
+
+
+def _files(lattices: list[Path]) -> list[Path]:
+    """Return the files that were given, and the lattice files in the folders that were."""
+    folders = (path for path in lattices if path.is_dir())
+    inside = (file for folder in folders for file in files_under(folder))
+    named = (file for file in inside if ".slf" in file.suffixes or file.name.startswith("lat."))
+    return [*(path for path in lattices if not path.is_dir()), *named]
 
 
 def _with_language(
     model: Model, folder: Path, lexicon: Path | None, more: Path | None, lm: Path | None
 ) -> Model:
     words, language = chosen_language(model, lexicon, more, lm)
-    outputs.claim(folder, ["cache"])
     with Workspace(folder / "cache") as workspace, workspace.timed("compile graph"):
         key, old = (model.recogniser, words, language), model.recogniser
         return replace(
@@ -117,13 +132,10 @@ def _with_language(
 
 
 def _within(
-    model: Model, given: list[Path], words: Path | None, utterances: list[Utterance], faults: Faults
+    model: Model, files: list[Path], words: Path | None, utterances: list[Utterance], faults: Faults
 ) -> Model:
-    files = [file for path in given for file in (files_under(path) if path.is_dir() else [path])]
-    slfs = {f.name.rpartition(".slf")[0]: f for f in files if ".slf" in f.suffixes}
-    archives = [
-        f for f in files if ".slf" not in f.suffixes and (f in given or f.name.startswith("lat."))
-    ]
+    slfs = {unquote(f.name.rpartition(".slf")[0]): f for f in files if ".slf" in f.suffixes}
+    archives = [file for file in files if ".slf" not in file.suffixes]
     ids, found = {utterance.id for utterance in utterances}, {}
     if archives:
         found = read_lattices(

@@ -10,8 +10,8 @@ from sonorant.ema.model import EmaModel
 from sonorant.formats import audio
 from sonorant.formats.ema.folder import read_sound
 from sonorant.formats.ema.track_table import write_track_table
-from sonorant.formats.folder import Reading, files_under, read_data
-from sonorant.runtime import outputs
+from sonorant.formats.folder import Reading, files_under, input_files, read_data
+from sonorant.runtime.outputs import file_name, output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -34,18 +34,19 @@ def ema_predict(
         Path(data), how=Reading(suffixes={".mat"} if has_mview else audio.SUFFIXES, whole=True)
     )
     folder, faults = Path(out), Faults()
-    names = {utterance.id: outputs.file_name(utterance.id, ".csv") for utterance in utterances}
-    outputs.claim(folder, names.values())
+    names = {utterance.id: file_name(utterance.id, ".csv") for utterance in utterances}
 
     def predict(utterance: Utterance) -> None:
-        path = folder / names[utterance.id]
-        path.unlink(missing_ok=True)  # an earlier run's track must not stand in for a failure
         with noting(faults, utterance):
             samples, rate, _ = read_sound(utterance)
-            write_track_table(
-                path, loaded.predict(samples / audio.FULL_SCALE, rate, utterance.audio)
-            )
+            track = loaded.predict(samples / audio.FULL_SCALE, rate, utterance.audio)
+            write_track_table(folder / names[utterance.id], track)
 
-    with Workspace(jobs=jobs) as workspace, workspace.timed("predict"):
+    with (
+        output_folder(folder, names.values(), input_files(Path(data), utterances)) as output,
+        Workspace(jobs=jobs) as workspace,
+        workspace.timed("predict"),
+    ):
         list(workspace.map(predict, utterances))
+        output.discard(name for key, name in names.items() if key in faults)
     return Predicted(loaded.speaker, faults)

@@ -13,7 +13,7 @@ from sonorant.evaluation.results import Table
 from sonorant.evaluation.track_errors import TrackErrors
 from sonorant.formats.ema.folder import EmaReader, mocha_speakers
 from sonorant.options import Settings, apply_settings, refuse_unknown
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -49,16 +49,15 @@ def ema_train(
     takes = in_pieces(whole)
     dev, test = takes[1::10], takes[3::10]
     train = [take for take in takes if take.position % 10 not in (1, 3)]
-    outputs.claim(Path(out), ["model.json"])
-    with Workspace(jobs=jobs) as workspace:
+    with output_folder(Path(out), ["model.json"]), Workspace(jobs=jobs) as workspace:
         with workspace.timed("train"):
             inverter = learner.train(train, dev, workspace)
             tracks = list(workspace.map(inverter.invert, [take.samples for take in test]))
         with workspace.timed("train on everything"):
             inverter = learner.refit(inverter, takes, workspace)
-    speakers = [*mocha_speakers([found[0].id]), reader.speaker or Path(data).resolve().name]
-    model = EmaModel.of(method, speakers[0], takes, inverter)
-    model.save(out)
+        speakers = [*mocha_speakers([found[0].id]), reader.speaker or Path(data).resolve().name]
+        model = EmaModel.of(method, speakers[0], takes, inverter)
+        model.save(out)
     scores = TrackErrors.of(test, tracks).rows, TrackErrors.of_the_mean(test, train).rows
     names = [*tracks[0].channels, "average"]
     rows = [[name, *ours, guess[0]] for name, ours, guess in zip(names, *scores, strict=True)]

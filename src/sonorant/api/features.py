@@ -1,5 +1,6 @@
 """`sonorant features`."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,18 +19,18 @@ from sonorant.data.features import Features
 from sonorant.errors import SonorantError, suggestion
 from sonorant.formats import audio
 from sonorant.formats.files import write_lines
-from sonorant.formats.folder import Reading, read_data
+from sonorant.formats.folder import Reading, input_files, read_data
 from sonorant.formats.htk.config import HtkFiles, read_htk_config
 from sonorant.formats.htk.features import ParameterKind, write_htk
 from sonorant.formats.kaldi.ark import write_matrices
-from sonorant.formats.kaldi.data import data_tables, in_kaldi_order
+from sonorant.formats.kaldi.data import TABLES, data_tables, in_kaldi_order
 from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.options import Settings, apply_settings, describe, part, refuse_unknown
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import OutputFolder, file_name, output_folder
 from sonorant.runtime.workspace import Workspace
 
-_TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
+log = logging.getLogger("sonorant")
 _GROUP = 16  # most utterances in one task
 
 
@@ -82,16 +83,20 @@ def features(
 
     if learns(extractor):  # any download has a progress bar of its own
         extractor.extract(np.zeros(0, np.float32), 16000)
-    with Workspace(jobs=jobs) as workspace, workspace.timed("features"):
+    with (
+        output_folder(Path(out), inputs=input_files(data_path(data), utterances)) as output,
+        Workspace(jobs=jobs) as workspace,
+        workspace.timed("features"),
+    ):
         size = min(_GROUP, len(utterances) // (_GROUP * workspace.executor.jobs) + 1)
         groups = [utterances[n : n + size] for n in range(0, len(utterances), size)]
         results = (pair for done in workspace.map(extract, groups) for pair in done)
         if format == "htk":
             target = getattr(extractor, "targetkind", "USER")
             kind = files.stored_kind(target) if files else ParameterKind.parse(target)
-            _write_htk(Path(out), utterances, results, kind)
+            _write_htk(output, utterances, results, kind)
         else:
-            _write_kaldi(Path(out), utterances, results)
+            _write_kaldi(output, utterances, results)
     return faults
 
 
@@ -122,26 +127,24 @@ def _extract(extractor: FeatureExtractor, utterance: Utterance, files: HtkFiles 
 
 
 def _write_htk(
-    out: Path,
+    out: OutputFolder,
     utterances: list[Utterance],
     results: Iterator[tuple[str, Features]],
     kind: ParameterKind,
 ) -> None:
-    names = {utterance.id: outputs.file_name(utterance.id, ".htk") for utterance in utterances}
-    outputs.claim(out, names.values())
+    names = {utterance.id: file_name(utterance.id, ".htk") for utterance in utterances}
+    out.claim(names.values())
     for key, result in results:
-        write_htk(out / names.pop(key), result.frames, result.shift, kind)
-    for name in names.values():  # these failed, and an earlier run's file must not stand in
-        (out / name).unlink(missing_ok=True)
+        write_htk(out.path / names.pop(key), result.frames, result.shift, kind)
+    out.discard(names.values())  # these failed
 
 
 def _write_kaldi(
-    out: Path, utterances: list[Utterance], results: Iterator[tuple[str, Features]]
+    out: OutputFolder, utterances: list[Utterance], results: Iterator[tuple[str, Features]]
 ) -> None:
     """If `out` is the user's own data directory, its tables stay as they are."""
-    own = any((out / name).exists() for name in {*_TABLES} - outputs.claimed(out))
-    names = () if own else _TABLES
-    outputs.claim(out, ["feats.ark", "feats.scp", "cmvn.ark", "cmvn.scp", *names])
+    kept = [name for name in TABLES if out.reason_to_keep(name)]
+    out.claim(["feats.ark", "feats.scp", "cmvn.ark", "cmvn.scp"])
     sums: dict[str, Array] = {}
 
     def summed() -> Iterator[tuple[str, Array]]:
@@ -151,13 +154,16 @@ def _write_kaldi(
             sums[key] = np.array([[*frames.sum(axis=0, dtype=float), len(frames)], [*squares, 0]])
             yield key, result.frames
 
-    write_matrices(out / "feats.ark", out / "feats.scp", summed())
+    write_matrices(out.path / "feats.ark", out.path / "feats.scp", summed())
     done, totals = [u for u in utterances if u.id in sums], dict[str, Array]()
-    done = done if own else in_kaldi_order(done)
+    done = done if kept else in_kaldi_order(done)
     for utterance in done:
         totals[utterance.speaker] = totals.get(utterance.speaker, 0) + sums[utterance.id]
-    write_matrices(out / "cmvn.ark", out / "cmvn.scp", sorted(totals.items()))
+    write_matrices(out.path / "cmvn.ark", out.path / "cmvn.scp", sorted(totals.items()))
+    if kept:
+        log.warning("The tables in %s are kept as they are: %s.", out.path, ", ".join(kept))
+        return
     tables = data_tables(done)
-    outputs.discard(out, set(names) - tables.keys())
-    for name in tables.keys() & names:
-        write_lines(out / name, tables[name])
+    out.discard(set(TABLES) - tables.keys())
+    for name in tables.keys() & TABLES:
+        write_lines(out.path / name, tables[name])

@@ -13,7 +13,7 @@ from sonorant.errors import SonorantError
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.kaldi import ark as kaldi_ark
 from sonorant.options import Settings, chosen
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -36,22 +36,24 @@ def import_kaldi(
     exchange, faults = chosen("exchange", "kaldi", settings), Faults()
     how = Reading(allow_pipes=allow_pipes)
     train, tune = (read_data(Path(data), True, faults, how) if data else [] for data in (svm, dev))
-    outputs.claim(Path(out), ["model.json"])
-    model = exchange.read(Path(exp), Path(lang), optional_path(mfcc_config))
-    if train or tune:
-        prepared = TrainingData.prepare(
-            train or tune, tune, model.recogniser.lexicon, None, None, faults
-        )
-        with Workspace(jobs=jobs) as workspace:
-            model = exchange.tuned(model, prepared, workspace, bool(train))
-        report_training(prepared)
-    model.save(out)
+    with output_folder(Path(out), ["model.json"]):
+        model = exchange.read(Path(exp), Path(lang), optional_path(mfcc_config))
+        if train or tune:
+            prepared = TrainingData.prepare(
+                train or tune, tune, model.recogniser.lexicon, None, None, faults
+            )
+            with Workspace(jobs=jobs) as workspace:
+                model = exchange.tuned(model, prepared, workspace, bool(train))
+            report_training(prepared)
+        model.save(out)
     return model
 
 
 def export_kaldi(model: StrPath | Model, out: StrPath, *, settings: Settings | None = None) -> None:
     """Write `out/exp`, `out/lang`, `out/dict` and `out/conf` as Kaldi's programs read them."""
-    chosen("exchange", "kaldi", settings).write(Model.given(model), Path(out))
+    exchange, model = chosen("exchange", "kaldi", settings), Model.given(model)
+    with output_folder(Path(out)):
+        exchange.write(model, Path(out))
 
 
 def read_archive(path: StrPath) -> dict[str, Array]:

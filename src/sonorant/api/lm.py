@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonorant.api import StrPath, paths
+from sonorant.api import StrPath, optional_path, paths
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
@@ -15,7 +15,7 @@ from sonorant.formats.folder import read_sentences
 from sonorant.formats.language import read_any_lexicon
 from sonorant.interfaces.search import LanguageModelTrainer, Pruner
 from sonorant.options import Settings, apply_settings, part, refuse_unknown
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_file
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def lm_train(
     """
     parts, words = _Parts.chosen(settings), read_any_lexicon(Path(lexicon)).words if lexicon else ()
     sentences = _tokenised(text, Vocabulary(words))
-    outputs.claim_file(Path(out))
-    lm = parts.lm.train(sentences, words or sorted({w for sentence in sentences for w in sentence}))
-    return _written(parts.pruner.prune(lm, size) if size else lm, out)
+    with output_file(Path(out), [*paths(text), optional_path(lexicon)]):
+        lm = parts.lm.train(sentences, words or sorted({w for s in sentences for w in s}))
+        return _written(parts.pruner.prune(lm, size) if size else lm, out)
 
 
 def lm_prune(
@@ -64,8 +64,8 @@ def lm_prune(
 ) -> NGramModel:
     """Write a copy of an ARPA file with all its words, and about `size` n-grams in all."""
     pruner, whole = _Parts.chosen(settings).pruner, read_arpa(Path(lm))
-    outputs.claim_file(Path(out))
-    return _written(pruner.prune(whole, size), out)
+    with output_file(Path(out), [Path(lm)]):
+        return _written(pruner.prune(whole, size), out)
 
 
 def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:

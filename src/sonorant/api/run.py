@@ -9,7 +9,7 @@ from sonorant.errors import SonorantError
 from sonorant.evaluation.report import write_report
 from sonorant.evaluation.results import Results
 from sonorant.options import Settings, apply_settings
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -42,8 +42,8 @@ def run(
     if corpus and not Path(corpus).exists():
         raise SonorantError(f"{corpus} does not exist. Give the corpus's folder as --corpus.")
     folder = Path(out)
-    outputs.claim(folder, ["cache", "results.json", "report.html"])
-    with Workspace(folder / "cache", jobs, scheduler) as workspace:
-        results = plugin.run(Path(corpus) if corpus else None, folder, settings, workspace)
-    write_report(folder, recipe, results, workspace.seconds, {"corpus": corpus, **settings})
+    with output_folder(folder, ["results.json", "report.html"]):
+        with Workspace(folder / "cache", jobs, scheduler) as workspace:
+            results = plugin.run(Path(corpus) if corpus else None, folder, settings, workspace)
+        write_report(folder, recipe, results, workspace.seconds, {"corpus": corpus, **settings})
     return results

@@ -10,12 +10,12 @@ from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.front_end import extract_batches
 from sonorant.asr.model import Model
 from sonorant.asr.training import transcribed
-from sonorant.data.corpus import Faults
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.interfaces.systems import Suspect
 from sonorant.options import Settings, chosen
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -46,11 +46,16 @@ def suspects(
         data_path(data), True, faults, Reading(tiers, allow_pipes, model.takes_matrices)
     )
     recordings = transcribed(utterances, model.recogniser.lexicon, faults)
-    outputs.claim(folder, ["segments.csv", "utterances.csv"])
-    with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):
-        batches = extract_batches(workspace, model.front_end, recordings, faults)
-        found = auditor.audit(model.recogniser, batches, workspace, faults)
-        segments = sorted(found, key=lambda suspect: -suspect.doubt)
+    with output_folder(folder, ["segments.csv", "utterances.csv"]):
+        with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):
+            batches = extract_batches(workspace, model.front_end, recordings, faults)
+            found = auditor.audit(model.recogniser, batches, workspace, faults)
+            segments = sorted(found, key=lambda suspect: -suspect.doubt)
+        return Suspects(segments, _write(folder, segments, utterances), faults)
+
+
+def _write(folder: Path, segments: list[Suspect], utterances: list[Utterance]) -> dict[str, float]:
+    """Write both tables. Return the total doubt of each utterance, worst first."""
     totals = defaultdict[str, float](float)
     for suspect in segments:
         totals[suspect.utterance] += suspect.doubt
@@ -60,4 +65,4 @@ def suspects(
     write_rows(folder / "segments.csv", Suspect._fields, rows)
     rows = ([key, round(doubt, 2), texts[key]] for key, doubt in worst.items())
     write_rows(folder / "utterances.csv", ["utterance", "doubt", "transcript"], rows)
-    return Suspects(segments, worst, faults)
+    return worst

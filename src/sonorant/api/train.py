@@ -1,6 +1,5 @@
 """`sonorant train`."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from sonorant.asr.training import TrainingData, report_training
 from sonorant.data.corpus import Faults
 from sonorant.formats.folder import Reading, read_data
 from sonorant.options import Settings, configured
-from sonorant.runtime import outputs
+from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -51,10 +50,10 @@ def train(
         utterances, optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     )
     prepared = TrainingData.prepare(utterances, held_out, given.lexicon, given.lm, None, faults)
-    outputs.claim(folder, ["training-cache", "model.json"])
-    with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
-        model = Model.train(plugin, replace(prepared, text=given.text), workspace)
-    model = replace(model, g2p=given.g2p, held_out=report_training(prepared))
-    model.save(folder)
-    shutil.rmtree(folder / "training-cache")
+    with output_folder(folder, ["model.json"]):
+        with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
+            model = Model.train(plugin, replace(prepared, text=given.text), workspace)
+        model = replace(model, g2p=given.g2p, held_out=report_training(prepared))
+        model.save(folder)
+        workspace.clear_cache()
     return model

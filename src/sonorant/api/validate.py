@@ -1,9 +1,8 @@
 """`sonorant validate`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,11 @@ from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.recordings import Recordings, noting, require_most
-from sonorant.asr.training import TOO_SHORT, common_rate, unknown_words, with_words
+from sonorant.asr.text_checks import check_text
+from sonorant.asr.training import TOO_SHORT, common_rate
+from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import audio
 from sonorant.formats.folder import Reading, read_data
@@ -25,23 +25,6 @@ from sonorant.runtime.workspace import Workspace
 
 _PHONE_SECONDS = 0.03  # the least that the default HMMs allow
 _GROUP = 16  # utterances in one task
-
-
-@dataclass(frozen=True)
-class Validation:
-    """`errors` would stop training. It would skip the utterances in `faults`, and go on."""
-
-    facts: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    faults: Faults = field(default_factory=dict)
-    errors: list[str] = field(default_factory=list)
-
-    @contextmanager
-    def checking(self) -> Iterator[None]:
-        try:
-            yield
-        except SonorantError as error:
-            self.errors.extend(m for m in error.messages if m not in self.errors)
 
 
 @takes_arrays
@@ -69,7 +52,7 @@ def validate(
     recordings = _check_audio(found, utterances, jobs)
     with found.checking():
         given = given or Inputs.read(utterances, files[0], files[1], files[2])
-        _check_text(found, utterances, given)
+        check_text(found, utterances, given)
         _check_lengths(found, recordings, given.lexicon)
     with found.checking():
         require_most(ids, found.faults)
@@ -122,34 +105,6 @@ def _remarks(group: list[Utterance], faults: Faults) -> list[tuple[str, str]]:
             if not utterance.side and audio.channel_count(utterance) > 1:
                 remarks.append(("These have several channels, and one is used", utterance.id))
     return remarks
-
-
-def _check_text(found: Validation, utterances: list[Utterance], given: Inputs) -> None:
-    lexicon, removed = given.lexicon, Counter[str]()
-    source = "spelled out" if given.g2p else "in the lexicon"
-    phones = lexicon.phones[2:]
-    found.facts.append(
-        f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"
-    )
-    for token, count in Counter(t for u in utterances for t in u.words or ()).items():
-        kept = folded("".join(lexicon.vocabulary.tokenise([token])))
-        if folded(token) not in (SENTENCE_START, SENTENCE_END, "<sil>"):
-            removed.update(
-                {c: n * count for c, n in (Counter(folded(token)) - Counter(kept)).items()}
-            )
-    if removed:
-        marks = listing((f"{mark} ({count}×)" for mark, count in removed.most_common()), 100)
-        found.warnings.append(f"These are removed, unless the lexicon has them in a word: {marks}")
-    if given.lm:
-        special = (SENTENCE_START, SENTENCE_END, UNKNOWN, "<eps>", "#0", "")
-        words = [word for word in given.lm.words if folded(word) not in special]
-        if lost := [word for word in words if not lexicon.vocabulary.match(word)]:
-            message = f"{len(lost)} words of the LM are not in the lexicon: {listing(lost)}."
-            (found.warnings if len(lost) < len(words) else found.errors).append(message)
-    with found.checking():
-        found.warnings.extend(
-            unknown_words(with_words(utterances, lexicon, found.faults), lexicon, 100)
-        )
 
 
 def _check_lengths(found: Validation, recordings: Recordings, lexicon: Lexicon) -> None:

@@ -152,11 +152,9 @@ class RecognitionRecipe(ABC):
 
 def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
     """Reserve the outputs, and remove the hypotheses of an earlier run."""
-    models = [f"models/{name}" for name in systems if with_models]
+    models = [f"models/{name}/model.json" for name in systems if with_models]
     outputs.claim(out, [*(f"hyp/{n}.{end}" for n in systems for end in ("txt", "ctm")), *models])
-    for name in outputs.claimed(out):
-        if Path(name).parent == Path("hyp"):
-            (out / name).unlink(missing_ok=True)
+    outputs.discard(out, "hyp/*")
 
 
 def _write_hypotheses(folder: Path, name: str, outcome: Outcome) -> None:

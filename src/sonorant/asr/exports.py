@@ -61,7 +61,9 @@ def write_lattices(folder: Path, export: str, model: Model, results: Iterable[Re
     for utterance, said in results:
         if said.lattice:
             lattice = word_lattice(said.lattice, words, said.weights, said.shift)
-            htk_lattice.write_slf(folder / f"{utterance.id}.slf", utterance.id, lattice)
+            htk_lattice.write_slf(
+                folder / outputs.file_name(utterance.id, ".slf"), utterance.id, lattice
+            )
 
 
 def _numbered(

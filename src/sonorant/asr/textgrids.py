@@ -14,7 +14,8 @@ from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.formats import audio
 from sonorant.formats.annotations import read_tiers, write_textgrid
-from sonorant.runtime import outputs
+from sonorant.formats.files import FileKept
+from sonorant.runtime.outputs import OutputFolder, file_name
 
 Result = tuple[Utterance, Transcript]
 
@@ -24,32 +25,49 @@ def textgrid_names(utterances: Iterable[Utterance], faults: Faults) -> dict[str,
     names = {}
     for utterance in utterances:
         with noting(faults, utterance):
-            names[utterance.source] = outputs.file_name(utterance.source, ".TextGrid")
+            names[utterance.source] = file_name(utterance.source, ".TextGrid")
     return names
 
 
+def require_some_replaceable(out: OutputFolder, names: Iterable[str]) -> None:
+    """Raise before any work if every one of the TextGrids would have to be kept as it is."""
+    reasons = (out.reason_to_keep(name) for name in names)
+    if (first := next(reasons, None)) and all(reasons):
+        raise SonorantError(first)
+
+
 def with_textgrids(
-    folder: Path,
+    out: OutputFolder,
     names: dict[str, str],
     utterances: Iterable[Utterance],
     results: Iterable[Result],
     phones: Sequence[str] | None,
+    faults: Faults,
 ) -> list[Result]:
     """Collect the results, and write each named recording as soon as all its `utterances` are in.
 
-    Without `phones`, there are only tiers of words.
+    Without `phones`, there are only tiers of words. A TextGrid that the user has made or corrected
+    is kept, and named in `faults` under its recording.
     """
-    found, wanted = defaultdict[str, list[Result]](list), Counter(u.source for u in utterances)
-    for utterance, said in results:
-        found[utterance.source].append((utterance, said))
-        if utterance.source in names and len(found[utterance.source]) == wanted[utterance.source]:
-            _write(folder / names[utterance.source], found[utterance.source], phones)
+    done, expected = defaultdict[str, list[Result]](list), Counter(u.source for u in utterances)
+
+    def write(recording: str) -> None:
+        try:
+            _write(out.path / names[recording], done[recording], phones)
+        except FileKept as error:
+            faults[recording] = str(error)
+
+    for utterance, transcript in results:
+        recording = utterance.source
+        done[recording].append((utterance, transcript))
+        if recording in names and len(done[recording]) == expected[recording]:
+            write(recording)
     for recording, name in names.items():
-        if not found[recording]:  # an earlier run's file must not stand in
-            (folder / name).unlink(missing_ok=True)
-        elif len(found[recording]) < wanted[recording]:
-            _write(folder / name, found[recording], phones)
-    return sorted(chain.from_iterable(found.values()), key=lambda result: result[0].id)
+        if not done[recording]:
+            out.discard([name])
+        elif len(done[recording]) < expected[recording]:
+            write(recording)
+    return sorted(chain.from_iterable(done.values()), key=lambda result: result[0].id)
 
 
 def _write(path: Path, results: list[Result], phones: Sequence[str] | None) -> None:

@@ -33,7 +33,7 @@ def run_trials(
 ) -> dict[str, Trial]:
     """Save each method's model in `out/models`, and return its trial on the test takes."""
     folders = {name: f"models/{speaker}-{name}" for name in methods}
-    outputs.claim(out, folders.values())
+    outputs.claim(out, (f"{folder}/model.json" for folder in folders.values()))
     train, dev, test = (prepared(takes, session.train)[0] for takes in session)
     # The paper measures its errors against tracks that are smoothed and have lost their trend.
     steady = [replace(t, track=t.track.low_passed(NOISE_HZ)) for t in without_trend(train, test)]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sonorant.errors import SonorantError
 
@@ -37,6 +37,36 @@ def read_lines(
         raise SonorantError(f"{path} cannot be read: {reason}. Check the path and file.") from error
 
 
+class FileKept(SonorantError):
+    """A file was not written, because the one in its place may be a user's own."""
+
+
+class Guard(Protocol):
+    """Decides whether files may be replaced or removed. See `runtime.outputs`."""
+
+    def replace(self, path: Path, finished: Path) -> None: ...
+
+    def remove(self, path: Path) -> None: ...
+
+
+_GUARDS: dict[Path, Guard | None] = {}  # shared by all threads, since any of them may write
+
+
+@contextmanager
+def guarded(place: Path, guard: Guard | None) -> Iterator[None]:
+    """Put a file, or all that is in a folder, under `guard`. None exempts it from an outer one."""
+    _GUARDS[place.absolute()] = guard
+    try:
+        yield
+    finally:
+        _GUARDS.pop(place.absolute(), None)
+
+
+def guard_of(path: Path) -> Guard | None:
+    places = (path.absolute(), *path.absolute().parents)
+    return next((_GUARDS.get(place) for place in places if place in _GUARDS), None)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, and rename it to `path` if the block succeeds."""
@@ -44,9 +74,20 @@ def replacing(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield temporary
-        temporary.replace(path)
+        if guard := guard_of(path):
+            guard.replace(path.absolute(), temporary)
+        else:
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, unless its guard keeps it."""
+    if guard := guard_of(path):
+        guard.remove(path.absolute())
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from sonorant.formats.files import read_lines
 from sonorant.formats.htk import features as htk_features
 from sonorant.formats.htk import labels as htk_labels
 from sonorant.formats.kaldi.ark import entry_places
-from sonorant.formats.kaldi.data import is_data_directory, read_data_directory
+from sonorant.formats.kaldi.data import TABLES, is_data_directory, read_data_directory
 from sonorant.formats.table import read_table
 from sonorant.formats.tier_choice import tier_utterances
 
@@ -30,6 +30,7 @@ class Reading:
     matrices: bool = False
     suffixes: Collection[str] = frozenset(audio.SUFFIXES)
     whole: bool = False  # annotations do not divide recordings
+    earlier_outputs: Collection[Path] = ()  # resolved; these are results, and not annotations
 
 
 def read_data(
@@ -61,6 +62,17 @@ def read_data(
     return sorted(utterances, key=lambda utterance: utterance.id)
 
 
+def input_files(path: Path, utterances: Sequence[Utterance]) -> Iterator[Path]:
+    """Yield the files that make up the DATA at `path`, which no output may replace."""
+    yield path
+    if is_data_directory(path):
+        yield from (path / name for name in TABLES)
+        yield from [path / "feats.scp"] * any(u.kind == "matrix" for u in utterances)
+    places = {place for u in utterances for place in (u.audio, u.annotation) if place}
+    for place in places:  # a place in an archive is its path, a colon and an offset
+        yield from {Path(place), Path(place.rpartition(":")[0] or place)}
+
+
 def read_sentences(path: Path) -> Iterator[Sequence[str]]:
     """Yield the tokens of each line of a text file, or of each transcript in DATA."""
     if (path / "text").is_file():
@@ -87,6 +99,9 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
     sounds = [file for file in files if file.suffix.lower() in how.suffixes and not how.matrices]
     sounds = sounds or [file for file in files if file.suffix.lower() in htk_features.SUFFIXES]
     texts, tiers = _by_stem(files, _TEXTS), _by_stem(files, annotations.SUFFIXES)
+    if how.earlier_outputs:
+        inputs = [file for file in files if file.resolve() not in how.earlier_outputs]
+        tiers = _by_stem(inputs, annotations.SUFFIXES)
     masters = (
         file for file in files if transcripts and not texts and file.suffix.lower() == ".mlf"
     )

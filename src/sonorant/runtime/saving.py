@@ -10,7 +10,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.errors import SonorantError
 from sonorant.formats import storage
-from sonorant.formats.files import write_lines
+from sonorant.formats.files import remove, write_lines
 from sonorant.formats.migration import upgraded_from_format_1
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def save_model(folder: Path, model: object) -> None:
     write_lines(folder / DESCRIPTION, [json.dumps(description, ensure_ascii=False)])
     for file in folder.iterdir():
         if _ARRAYS.fullmatch(file.name) and file.name != name:
-            file.unlink()
+            remove(file)
 
 
 def load_model(folder: Path, kind: type[T]) -> T:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from sonorant.formats import storage
+from sonorant.formats.files import guarded
 from sonorant.registry import code_version
 from sonorant.runtime import disk_list
 from sonorant.runtime.cluster import Cluster
@@ -45,6 +46,7 @@ class Workspace:
     def __enter__(self) -> "Workspace":
         with ExitStack() as stack:
             if self.folder:
+                stack.enter_context(guarded(self.folder, None))  # entries are named by content
                 self._scratch = stack.enter_context(_own_scratch(self.folder / "scratch"))
             if self._scheduler:
                 self._map = stack.enter_context(
@@ -130,6 +132,15 @@ class Workspace:
         result = compute()
         storage.write_value(path, result)
         return result
+
+    def clear_cache(self) -> None:
+        """Remove the cache's entries, and then its folder unless other files have been put there."""
+        if self.folder:
+            for entry in self.folder.glob(f"{'[0-9a-f]' * 24}.npz"):
+                entry.unlink()
+            with suppress(OSError):
+                (self.folder / "scratch").rmdir()
+                self.folder.rmdir()
 
     def _digest(self, items: DiskList[Any]) -> str:
         items.digest = items.digest or storage.digest(list(self.map(storage.digest, items)))

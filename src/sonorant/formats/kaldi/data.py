@@ -14,6 +14,7 @@ from sonorant.formats.files import beside
 from sonorant.formats.kaldi.ark import entry_places
 from sonorant.formats.table import read_table
 
+TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
 _FILE = r"""("[^"]+"|'[^']+'|[^\s"'|;&<>$`]+)"""
 _SPH2PIPE = re.compile(
     rf"(?:\S*/)?sph2pipe(?:\s+(?:-f\s+(?:wav|rif)|-p|-c\s+([12])))*\s+{_FILE}\s*\|"

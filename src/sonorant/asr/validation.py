@@ -1,0 +1,25 @@
+"""What `validate` finds."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sonorant.data.corpus import Faults
+from sonorant.errors import SonorantError
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`errors` would stop training. It would skip the utterances in `faults`, and go on."""
+
+    facts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    faults: Faults = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        try:
+            yield
+        except SonorantError as error:
+            self.errors.extend(m for m in error.messages if m not in self.errors)
