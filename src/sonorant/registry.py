@@ -107,6 +107,12 @@ class Registry:
                 f"{kind} '{name}' (package {package}): the name is taken by {first.package}"
             )
 
+    def override(self, kind: str, name: str, cls: type) -> None:
+        """Register a class of the running script, in the place of any plugin of that name."""
+        self.entries.pop((kind, name), None)
+        self._add("the running script", kind, name, cls)
+        code_version.cache_clear()
+
     def names(self, kind: str) -> list[str]:
         return [entry.name for entry in self.entries.values() if entry.kind == kind]
 
@@ -168,10 +174,17 @@ def code_version() -> str:
     targets = ["sonorant", *(entry.target for entry in installed().entries.values())]
     hasher = hashlib.sha256()
     for package in sorted({target.partition(":")[0].partition(".")[0] for target in targets}):
-        spec = importlib.util.find_spec(package) if package != "__main__" else None
-        if spec and spec.has_location and spec.origin:
-            origin = Path(spec.origin)
-            files = origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin]
-            for file in sorted(files):
-                hasher.update(file.read_bytes())
+        for file in _source_files(package):
+            hasher.update(file.read_bytes())
     return hasher.hexdigest()
+
+
+def _source_files(package: str) -> list[Path]:
+    if package == "__main__":
+        script = vars(sys.modules[package]).get("__file__")  # a notebook has no file
+        return [Path(script)] if script and Path(script).is_file() else []
+    spec = importlib.util.find_spec(package)
+    if not spec or not spec.has_location or not spec.origin:
+        return []
+    origin = Path(spec.origin)
+    return sorted(origin.parent.rglob("*.py")) if spec.submodule_search_locations else [origin]

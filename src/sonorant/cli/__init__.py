@@ -8,7 +8,9 @@ import logging
 import sys
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from types import ModuleType
+from typing import NoReturn
 
 from sonorant.cli import (
     align,
@@ -29,7 +31,7 @@ from sonorant.cli import (
 )
 from sonorant.cli.shared import Parser
 from sonorant.errors import SonorantError
-from sonorant.registry import load_plugin
+from sonorant.registry import installed, load_plugin
 
 _COMMANDS: tuple[ModuleType, ...] = (
     validate,
@@ -46,11 +48,11 @@ _COMMANDS += (import_kaldi, export_kaldi, run, compare, plugins, new_plugin)
 _INTERRUPTED = 130
 
 
-def program() -> int:
+def program(argv: Sequence[str] | None = None) -> int:
     """Run `main` as a process. Imports make many objects and no garbage, so collect it seldom."""
     gc.set_threshold(200_000)
     bytes(31 << 20)  # once glibc has freed so large a block, it reuses smaller ones more cheaply
-    status = main()
+    status = main(argv)
     gc.freeze()
     return status
 
@@ -62,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     hook, sys.unraisablehook = sys.unraisablehook, _interrupt_again
     try:
-        for path in getattr(arguments, "plugin", None) or ():
+        for path in vars(arguments).get("plugin") or ():
             load_plugin(path)
         return arguments.execute(arguments)
     except SonorantError as error:
@@ -77,6 +79,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         sys.unraisablehook = hook
     return 1
+
+
+def run_recipe(recipe: type) -> NoReturn:
+    """Run a recipe's script with the flags of `sonorant run`. It is named after its file.
+
+    A copy of a bundled recipe takes that recipe's place, so that its changes count.
+    """
+    name = Path(sys.argv[0]).stem
+    installed().override("recipe", name, recipe)
+    sys.exit(program(["run", name, *sys.argv[1:]]))
 
 
 def _interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:

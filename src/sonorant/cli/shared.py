@@ -18,14 +18,23 @@ class Parser(argparse.ArgumentParser):
     """Gives one line for a mistake, with the nearest name for a misspelt flag."""
 
     def __init__(self, **options: Any) -> None:
+        self._flags: list[str] = []
+        self._has_commands = False
         super().__init__(allow_abbrev=False, **options)
 
+    def add_argument(self, *names: Any, **options: Any) -> Any:
+        self._flags += [name for name in names if name.startswith("--")]
+        return super().add_argument(*names, **options)
+
+    def add_subparsers(self, **options: Any) -> Any:
+        self._has_commands = True
+        return super().add_subparsers(**options)
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        known = [flag for flag in self._option_string_actions if flag.startswith("--")]
-        if self._subparsers is None:
-            for flag in (given.partition("=")[0] for given in args or ()):
-                if flag.startswith("--") and flag not in (*known, "--"):
-                    self.error(f"there is no option '{flag}'. {suggestion(flag, known)}")
+        flags = () if self._has_commands else (word.partition("=")[0] for word in args or ())
+        for flag in flags:
+            if flag.startswith("--") and flag not in (*self._flags, "--"):
+                self.error(f"there is no option '{flag}'. {suggestion(flag, self._flags)}")
         return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
@@ -95,11 +104,11 @@ def add_plugins(parser: argparse.ArgumentParser) -> None:
 
 def called(function: Callable[..., T], arguments: argparse.Namespace) -> T:
     """Call a command's function with those arguments that it has parameters for."""
-    given = dict(vars(arguments))
-    filed = sonorant.read_settings(given["config"]) if given.get("config") else {}
-    given["settings"] = filed | dict(given.get("settings", ()))
+    values = dict(vars(arguments))
+    from_file = sonorant.read_settings(values["config"]) if values.get("config") else {}
+    values["settings"] = from_file | dict(values.get("settings", ()))
     names = inspect.signature(function).parameters
-    return function(**{name: given[name] for name in names if name in given})
+    return function(**{name: values[name] for name in names if name in values})
 
 
 def list_faults(faults: Mapping[str, str], verb: str = "No output for") -> int:
