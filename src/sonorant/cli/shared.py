@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
@@ -18,23 +19,19 @@ class Parser(argparse.ArgumentParser):
     """Gives one line for a mistake, with the nearest name for a misspelt flag."""
 
     def __init__(self, **options: Any) -> None:
-        self._flags: list[str] = []
         self._has_commands = False
         super().__init__(allow_abbrev=False, **options)
-
-    def add_argument(self, *names: Any, **options: Any) -> Any:
-        self._flags += [name for name in names if name.startswith("--")]
-        return super().add_argument(*names, **options)
 
     def add_subparsers(self, **options: Any) -> Any:
         self._has_commands = True
         return super().add_subparsers(**options)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        flags = () if self._has_commands else (word.partition("=")[0] for word in args or ())
-        for flag in flags:
-            if flag.startswith("--") and flag not in (*self._flags, "--"):
-                self.error(f"there is no option '{flag}'. {suggestion(flag, self._flags)}")
+        if not self._has_commands:
+            known = ["--help", *re.findall(r"--[\w-]+", self.format_usage())]
+            for flag in (word.partition("=")[0] for word in args or ()):
+                if flag.startswith("--") and flag not in (*known, "--"):
+                    self.error(f"there is no option '{flag}'. {suggestion(flag, known)}")
         return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
