@@ -16,12 +16,11 @@ from sonorant.data.hmm import LEAF, LEFT, RIGHT, ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.phones import WORD_POSITIONS
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant_decoder import compiler, scores, trail
 from sonorant_decoder.context import searchable
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.kneser_ney import KneserNey
-from sonorant_hmm.mixtures import Mixtures
-from sonorant_hmm.model import GmmHmm
 
 SEEDS = st.integers(0, 10**6)
 WIDE = BeamDecoder(beam=1e4, lattice_beam=1e4, align_beam=1e4)

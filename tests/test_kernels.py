@@ -16,12 +16,12 @@ from sonorant.data import offsets_of
 from sonorant.data.graph import Graph, make_arcs
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import Weights
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.numerics import grouped
 from sonorant_decoder import compiler
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.minimise import minimised
-from sonorant_hmm.mixtures import Mixtures, sum_powers
-from sonorant_hmm.model import GmmHmm
+from sonorant_hmm.mixtures import gaussian_posteriors, sum_powers
 from support import call, write
 from test_decoder import LEXICON, SEEDS, WORDS
 
@@ -43,7 +43,9 @@ def test_gaussians_equal_their_definition(seed, size, count):
     np.testing.assert_allclose(own.gaussians.log_likelihoods(frames, [3, 0]), expected, atol=1e-3)
     densities[own.owners != states[:, None]] = -np.inf
     shares = np.exp(densities - logsumexp(densities, axis=1, keepdims=True))
-    sums = sum_powers(frames, own.posteriors(frames, np.arange(count), states), len(own.weights))
+    sums = sum_powers(
+        frames, gaussian_posteriors(own, frames, np.arange(count), states), len(own.weights)
+    )
     powers = np.hstack([np.ones((count, 1)), frames, frames**2])
     np.testing.assert_allclose(sums, shares.T @ powers, rtol=0.02, atol=0.1)
 

@@ -10,10 +10,10 @@ from sonorant.data.alignment import END, LABEL, START, BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.hmm import Topology
 from sonorant.data.phones import WORD_POSITIONS
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.numerics import inner_kernel
 from sonorant.options import option
-from sonorant_hmm.mixtures import Mixtures, sum_powers
-from sonorant_hmm.model import GmmHmm
+from sonorant_hmm.mixtures import gaussian_posteriors, sum_powers
 
 _TRANSITION_FLOOR = 0.01
 _SPLIT_DEVIATIONS = 0.2
@@ -27,8 +27,9 @@ class Statistics(NamedTuple):
 
 
 def accumulate(model: GmmHmm, batch: Batch, alignment: BatchAlignment) -> Statistics:
-    found = model.mixtures.posteriors(batch.frames, alignment.rows, alignment.states(model.tree))
-    moments = sum_powers(batch.frames, found, len(model.mixtures.weights))
+    pdfs = alignment.states(model.tree)
+    posteriors = gaussian_posteriors(model.mixtures, batch.frames, alignment.rows, pdfs)
+    moments = sum_powers(batch.frames, posteriors, len(model.mixtures.weights))
     return Statistics(moments, _transition_counts(model.topology, alignment))
 
 

@@ -9,10 +9,11 @@ from sonorant.data import Array
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.phones import is_speech
+from sonorant.gmm import Mixtures
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.numerics import sum_rows
 from sonorant.options import option
-from sonorant_hmm.mixtures import Mixtures
+from sonorant_hmm.mixtures import gaussian_posteriors
 from sonorant_hmm.model import mixtures_of
 from sonorant_hmm.rows import best_transform, weighted_scatters
 
@@ -31,7 +32,7 @@ class Fmllr:
     ) -> Batch:
         mixtures, speech = mixtures_of(model), is_speech(alignment.labels)
         rows, states = alignment.rows[speech], alignment.states(model.tree)[speech]
-        found = mixtures.posteriors(current.frames, rows, states)
+        found = gaussian_posteriors(mixtures, current.frames, rows, states)
         natural = _natural(mixtures)
         expected = sum_rows(natural, found.rows, len(batch.frames), found.gaussians, found.shares)
         extended = np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])

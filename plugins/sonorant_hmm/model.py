@@ -1,31 +1,8 @@
-"""The GMM-HMM acoustic model."""
+"""Checks that an acoustic model is a GMM-HMM."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
-from sonorant.data import Array
-from sonorant.data.hmm import ContextTree, Topology
 from sonorant.errors import SonorantError
-from sonorant.gaussians import Gaussians
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.interfaces.acoustics import AcousticModel
-from sonorant_hmm.mixtures import Mixtures
-
-
-@dataclass(frozen=True)
-class GmmHmm:
-    """Phone HMMs whose tied states emit from Gaussian mixtures."""
-
-    topology: Topology
-    tree: ContextTree
-    mixtures: Mixtures
-    context: ClassVar[int] = 0
-
-    @property
-    def gaussians(self) -> Gaussians:
-        return self.mixtures.gaussians
-
-    def log_scores(self, frames: Array, states: Array) -> Array:
-        return self.gaussians.log_likelihoods(frames, states)
 
 
 def mixtures_of(model: AcousticModel) -> Mixtures:

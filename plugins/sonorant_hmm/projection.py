@@ -11,6 +11,7 @@ from sonorant.data.features import Batch
 from sonorant.data.hmm import ContextTree
 from sonorant.data.phones import is_speech
 from sonorant.errors import SonorantError
+from sonorant.gmm import LinearTransform
 from sonorant.interfaces.acoustics import Training
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.numerics import sum_rows
@@ -19,16 +20,6 @@ from sonorant_hmm.rows import best_transform
 
 _SMOOTHING = 40.0  # frames of the pooled covariance added to each state's
 _ROUNDS = 10
-
-
-@dataclass(frozen=True)
-class LinearTransform:
-    """Multiplies each frame by an (outputs, inputs) matrix."""
-
-    matrix: Array
-
-    def apply(self, batch: Batch) -> Batch:
-        return batch.with_frames(batch.frames @ self.matrix.T)
 
 
 @dataclass(frozen=True)

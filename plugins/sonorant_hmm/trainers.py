@@ -10,12 +10,12 @@ from sonorant.data.alignment import END, LABEL, START, BatchAlignment
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.phones import is_speech
 from sonorant.errors import SonorantError
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.interfaces.acoustics import AcousticModel, Training
 from sonorant.options import option
 from sonorant_hmm import tying
 from sonorant_hmm.estimation import Update, accumulate
-from sonorant_hmm.mixtures import Mixtures
-from sonorant_hmm.model import GmmHmm, mixtures_of
+from sonorant_hmm.model import mixtures_of
 
 _SLOW_SPEECH = 9.5  # median frames in a phone; spelling is slower than this, and reading faster
 _MOST_STATES, _MOST_MIXED = 6000, 12  # where automatic sizes stop; the second is for each state

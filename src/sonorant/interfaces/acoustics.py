@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
 if TYPE_CHECKING:
     from sonorant.data import Array
     from sonorant.data.alignment import BatchAlignment
     from sonorant.data.features import Batch
     from sonorant.data.hmm import ContextTree, Topology
+    from sonorant.gaussians import Gaussians
     from sonorant.interfaces.features import FeatureTransform
     from sonorant.runtime.workspace import Workspace
 
 
 class AcousticModel(Protocol):
-    """All that a decoder knows of a trained model.
+    """All that a decoder must know of a trained model.
 
-    A model may also have `context`: how many frames on each side a frame's scores depend on. It is
-    then asked for a few frames at a time, which takes less memory. If its scores are those of
-    `gaussians`, a `sonorant.gaussians.Gaussians`, then alignment scores only the states in reach.
+    A model may also be `HasContext`, `HasGaussians` or `HasBase`.
     """
 
     @property
@@ -30,14 +29,65 @@ class AcousticModel(Protocol):
     def tree(self) -> ContextTree: ...
 
     def log_scores(self, frames: Array, states: Array) -> Array:
-        """Return float32 (T, S) log likelihoods of (T, D) `frames` in S distinct tied `states`."""
+        """Return float32 (T, S) log likelihoods of (T, D) `frames` in S distinct pdfs, `states`."""
+
+
+@runtime_checkable
+class HasContext(Protocol):
+    """A model that can be asked for a few frames at a time, which takes less memory."""
+
+    @property
+    def context(self) -> int | None:
+        """How many frames on each side a frame's scores depend on. None means all of them."""
+
+
+@runtime_checkable
+class HasGaussians(Protocol):
+    """A model whose scores are those of Gaussians, so alignment scores only the pdfs in reach."""
+
+    @property
+    def gaussians(self) -> Gaussians | None: ...
+
+
+@runtime_checkable
+class HasBase(Protocol):
+    """A model, such as a network, that joins the GMM-HMM whose alignments it learnt."""
+
+    @property
+    def base(self) -> AcousticModel: ...
+
+
+def context_of(model: AcousticModel) -> int | None:
+    """Return the frames on each side that a frame's scores depend on, or None for all of them."""
+    return cast(HasContext, model).context if _offers(model, HasContext) else None
+
+
+def gaussians_of(model: AcousticModel) -> Gaussians | None:
+    """Return the Gaussians that give the model's scores, if any do."""
+    return cast(HasGaussians, model).gaussians if _offers(model, HasGaussians) else None
+
+
+def base_of(model: AcousticModel) -> AcousticModel:
+    """Return the GMM-HMM that the model joins, or else the model itself."""
+    return cast(HasBase, model).base if _offers(model, HasBase) else model
+
+
+_OFFERED: dict[tuple[type, type], bool] = {}
+
+
+def _offers(model: AcousticModel, ability: type) -> bool:
+    """Ask once for each class, since `isinstance` on a Protocol is slow and runs its properties."""
+    key = type(model), ability
+    if key not in _OFFERED:
+        _OFFERED[key] = isinstance(model, ability)
+    return _OFFERED[key]
 
 
 def scores_between(
     model: AcousticModel, frames: Array, start: int, end: int, states: Array
 ) -> Array:
     """Return the log scores of `frames[start:end]`, showing the model what it needs around them."""
-    context = getattr(model, "context", None)
+    context = context_of(model)
     margin = len(frames) if context is None else context
     first = max(start - margin, 0)
     return model.log_scores(frames[first : end + margin], states)[start - first : end - first]
@@ -53,7 +103,7 @@ class Aligner(Protocol):
         """Return the best path through each transcript."""
 
     def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
-        """Return paths that share time evenly between HMM steps, for a flat start."""
+        """Return paths that share time evenly between HMM states, for a flat start."""
 
 
 @dataclass(frozen=True)

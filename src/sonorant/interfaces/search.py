@@ -1,11 +1,11 @@
 """Plugins that model and search word strings."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from sonorant.data import Array
 from sonorant.data.alignment import Alignment
-from sonorant.data.graph import Grammar, SearchGraph
+from sonorant.data.graph import Grammar, Graph, SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
@@ -29,7 +29,10 @@ class Pruner(Protocol):
 
 
 class Decoder(Protocol):
-    """Kind `decoder`. A graph serves any model that has the same context tree."""
+    """Kind `decoder`. A graph serves any model that has the same context tree.
+
+    A decoder may also be `HasGraphOptions`, `CompilesLattices` or `HasWordGraphs`.
+    """
 
     def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         """Compile every word string that `lm` allows."""
@@ -47,3 +50,37 @@ class Decoder(Protocol):
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
         """Return the best path of each of the `count` best word strings."""
+
+
+@runtime_checkable
+class HasGraphOptions(Protocol):
+    """A decoder whose other options can change without a new graph being compiled."""
+
+    @property
+    def graph_options(self) -> object:
+        """The options on which a compiled graph depends, as a value that can be compared."""
+
+
+@runtime_checkable
+class CompilesLattices(Protocol):
+    """A decoder that can search within the word lattices of another."""
+
+    def lattice_graph(self, words: Grammar, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        """Compile a word lattice, whose costs allow for pauses already."""
+
+
+@runtime_checkable
+class HasWordGraphs(Protocol):
+    """A decoder whose lexicon and grammar transducers can be exported."""
+
+    @property
+    def pause(self) -> float:
+        """The probability of a pause between two words."""
+
+    def word_graphs(self, lm: Language, lexicon: Lexicon) -> tuple[Graph, Graph]:
+        """Return the transducers that Kaldi calls L and G, with disambiguation symbols."""
+
+
+def graph_options_of(decoder: Decoder) -> object:
+    """Return a value that two decoders share only if they compile the same graphs."""
+    return decoder.graph_options if isinstance(decoder, HasGraphOptions) else decoder

@@ -9,7 +9,7 @@ from sonorant import registry
 from sonorant.asr.front_end import is_given
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch, Features
-from sonorant.interfaces.acoustics import Training
+from sonorant.interfaces.acoustics import Training, context_of
 from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import RATE, WORDS, KnownAligner, tone_batch, tone_speech
 
@@ -90,7 +90,7 @@ def _acoustic_model(plugin: Any, probe: Probe) -> None:
         np.allclose(found["one state"], found["frames"][:, 1:2], atol=1e-2),
         "A state's score depends on which others are asked for. Index the columns by `states`.",
     )
-    if (context := getattr(model, "context", None)) is not None:
+    if (context := context_of(model)) is not None:
         part = model.log_scores(frames[: 20 + context], states)[:20]
         require(
             np.allclose(part, found["frames"][:20], atol=1e-2),
