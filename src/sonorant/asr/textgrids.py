@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sonorant.asr.recordings import noting
 from sonorant.data.corpus import Faults, Utterance
-from sonorant.data.tiers import Tier
+from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alignment, speaker_of
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.formats import audio
@@ -49,7 +49,8 @@ def with_textgrids(
     Without `phones`, there are only tiers of words. A TextGrid that the user has made or corrected
     is kept, and named in `faults` under its recording.
     """
-    done, expected = defaultdict[str, list[Result]](list), Counter(u.source for u in utterances)
+    done = defaultdict[str, list[Result]](list)
+    expected = Counter(utterance.source for utterance in utterances)
 
     def write(recording: str) -> None:
         try:
@@ -71,25 +72,69 @@ def with_textgrids(
 
 
 def _write(path: Path, results: list[Result], phones: Sequence[str] | None) -> None:
-    ordered, first = sorted(results, key=lambda result: result[0].id), results[0][0]
-    kept = read_tiers(Path(first.annotation)) if first.annotation else []
-    write_textgrid(path, [*kept, *_tiers(ordered, phones)], _seconds(first))
+    first, _ = results[0]
+    copied = read_tiers(Path(first.annotation), Path(first.audio)) if first.annotation else []
+    aligned = []
+    by_speaker = _by_speaker(results, copied)
+    for speaker, speaker_results in by_speaker:
+        prefix = f"{speaker} - " if speaker and len(by_speaker) > 1 else ""
+        aligned += _alignment_tiers(prefix, speaker_results, phones)
+    write_textgrid(path, [*_making_way(copied, aligned), *aligned], _seconds(first))
 
 
-def _tiers(results: Sequence[Result], phones: Sequence[str] | None) -> Iterator[Tier]:
-    by_speaker = defaultdict(list)
-    for utterance, said in results:
-        named = utterance.speaker if utterance.speaker != utterance.id else utterance.channel_name
-        by_speaker[utterance.tier or named].append((utterance.start, said))
-    for speaker, own in by_speaker.items():
-        prefix = f"{speaker} - " * (len(by_speaker) > 1)
-        yield Tier(f"{prefix}words", [i for start, s in own for i in s.word_intervals(start)])
+def _by_speaker(results: list[Result], copied: Sequence[Tier]) -> list[tuple[str, list[Result]]]:
+    """Name and group the results of each input tier in order, or else of each speaker's channel."""
+    by_tier = {name: list[Result]() for name in distinct_names([tier.name for tier in copied])}
+    by_channel = defaultdict[tuple[str, str], list[Result]](list)
+    for result in sorted(results, key=lambda result: result[0].id):
+        utterance, _ = result
+        if utterance.tier is not None:
+            by_tier.setdefault(utterance.tier, []).append(result)
+        else:
+            speaker = utterance.speaker if utterance.speaker != utterance.id else ""
+            by_channel[speaker, utterance.channel_name].append(result)
+    groups = [(speaker_of(name), group) for name, group in by_tier.items() if group]
+    channel_counts = Counter(speaker for speaker, _ in by_channel)
+    for (speaker, channel), group in by_channel.items():
+        needs_channel = not speaker or channel_counts[speaker] > 1
+        groups.append((f"{speaker} {channel}".strip() if needs_channel else speaker, group))
+    return groups
+
+
+def _alignment_tiers(
+    prefix: str, results: list[Result], phones: Sequence[str] | None
+) -> list[Tier]:
+    word_intervals, phone_intervals = list[Interval](), list[Interval]()
+    for utterance, transcript in results:
+        word_intervals += _within(utterance, transcript.word_intervals(utterance.start))
         if phones:
-            spoken = [i for start, s in own for i in s.phone_intervals(phones, start)]
-            yield Tier(f"{prefix}phones", spoken)
+            intervals = transcript.phone_intervals(phones, utterance.start)
+            phone_intervals += _within(utterance, intervals)
+    words = Tier.of(f"{prefix}words", word_intervals)
+    return [words, Tier.of(f"{prefix}phones", phone_intervals)] if phones else [words]
+
+
+def _within(utterance: Utterance, intervals: list[Interval]) -> list[Interval]:
+    """The last frame may reach past the utterance's end, where it would overlap the next one."""
+    if intervals and utterance.end and intervals[-1].start < utterance.end < intervals[-1].end:
+        return [*intervals[:-1], intervals[-1]._replace(end=utterance.end)]
+    return intervals
+
+
+def _making_way(copied: Sequence[Tier], aligned: Sequence[Tier]) -> Iterator[Tier]:
+    """Yield the input's tiers, so that `words` and `phones` name the new alignment.
+
+    An earlier alignment that differs may have been corrected by hand, so it is only renamed.
+    """
+    new_tiers = {tier.name: tier for tier in aligned}
+    for tier in copied:
+        if tier.name not in new_tiers or not is_alignment(tier, copied):
+            yield tier
+        elif tier != new_tiers[tier.name]:
+            yield replace(tier, name=tier.name + EARLIER)
 
 
 def _seconds(utterance: Utterance) -> float:
-    with suppress(SonorantError):  # features have no recording to measure
+    with suppress(SonorantError):  # Features have no recording to measure.
         return audio.probe(replace(utterance, start=0.0, end=None))[0]
     return 0.0
