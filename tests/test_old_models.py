@@ -1,6 +1,9 @@
-"""Small models that release 0.1.0 trained on synthetic speech still give what they gave there."""
+"""Small models that earlier releases trained on synthetic speech give the same results now."""
+
+import json
 
 import numpy as np
+import pytest
 import soundfile
 
 import sonorant
@@ -8,9 +11,21 @@ from sonorant.formats.ema.tracks import read_track
 from support import DEMO, ROOT
 
 SAVED, SPEECH = ROOT / "tests/format-1", DEMO / "speech/AD-43.p1.opus"
+EXPECTED = json.loads((SAVED / "0.3.0/expected.json").read_text())
 
 
-def test_a_recogniser(tmp_path):
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_system_of_0_3_0(name, tmp_path):
+    sonorant.Model.load(SAVED / "0.3.0" / name).save(tmp_path)
+    for folder in (SAVED / "0.3.0" / name, tmp_path):
+        transcript = sonorant.Model.load(folder).transcribe(*soundfile.read(SPEECH))
+        assert transcript.text == EXPECTED[name]["text"]
+        assert transcript.phone_segments.tolist() == EXPECTED[name]["phones"]
+        total = transcript.nbest.totals(transcript.weights)[0]
+        assert total == pytest.approx(EXPECTED[name]["total"], rel=1e-3)
+
+
+def test_a_recogniser_of_0_1_0(tmp_path):
     sonorant.Model.load(SAVED / "best").save(tmp_path)
     for folder in (SAVED / "best", tmp_path):
         heard = sonorant.Model.load(folder).transcribe(*soundfile.read(SPEECH))
