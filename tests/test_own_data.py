@@ -40,7 +40,7 @@ def joined(folder, speakers, path, rounds=1):
     return [Tier(f"Speaker {speaker}", intervals) for speaker, intervals in tiers.items()]
 
 
-def said(tiers):
+def text_of(tiers):
     return " ".join(row.text for row in sorted(row for tier in tiers for row in tier.intervals))
 
 
@@ -71,7 +71,7 @@ def test_three_commands_without_a_lexicon_in_another_script(speech, tmp_path, ca
     assert "36 words spelled out" in printed and ". (144×)" in printed and "CER" in printed
     words, phones = read_tiers(out / "AD-1.p1.TextGrid")
     assert (words.name, words.intervals[-1].text) == ("words", "сен")
-    assert "".join(row.text for row in phones.intervals) == said([words]).replace(" ", "")
+    assert "".join(row.text for row in phones.intervals) == text_of([words]).replace(" ", "")
     loaded = sonorant.Model.load(model)
     assert loaded.held_out["wer"] < 60 and "они" in loaded.recogniser.lm.words
 
@@ -113,7 +113,7 @@ def test_tiers_are_speakers_and_are_kept(model, talk, tmp_path, capsys):
         )
     sonorant.decode(model, data, out, tiers=["Speaker 44"], phones=True)
     words, phones = read_tiers(out / "talk.TextGrid")[4:]
-    assert count_errors(said(talk[1:2]).split(), said([words]).split()).wer < 30
+    assert count_errors(text_of(talk[1:2]).split(), text_of([words]).split()).wer < 30
     assert (phones.name, len((out / "phones").read_text().splitlines())) == ("phones", 12)
 
 
@@ -138,13 +138,13 @@ def test_elan_gives_what_praat_does(talk, tmp_path):
 def test_a_long_recording_is_split_to_decode_and_whole_to_align(model, speech, tmp_path):
     (tier,) = joined(speech / "test", [45], tmp_path / "data/long.wav", rounds=16)
     assert tier.intervals[-1].end > 600
-    heard = sonorant.decode(model, tmp_path / "data", tmp_path / "heard").transcripts["long"]
-    assert count_errors(said([tier]).split(), heard.words).wer < 25
+    hypothesis = sonorant.decode(model, tmp_path / "data", tmp_path / "decoded").transcripts["long"]
+    assert count_errors(text_of([tier]).split(), hypothesis.words).wer < 25
     assert (
-        read_tiers(tmp_path / "heard/long.TextGrid")[0].intervals[-1].start
+        read_tiers(tmp_path / "decoded/long.TextGrid")[0].intervals[-1].start
         > tier.intervals[-1].start
     )
-    write(tmp_path / "data/long.txt", said([tier]))
+    write(tmp_path / "data/long.txt", text_of([tier]))
     times = (
         sonorant.align(model, tmp_path / "data", tmp_path / "out").transcripts["long"].word_times
     )
@@ -171,8 +171,8 @@ def test_new_words_at_align_and_decode(model, speech, tmp_path):
     ][: len(sounds)] == sounds
     write(new, f"{new.read_text()}{first} {' '.join(sounds * 9)}\n")
     for _ in range(2):
-        found = sonorant.decode(model, data, tmp_path / "b", add_words=new)
-        assert found.transcripts["AD-43.p1"].words[0] == "novel"
+        decoded = sonorant.decode(model, data, tmp_path / "b", add_words=new)
+        assert decoded.transcripts["AD-43.p1"].words[0] == "novel"
     assert len(list((tmp_path / "b/cache").glob("*.npz"))) == 1
     with pytest.raises(SonorantError, match="phones that the model lacks: AH0"):
         sonorant.align(model, data, tmp_path / "a", lexicon=write(new, "a AH0\n"))
@@ -210,9 +210,9 @@ def test_validate_lists_every_fault_at_once(speech, tmp_path, capsys):
     write(data / "43/AD-43.p3.txt", "seven " * 200)
     (data / "43/AD-43.p4.txt").write_bytes("café".encode("cp1252"))
     write(data / "43/AD-43.p5.txt", "zebra!")
-    found = sonorant.validate(data, lexicon=LEXICON)
-    assert sorted(found.faults) == [f"AD-43.p{n}" for n in range(1, 5)] and not found.errors
-    assert "zebra" in found.warnings[-1] and "! (1×)" in found.warnings[0]
+    report = sonorant.validate(data, lexicon=LEXICON)
+    assert sorted(report.faults) == [f"AD-43.p{n}" for n in range(1, 5)] and not report.errors
+    assert "zebra" in report.warnings[-1] and "! (1×)" in report.warnings[0]
     files = (
         "--lexicon",
         write(tmp_path / "lexicon", "a\nb B\nc\n"),
