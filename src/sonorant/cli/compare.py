@@ -10,7 +10,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    found = sonorant.compare(arguments.runs)
-    print(found.differences if found.differences.rows else "No option or version differs.")
-    print(f"\n{found.errors}")
+    tables = sonorant.compare(arguments.runs)
+    print(tables.differences if tables.differences.rows else "No option or version differs.")
+    print(f"\n{tables.errors}")
     return 0

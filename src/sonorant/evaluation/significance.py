@@ -1,5 +1,16 @@
-"""Intervals by resampling speakers (Bisani and Ney, 2004), and a paired test."""
+"""Confidence intervals for error rates, and a paired test of two systems.
 
+Two systems are compared by a paired permutation test: if they are equally good, swapping their
+errors on any subset of the speakers changes nothing. The interval is the set of relative changes
+that this same test does not reject, so it excludes 0 exactly when p < 0.05. Its ends are order
+statistics of the change within each subset (Hartigan, "Using subsample values as typical values",
+JASA 1969).
+
+One system's error rate has a bootstrap interval (Bisani and Ney, "Bootstrap estimates for
+confidence intervals in ASR performance evaluation", ICASSP 2004).
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,50 +18,98 @@ import numpy as np
 
 from sonorant.data import Array
 
+_LEVEL = 0.05
+_MOST_ENUMERATED = 14  # With more speakers or utterances than this, subsets are drawn at random.
+_SUBSETS = 2**_MOST_ENUMERATED
+_FEWEST_TO_PERMUTE = 6  # Even a win on each of five speakers gives p = 2 / 32.
 _RESAMPLES = 2000
-_FEWEST_SPEAKERS = 5
-_FEWEST_TO_TEST = 10  # with fewer speakers, even a win on each could not be significant enough
+_FEWEST_TO_RESAMPLE = 5
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The % more errors than another system's, its 95 % interval, and a two-sided p-value."""
+    """The % more errors than another system's, its 95 % interval, and a two-sided p-value.
+
+    `unit` is what the test takes to be independent: "speaker" or "utterance". The change or the
+    ends of its interval are infinite if the other system has too few errors to bound them.
+    """
 
     errors: float
     other_errors: float
     change: float
     interval: tuple[float, float]
     p: float
-    unit: str  # what the test takes to be independent
+    unit: str
+
+    @property
+    def significant(self) -> bool:
+        return self.p < _LEVEL
+
+    @property
+    def interval_text(self) -> str:
+        """The interval, in which an end that is not 0 is never rounded to 0."""
+        ends = (f"{end:+.1g}" if 0 < abs(end) < 0.1 else f"{end:+.1f}" for end in self.interval)
+        return " to ".join(ends)
+
+    def as_dict(self) -> dict[str, object]:
+        """Return the fields for JSON, which has no infinity, so None stands for it."""
+        change, *interval = (x if math.isfinite(x) else None for x in (self.change, *self.interval))
+        return vars(self) | {"change": change, "interval": interval}
 
     def __str__(self) -> str:
-        verdict, (low, high) = "significant" if self.p < 0.05 else "not significant", self.interval
+        verdict = "significant" if self.significant else "not significant"
         return (
             f"{self.errors} errors against {self.other_errors}, {self.change:+.1f} % (95 % "
-            f"interval {low:+.1f} to {high:+.1f}); {verdict} by {self.unit}, p = {self.p:.3g}"
+            f"interval {self.interval_text}); {verdict} by {self.unit}, p = {self.p:.3g}"
         )
 
 
 def compared(
     errors: Sequence[float] | Array, others: Sequence[float] | Array, speakers: Sequence[str]
 ) -> Comparison:
-    """Compare two systems' errors on each utterance, by a paired permutation test."""
-    extra, (names, groups) = np.subtract(errors, others), np.unique(speakers, return_inverse=True)
-    by_speaker = len(names) >= _FEWEST_TO_TEST
-    sizes, counts = np.unique_counts(np.abs(np.bincount(groups, extra) if by_speaker else extra))
-    # Swapping each pair at random gives each size a binomial number of plus signs.
-    pluses = np.random.default_rng(0).binomial(counts, 0.5, (10 * _RESAMPLES, len(counts)))
-    p = (1 + (np.abs((2 * pluses - counts) @ sizes) >= abs(extra.sum()) - 1e-9).sum()) / (
-        1 + len(pluses)
-    )
-    change, interval = (
-        100 * extra.sum() / max(sum(others), 1),
-        ratio_interval(extra, others, speakers),
-    )
-    unit = "speaker" if by_speaker else "utterance"
-    return Comparison(
-        np.sum(errors).item(), np.sum(others).item(), float(change), interval, float(p), unit
-    )
+    """Compare two systems' errors on each utterance.
+
+    A speaker's errors go together, so whole speakers are swapped. With fewer than six, utterances
+    are swapped, and the result holds for these speakers only.
+    """
+    groups, unit = _independent_groups(speakers, _FEWEST_TO_PERMUTE)
+    pairs = np.column_stack([np.bincount(groups, errors), np.bincount(groups, others)])
+    changes = _percent_change(*_subset_sums(pairs))
+    # A subset in which neither system errs fits any change, so it counts in both tails.
+    lows = np.sort(np.where(np.isnan(changes), -100, changes))
+    highs = np.sort(np.where(np.isnan(changes), np.inf, changes))
+    p = min(1.0, 2 * int(min((lows <= 0).sum(), (highs >= 0).sum())) / _SUBSETS)
+    tail = int(_SUBSETS * _LEVEL / 2)
+    interval = float(lows[tail]), float(highs[-1 - tail])
+    change = float(_percent_change(*pairs.sum(axis=0))) if pairs.any() else 0.0
+    return Comparison(np.sum(errors).item(), np.sum(others).item(), change, interval, p, unit)
+
+
+def _independent_groups(speakers: Sequence[str], fewest: int) -> tuple[Array, str]:
+    """Return each utterance's group and what the groups are: speakers, if there are enough."""
+    names, groups = np.unique(speakers, return_inverse=True)
+    return (groups, "speaker") if len(names) >= fewest else (np.arange(len(speakers)), "utterance")
+
+
+def _subset_sums(pairs: Array) -> Array:
+    """Return the (2, subsets) sums of the (N, 2) `pairs`, over subsets of their rows."""
+    random = np.random.default_rng(0)
+    sums = np.zeros((2, _SUBSETS))
+    for n, pair in enumerate(pairs):
+        if len(pairs) <= _MOST_ENUMERATED:
+            included = (np.arange(_SUBSETS) >> n) & 1
+        else:
+            included = random.integers(2, size=_SUBSETS)
+            included[0] = 0  # The empty subset swaps nothing, and stands for what was observed.
+        sums += pair[:, None] * included
+    return sums
+
+
+def _percent_change(errors: Array, others: Array) -> Array:
+    """Return NaN where both are 0. Sums that differ only by rounding count as equal."""
+    extra = np.where(np.isclose(errors, others, rtol=1e-12, atol=0), 0, errors - others)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return 100 * extra / others
 
 
 def ratio_interval(
@@ -62,11 +121,10 @@ def ratio_interval(
 
     A speaker's errors go together, so speakers are resampled, unless there are under five.
     """
-    names, groups = np.unique(speakers, return_inverse=True)
-    if len(names) < _FEWEST_SPEAKERS:
-        groups = np.arange(len(speakers))
+    groups, _ = _independent_groups(speakers, _FEWEST_TO_RESAMPLE)
     sums = np.array([np.bincount(groups, numerators), np.bincount(groups, denominators)])
-    random, count = np.random.default_rng(0), sums.shape[1]
+    random = np.random.default_rng(0)
+    count = sums.shape[1]
     draws = np.array(
         [sums[:, random.integers(count, size=count)].sum(1) for _ in range(_RESAMPLES)]
     )
