@@ -16,12 +16,17 @@ from sonorant.formats.table import read_table
 _KIND = "a Kaldi archive of matrices, vectors or alignments"
 _RANGE = r"(?:(\d{1,9}):(\d{1,9})|:)"
 _PLACE = re.compile(rf"(.*?)(?::(\d{{1,18}}))?(?:\[{_RANGE}(?:,{_RANGE})?\])?")
-_OVERSHOOT = 3  # rows by which Kaldi lets a range outlast its matrix
+_OVERSHOOT = 3  # Kaldi lets a range run past the end of its matrix by fewer rows than this.
 
 
 def read_archive(path: Path) -> Iterator[tuple[str, Array]]:
     """Yield the key and the array of each entry of an `.ark`, an `.scp` or a gzipped archive."""
-    return ((key, read_entry(place)) for key, place in entry_places(path).items())
+    if path.suffix == ".scp":
+        yield from ((key, read_entry(place)) for key, place in entry_places(path).items())
+        return
+    with opened(path, _KIND) as stream:
+        while not stream.finished:
+            yield stream.token(), stream.begin().array()
 
 
 def entry_places(path: Path) -> dict[str, str]:
@@ -29,7 +34,7 @@ def entry_places(path: Path) -> dict[str, str]:
     if path.suffix == ".scp":
         return {key: _resolved(path, key, place) for key, place in read_table(path).items()}
     places = {}
-    with opened(path, _KIND) as stream:
+    with opened(path, _KIND, again=True) as stream:
         while not stream.finished:
             key = stream.token()
             places[key] = f"{path.absolute()}:{stream.at}"
@@ -40,7 +45,7 @@ def entry_places(path: Path) -> dict[str, str]:
 def read_entry(place: str) -> Array:
     """Read `file`, `file:offset`, or either with `[first:last]` rows and perhaps columns."""
     file, offset, *edges = _parts(place)
-    with opened(Path(file), _KIND, int(offset or 0)) as stream:
+    with opened(Path(file), _KIND, int(offset or 0), again=True) as stream:
         values = stream.begin().array()
     for axis, (first, last) in enumerate((edges[:2], edges[2:])):
         if first:
@@ -56,7 +61,7 @@ def entry_rows(place: str) -> int:
     file, offset, first, *_ = _parts(place)
     if first:
         return len(read_entry(place))
-    with opened(Path(file), _KIND, int(offset or 0)) as stream:
+    with opened(Path(file), _KIND, int(offset or 0), again=True) as stream:
         return max(stream.begin().rows(), 0)
 
 
@@ -73,7 +78,7 @@ def write_matrices(ark: Path, scp: Path, matrices: Iterable[tuple[str, Array]]) 
             )
             file.write(np.ascontiguousarray(matrix, dtype).data)
         file.flush()
-        scp.unlink(missing_ok=True)  # an old index must never point into the new archive
+        scp.unlink(missing_ok=True)  # An old index must never point into the new archive.
     write_lines(scp, lines)
 
 
@@ -82,6 +87,7 @@ def write_alignments(path: Path, alignments: Iterable[tuple[str, Array]]) -> Non
 
 
 def _parts(place: str) -> tuple[str, ...]:
+    """Return the file, the offset, and the first and last row and column, or "" for each."""
     match = _PLACE.fullmatch(place)
     return match.groups("") if match else (place, *[""] * 5)
 

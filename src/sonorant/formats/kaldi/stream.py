@@ -3,28 +3,29 @@
 Every size is checked against the bytes that remain before anything is allocated.
 """
 
-import gzip
 import math
 import mmap
+import os
 import re
 import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.errors import SonorantError
+from sonorant.formats.gzipped import plain_copy, unpacked_blocks
 
 _TOKEN = re.compile(rb"\s*(\S{1,1000})[ \t]?")
 _BRACKET = re.compile(rb"\s*\[")
 _END = re.compile(rb"\s*\Z")
-# How much of each of a column's four quartile values goes into each of its 256 codes.
-_SHARES = np.array([np.interp(np.arange(256), [0, 64, 192, 255], knots) for knots in np.eye(4)])
+# Kaldi's CompressedMatrix stores percentiles 0, 25, 75 and 100 of a column, and a byte for each
+# value. These are the (4, 256) weights that interpolate between the percentiles for each byte.
+_WEIGHTS = np.array([np.interp(np.arange(256), [0, 64, 192, 255], knots) for knots in np.eye(4)])
 _PLAIN = {"FM": "<f4", "DM": "<f8", "FV": "<f4", "DV": "<f8"}
 _DAMAGE = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError, struct.error)
 
@@ -33,7 +34,9 @@ class Stream:
     """A position in a file's bytes. `begin` reads whether the next object is binary."""
 
     def __init__(self, data: Any, at: int = 0) -> None:
-        self.data, self.at, self.binary = data, at, False
+        self.data = data
+        self.at = at
+        self.binary = False
 
     @property
     def finished(self) -> bool:
@@ -41,7 +44,8 @@ class Stream:
 
     def begin(self) -> "Stream":
         self.binary = self.data[self.at : self.at + 2] == b"\0B"
-        self.at += 2 * self.binary
+        if self.binary:
+            self.at += 2
         return self
 
     def take(self, size: int) -> bytes:
@@ -67,15 +71,15 @@ class Stream:
         return text
 
     def token(self) -> str:
-        if not (found := _TOKEN.match(self.data, self.at)):
+        if not (match := _TOKEN.match(self.data, self.at)):
             raise ValueError("it ends early")
-        self.at = found.end()
-        return found[1].decode()
+        self.at = match.end()
+        return match[1].decode()
 
     def expect(self, *tokens: str) -> None:
         for wanted in tokens:
-            if (found := self.token()) != wanted:
-                raise ValueError(f"expected {wanted}, but found {found[:40]!r}")
+            if (token := self.token()) != wanted:
+                raise ValueError(f"expected {wanted}, but found {token[:40]!r}")
 
     def integer(self) -> int:
         return self.unpack("<xi")[0] if self.binary else int(self.token())
@@ -86,7 +90,7 @@ class Stream:
         return self.unpack("<d" if self.take(1) == b"\x08" else "<f")[0]
 
     def integers(self) -> list[int]:
-        """Read a list as a model holds it."""
+        """Read a list of integers in the form that models use, which differs from archives'."""
         if self.binary:
             return self.numbers("<i4", self.integer()).tolist()
         self.expect("[")
@@ -100,7 +104,7 @@ class Stream:
             return self.numbers([("size", "i1"), ("n", "<i4")], self.integer())["n"].astype("i4")
         kind = self.token()
         if kind in _PLAIN:
-            shape = [self.integer() for _ in range(1 + (kind[1] == "M"))]
+            shape = [self.integer() for _ in range(2 if kind.endswith("M") else 1)]
             return self.numbers(_PLAIN[kind], *shape).astype(np.float32)
         if kind not in ("CM", "CM2", "CM3"):
             raise ValueError(f"{kind[:20]!r} is not a kind of matrix or vector")
@@ -125,32 +129,35 @@ class Stream:
         if kind != "CM":
             dtype, levels = ("<u2", 65535) if kind == "CM2" else ("u1", 255)
             return (low + span / levels * self.numbers(dtype, rows, columns)).astype(np.float32)
-        quartiles = low + span / 65535 * self.numbers("<u2", columns, 4)
-        codes, values = self.numbers("u1", columns, rows), (quartiles @ _SHARES).astype(np.float32)
+        percentiles = low + span / 65535 * self.numbers("<u2", columns, 4)
+        codes = self.numbers("u1", columns, rows)
+        values = (percentiles @ _WEIGHTS).astype(np.float32)
         return values.take(codes.T + 256 * np.arange(columns))
 
 
 @contextmanager
-def opened(path: Path, kind: str, at: int = 0) -> Iterator[Stream]:
-    """Yield a stream on a plain or gzipped file. Any fault in reading it names the file."""
+def opened(path: Path, kind: str, at: int = 0, again: bool = False) -> Iterator[Stream]:
+    """Yield a stream on a plain or gzipped file. Any fault in reading it names the file.
+
+    `again` says that the file will be opened many times, so that it is unpacked only once.
+    """
     with ExitStack() as stack:
         try:
-            stat = path.stat()
-            if path.suffix == ".gz":
-                data: Any = _unzipped(path, stat.st_mtime_ns)
-            else:
-                number = stack.enter_context(path.open("rb")).fileno()
-                size, access = stat.st_size, mmap.ACCESS_READ
-                data = stack.enter_context(mmap.mmap(number, 0, access=access)) if size else b""
-        except (OSError, EOFError, zlib.error) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise SonorantError(f"{path} cannot be read: {reason}. Check the path.") from error
+            data = _mapped(path, again, stack)
+        except OSError as error:
+            raise SonorantError(
+                f"{path} cannot be read: {error.strerror or error}. Check the path."
+            ) from error
         stream = Stream(data, at)
         try:
             with np.errstate(all="ignore"):
                 yield stream
         except SonorantError:
             raise
+        except MemoryError as error:
+            raise SonorantError(
+                f"{path} does not fit in memory, near byte {stream.at}. Split it into parts."
+            ) from error
         except _DAMAGE as error:
             raise SonorantError(
                 f"{path} is damaged, or is not {kind}: near byte {stream.at}, {str(error)[:120]}. "
@@ -158,9 +165,20 @@ def opened(path: Path, kind: str, at: int = 0) -> Iterator[Stream]:
             ) from error
 
 
-@lru_cache(1)
-def _unzipped(path: Path, changed: int) -> bytes:
-    return gzip.decompress(path.read_bytes())
+def _mapped(path: Path, again: bool, stack: ExitStack) -> mmap.mmap | bytes:
+    """Map a file's contents into memory until `stack` closes. A gzipped one is unpacked to disk."""
+    file: IO[bytes]
+    if path.suffix != ".gz":
+        file = stack.enter_context(path.open("rb"))
+    elif again:
+        file = stack.enter_context(plain_copy(path).open("rb"))
+    else:
+        file = stack.enter_context(TemporaryFile())  # noqa: SIM115
+        file.writelines(unpacked_blocks(path))
+        file.flush()
+    if not os.fstat(file.fileno()).st_size:
+        return b""  # An empty file cannot be mapped.
+    return stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def as_text(values: Array) -> str:
