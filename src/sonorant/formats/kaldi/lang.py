@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,7 +27,9 @@ _LONGEST = 1000  # arcs in one pronunciation
 
 def read_symbols(path: Path) -> tuple[str, ...]:
     """Read `symbol number` lines. Return the symbol of each number, or "" where there is none."""
-    rows = [(number, line.split()) for number, line in read_lines(path)]
+    # As in Kaldi, only ASCII white space parts the fields, so a word may hold a no-break space.
+    lines = read_lines(path, strip=string.whitespace)
+    rows = [(number, re.split(r"\s+", line, flags=re.ASCII)) for number, line in lines]
     symbols: dict[int, str] = {}
     for number, fields in rows:
         if len(fields) != 2 or not fields[1].isdecimal() or float(fields[1]) > 10 * len(rows):
