@@ -1,4 +1,9 @@
-"""Filterbank, MFCC and MF-PLP features: three readings of the same mel band energies."""
+"""Filterbank, MFCC and MF-PLP features, all computed from the same mel band energies.
+
+MFCCs are the cosine transform of the log energies (Davis and Mermelstein, IEEE TASSP 1980). PLP
+weights the energies for equal loudness, compresses them, fits an all-pole model by the
+Levinson-Durbin recursion, and gives that model's cepstrum (Hermansky, JASA 1990).
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,20 +22,24 @@ class Filterbank(MelAnalysis):
     """Log mel band energies."""
 
     energy: bool = option(False, "put log frame energy first; in cepstra it replaces c0")
+    energy_floor: float = option(0.0, "least frame energy, if that is above `floor`", least=0)
 
     def extract(self, samples: Array, rate: int) -> Features:
         bands, energies = self.analyse(samples, rate)
         frames = self.coefficients(bands, rate)
         if self.energy:
-            frames = self._with_energy(frames, np.log(np.maximum(energies, self.floor)))
+            floor = max(self.floor, self.energy_floor)
+            frames = self._with_energy(frames, np.log(np.maximum(energies, floor)))
         return self.timed(frames, rate)
 
     def coefficients(self, bands: Array, rate: int) -> Array:
         return np.log(bands)
 
     def timed(self, frames: Array, rate: int) -> Features:
+        """Return the (T, D) frames with their times, which are the centres of their windows."""
         length, shift, _ = self.sizes(rate)
-        return Features(np.ascontiguousarray(frames, np.float32), shift / rate, length / rate / 2)
+        start = (self.first_sample(rate) + length / 2) / rate
+        return Features(np.ascontiguousarray(frames, np.float32), shift / rate, start)
 
     def _with_energy(self, frames: Array, energy: Array) -> Array:
         return np.column_stack([energy, frames])
@@ -64,9 +73,10 @@ class Plp(Mfcc):
             raise SonorantError(
                 f"{self.bands} bands are too few for order {self.order}. Add bands."
             )
+        # These weights are Hermansky's equal-loudness curve, at the centre of each band.
         squared = self.edges_hz(rate)[1:-1] ** 2
-        hearing = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
-        loudness = (bands * hearing.astype(np.float32)) ** np.float32(self.compression)
+        weights = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
+        loudness = (bands * weights.astype(np.float32)) ** np.float32(self.compression)
         predictor, error = _levinson(_inverse_dft(self.bands, self.order) @ loudness.T)
         cepstra = np.vstack([np.log(error), _predictor_cepstra(predictor, self.cepstra - 1)])
         return cepstra.T * _lifter(self.cepstra, self.lifter)
@@ -109,6 +119,6 @@ def _predictor_cepstra(predictor: Array, count: int) -> Array:
     cepstra = np.zeros((count, predictor.shape[1]))
     predictor = np.vstack([predictor, cepstra])
     for n in range(count):
-        shares = np.arange(1, n + 1) / (n + 1)
-        cepstra[n] = predictor[n] + shares @ (cepstra[:n] * predictor[:n][::-1])
+        weights = np.arange(1, n + 1) / (n + 1)
+        cepstra[n] = predictor[n] + weights @ (cepstra[:n] * predictor[:n][::-1])
     return cepstra

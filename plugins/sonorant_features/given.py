@@ -14,6 +14,9 @@ class Given:
 
     shift_ms: float = option(10.0, "time between their frames", above=0, most=1000)
     width: int | None = option(None, "values in a frame; auto is as in the first matrix", least=1)
+    start_ms: float = option(
+        12.5, "centre of their first frame; 5 for Kaldi's --snip-edges=false", least=0, most=1000
+    )
 
     def extract(self, samples: Array, rate: int) -> Features:
         raise SonorantError(
