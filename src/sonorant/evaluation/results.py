@@ -61,6 +61,8 @@ class Clip:
 
 @dataclass(frozen=True)
 class Section:
+    """`html` goes into the report as it is, so its maker must escape users' text."""
+
     title: str
     text: str
     tables: Sequence[Table] = ()
@@ -68,6 +70,7 @@ class Section:
     errors: Sequence[AlignedErrors] = ()
     players: Sequence[Player] = ()
     clips: Sequence[Clip] = ()
+    html: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
