@@ -282,7 +282,8 @@ def test_an_alignment_gives_phrases_or_the_whole_recording(tmp_path):
 
 def test_each_speakers_alignment_gives_that_speakers_phrases(tmp_path):
     zoe = Tier("Zoe - words", abutting(0, "one two"))
-    path = grid(tmp_path, zoe, Tier("Ben - words", abutting(0, "three four")), seconds=0.5)
+    ben = Tier("Ben - words", abutting(0, "three four"))
+    path = grid(tmp_path, zoe, ben, Tier("words", abutting(0, "one four")), seconds=0.5)
     assert [(u.speaker, u.end, len(u.words)) for u in utterances(path)] == [
         ("Zoe", 0.5, 2),
         ("Ben", 0.5, 2),

@@ -112,7 +112,9 @@ def _speakers(path: Path, tiers: list[Tier], transcripts: bool) -> list[Tier]:
 def _word_tiers(alignments: list[Tier]) -> list[Tier]:
     """Return the newest tiers of words, or those of phones if there are none."""
     newest = [tier for tier in alignments if EARLIER not in tier.name] or alignments
-    return [tier for tier in newest if tier.unit == "word"] or newest
+    words = [tier for tier in newest if tier.unit == "word"] or newest
+    # A plain `words` beside `Ana - words` comes from decoding the same speech again, undivided.
+    return [tier for tier in words if speaker_of(tier.name)] or words
 
 
 def _simultaneous(first: Tier, second: Tier) -> bool:
