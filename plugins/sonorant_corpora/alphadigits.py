@@ -21,7 +21,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # No listener can tell "oh" from the letter, so they are one word.
 _SPELLINGS = {"oh": "o", **{str(n): word for n, word in enumerate(_DIGITS)}}
-_SIZES = {"train": 52_000, "dev": 1_000, "test": 3_329}  # the dissertation's utterances
+_PART_SIZES = {"train": 52_000, "dev": 1_000, "test": 3_329}  # the dissertation's utterances
 _SYNTHETIC = "SYNTHETIC.txt"
 
 
@@ -30,15 +30,15 @@ class Alphadigits:
     """Files such as `AD-1.p22.wav` and `AD-1.p22.txt`, at any depth: the LDC's LDC2008S06."""
 
     lists: str = option("", "folder of train.list, dev.list and test.list, which name the files")
-    seed: int = option(0, "without lists, speakers are dealt at random with this seed")
+    seed: int = option(0, "without lists, speakers are split at random with this seed")
 
     def read(self, folder: Path) -> Corpus:
         lexicon = read_lexicon(Path(__file__).with_suffix(".txt"))
         utterances, lists = _utterances(folder, lexicon), Path(self.lists or folder)
         if self.lists or (lists / "train.list").exists():
-            train, dev, test = _listed(utterances, lists)
+            train, dev, test = _listed_split(utterances, lists)
         else:
-            train, dev, test = _dealt(utterances, self.seed)
+            train, dev, test = _random_split(utterances, self.seed)
         synthetic, loop = (folder / _SYNTHETIC).exists(), NGramModel.open_loop(lexicon.words[1:])
         name = "Demo alphadigits" if synthetic else "OGI Alphadigits"
         return Corpus(name, train, test, lexicon, loop, dev, synthetic)
@@ -68,11 +68,11 @@ def _words(path: Path | None, lexicon: Lexicon) -> tuple[str, ...] | None:
     return tuple(_SPELLINGS.get(word, word) for word in lexicon.vocabulary.tokenise(text.split()))
 
 
-def _listed(utterances: Sequence[Utterance], folder: Path) -> list[list[Utterance]]:
+def _listed_split(utterances: Sequence[Utterance], folder: Path) -> list[list[Utterance]]:
     """Read lists of file names, with or without folders and suffixes. dev.list is optional."""
     by_stem = {utterance.id.lower(): utterance for utterance in utterances}
     parts: dict[str, str] = {}
-    for part in _SIZES:
+    for part in _PART_SIZES:
         path = folder / f"{part}.list"
         for number, line in read_lines(path) if part != "dev" or path.exists() else ():
             stem = match[0].lower() if (match := _STEM.search(line)) else line
@@ -82,10 +82,10 @@ def _listed(utterances: Sequence[Utterance], folder: Path) -> list[list[Utteranc
                 raise SonorantError(f"{path}, line {number}: {parts[stem]}.list has '{line}' too.")
     if empty := [f"{part}.list" for part in ("train", "test") if part not in parts.values()]:
         raise SonorantError(f"{folder}: {listing(empty)} names no file. Add a line for each.")
-    return [[u for stem, u in by_stem.items() if parts.get(stem) == part] for part in _SIZES]
+    return [[u for stem, u in by_stem.items() if parts.get(stem) == part] for part in _PART_SIZES]
 
 
-def _dealt(utterances: Sequence[Utterance], seed: int) -> list[list[Utterance]]:
+def _random_split(utterances: Sequence[Utterance], seed: int) -> list[list[Utterance]]:
     """Divide whole speakers in the dissertation's proportions. Tests need their transcripts."""
     speakers = sorted({u.speaker for u in utterances if u.words})
     if len(speakers) < 3:
@@ -93,7 +93,7 @@ def _dealt(utterances: Sequence[Utterance], seed: int) -> list[list[Utterance]]:
     random.Random(seed).shuffle(speakers)
     part_of: dict[str, str] = {}
     for part in ("test", "dev"):
-        count = max(1, round(len(speakers) * _SIZES[part] / sum(_SIZES.values())))
+        count = max(1, round(len(speakers) * _PART_SIZES[part] / sum(_PART_SIZES.values())))
         part_of |= dict.fromkeys(speakers[len(part_of) :][:count], part)
     placed = [(part_of.get(u.speaker, "train") if u.words else "train", u) for u in utterances]
-    return [[utterance for place, utterance in placed if place == part] for part in _SIZES]
+    return [[utterance for place, utterance in placed if place == part] for part in _PART_SIZES]

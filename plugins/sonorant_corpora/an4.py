@@ -38,7 +38,7 @@ def _utterances(transcripts: Path, audio: dict[str, Path]) -> list[Utterance]:
                 f"{transcripts} lists '{name}', but no audio file such as an406-fcaw-b.sph has "
                 "that name. Restore the file, or remove the line."
             )
-        spoken = tuple(word for word in words if not word.startswith("<"))
+        reference = tuple(word for word in words if not word.startswith("<"))
         path = str(audio[name.lower()].absolute())
-        utterances.append(Utterance(name, name.split("-")[1], path, spoken))
+        utterances.append(Utterance(name, name.split("-")[1], path, reference))
     return utterances

@@ -24,16 +24,17 @@ class Custom:
     allow_pipes: bool = option(False, "run the commands in wav.scp")
 
     def read(self, folder: Path) -> Corpus:
-        faults, how = Faults(), Reading(self.tiers, self.allow_pipes)
+        faults = Faults()
+        reading = Reading(self.tiers, self.allow_pipes)
 
         def part(name: str) -> list[Utterance]:
-            return read_data(folder / name, True, faults, how) if name else []
+            return read_data(folder / name, True, faults, reading) if name else []
 
         train, dev, test = map(part, (self.train, self.dev, self.test))
         lexicon, letters, lm = (
             folder / n if n else None for n in (self.lexicon, self.letters, self.lm)
         )
-        given = Inputs.read(train, lexicon, letters, lm)
+        inputs = Inputs.read(train, lexicon, letters, lm)
         faults |= {
             u.id: f"{u.audio} has no transcript to test against." for u in test if u.words is None
         }
@@ -42,4 +43,6 @@ class Custom:
                 f"{folder / self.test} has no transcripts to test against. Add them."
             )
         name = f"{self.train}, tested on {self.test}"
-        return Corpus(name, train, test, given.lexicon, given.lm, dev, g2p=given.g2p, faults=faults)
+        return Corpus(
+            name, train, test, inputs.lexicon, inputs.lm, dev, g2p=inputs.g2p, faults=faults
+        )

@@ -33,8 +33,8 @@ class Librispeech:
         train = _part(root, "train", self.train, "train-*")
         test = _part(root, "test", self.test, "test-clean")
         dev = _part(root, "dev", self.dev, "dev-clean*")
-        lexicon = _found(self.lexicon, _LEXICONS, [folder, root])
-        lm = _found(self.lm, _LMS, [folder, root])
+        lexicon = _chosen_file(self.lexicon, _LEXICONS, [folder, root])
+        lm = _chosen_file(self.lm, _LMS, [folder, root])
         if not lexicon:
             raise SonorantError(
                 f"{folder} has no {_LEXICONS[1]}. Put it there, or set corpus.lexicon=FILE."
@@ -44,9 +44,10 @@ class Librispeech:
         )
 
 
-def _found(given: str, names: Sequence[str], folders: Sequence[Path]) -> Path | None:
+def _chosen_file(setting: str, names: Sequence[str], folders: Sequence[Path]) -> Path | None:
+    """Return the file that the user set, or else the first of `names` that exists."""
     usual = (folder / name for name in names for folder in folders)
-    return Path(given) if given else next(filter(Path.exists, usual), None)
+    return Path(setting) if setting else next(filter(Path.exists, usual), None)
 
 
 def _part(root: Path, role: str, names: Sequence[str], official: str) -> list[Utterance]:

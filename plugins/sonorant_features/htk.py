@@ -1,4 +1,8 @@
-"""HCopy's analysis, with the HTK Book's option names and defaults."""
+"""HCopy's analysis, with the HTK Book's option names and defaults.
+
+See chapter 5 of the HTK Book (Young et al., 2006). The analysis is that of the other extractors;
+this module adds HTK's order and scale of coefficients, its energy, and its qualifiers.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +19,7 @@ from sonorant_features.extractors import Filterbank, Mfcc, Plp
 from sonorant_features.transforms import slopes
 
 _LOG_ZERO = -1e10  # HTK's log energy for a frame of zeros
-_NEEDS = {"A": "D", "T": "A"}
+_NEEDS = {"A": "D", "T": "A"}  # Each order of differences needs the one before it.
 
 
 @dataclass(frozen=True)
@@ -53,13 +57,15 @@ class HtkFeatures:
     v1compat: Literal["F", "FALSE"] = option("F", "HTK 1's behaviour is not implemented")
 
     def __post_init__(self) -> None:
-        base, has = self.kind.base, self.kind.qualifiers
-        faults = [f"_{a} needs _{b}" for a, b in _NEEDS.items() if a in has and b not in has]
-        if "N" in has and not ("D" in has and has & {"E", "0"}):
+        base, qualifiers = self.kind.base, self.kind.qualifiers
+        faults = [
+            f"_{a} needs _{b}" for a, b in _NEEDS.items() if a in qualifiers and b not in qualifiers
+        ]
+        if "N" in qualifiers and not ("D" in qualifiers and qualifiers & {"E", "0"}):
             faults.append("_N needs _D, and _E or _0")
-        if "0" in has and base not in ("MFCC", "PLP"):
+        if "0" in qualifiers and base not in ("MFCC", "PLP"):
             faults.append("_0 needs MFCC or PLP")
-        if "V" in has or base == "USER":
+        if "V" in qualifiers or base == "USER":
             faults.append("USER and _V are not implemented")
         if faults:
             raise SonorantError(f"TARGETKIND = {self.targetkind} is not valid: {faults[0]}.")
@@ -93,22 +99,22 @@ class HtkFeatures:
         return Mfcc(**cepstral) if self.kind.base == "MFCC" else Filterbank(**shared)
 
     def extract(self, samples: Array, rate: int) -> Features:
-        has = self.kind.qualifiers
+        qualifiers = self.kind.qualifiers
         if self.adddither:
             samples = samples + self.adddither * np.random.default_rng(0).uniform(
                 -1, 1, len(samples)
             )
         bands, energies = self._extractor.analyse(samples, rate)
         statics = self._statics(bands, rate)
-        if "Z" in has and len(statics):  # c0 loses its mean, but energy does not
+        if "Z" in qualifiers and len(statics):  # c0 loses its mean, but energy does not.
             statics = statics - statics.mean(axis=0, dtype=float)
-        if "E" in has:
+        if "E" in qualifiers:
             statics = np.column_stack([statics, self._log_energy(energies)])
         blocks = [statics]
         for letter, window in zip("DAT", self._windows, strict=True):
-            if letter in has:
+            if letter in qualifiers:
                 blocks.append(slopes(blocks[-1], [0, len(statics)], window, self.simplediffs))
-        if "N" in has:
+        if "N" in qualifiers:
             blocks[0] = statics[:, :-1]
         return self._extractor.timed(np.hstack(blocks), rate)
 
@@ -122,7 +128,7 @@ class HtkFeatures:
         values = self._extractor.coefficients(bands, rate)
         if self.kind.base == "FBANK":
             return values
-        if self.kind.base == "MFCC":  # HTK scales c0 as it does the other cepstra
+        if self.kind.base == "MFCC":  # HTK scales c0 as it does the other cepstra.
             values[:, 0] *= np.sqrt(2)
         ordered = np.roll(values, -1, axis=1) if "0" in self.kind.qualifiers else values[:, 1:]
         return ordered * self.cepscale

@@ -1,4 +1,8 @@
-"""Normalisation, deltas and splicing. None of them looks across the edge of an utterance."""
+"""Normalisation, deltas and splicing. None of them looks across the edge of an utterance.
+
+CMVN removes a channel's constant offset from cepstra (Atal, JASA 1974). Deltas are the slopes of
+lines fitted to neighbouring frames (Furui, IEEE TASSP 1986).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -37,13 +37,16 @@ def write_alignments(folder: Path, export: str, model: Model, results: Sequence[
     ordered = sorted(results, key=lambda result: result[0].id)
     if export == "kaldi":
         ids = kaldi_ids(model)
-        rows = ((u.id, ids.transition_ids(t.phone_segments, _steps(t.steps))) for u, t in ordered)
+        rows = (
+            (u.id, ids.transition_ids(t.phone_segments, _required_states(t.steps)))
+            for u, t in ordered
+        )
         kaldi_ark.write_alignments(folder / "ali.gz", rows)
     else:
         phones = model.recogniser.lexicon.phones
         htk_labels.write_mlf(folder / "words.mlf", {u.id: t.word_intervals() for u, t in ordered})
-        spoken = {u.id: t.phone_intervals(phones, pauses=True) for u, t in ordered}
-        htk_labels.write_mlf(folder / "phones.mlf", spoken)
+        intervals = {u.id: t.phone_intervals(phones, pauses=True) for u, t in ordered}
+        htk_labels.write_mlf(folder / "phones.mlf", intervals)
 
 
 def lattice_files(export: str | None, utterances: Iterable[Utterance]) -> list[str]:
@@ -58,9 +61,9 @@ def write_lattices(folder: Path, export: str, model: Model, results: Iterable[Re
     if export == "kaldi":
         kaldi_lattice.write_lattices(folder / "lat.gz", _numbered(kaldi_ids(model), words, results))
         return
-    for utterance, said in results:
-        if said.lattice:
-            lattice = word_lattice(said.lattice, words, said.weights, said.shift)
+    for utterance, transcript in results:
+        if transcript.lattice:
+            lattice = word_lattice(transcript.lattice, words, transcript.weights, transcript.shift)
             htk_lattice.write_slf(
                 folder / outputs.file_name(utterance.id, ".slf"), utterance.id, lattice
             )
@@ -69,21 +72,26 @@ def write_lattices(folder: Path, export: str, model: Model, results: Iterable[Re
 def _numbered(
     ids: KaldiIds, words: Sequence[str], results: Iterable[Result]
 ) -> Iterator[tuple[str, Lattice, Array, Array]]:
-    known = {word: n for n, word in enumerate(ids.words)}
-    numbers = np.array([*(known.get(word, -1) for word in words), 0])
-    for utterance, said in results:
-        if lattice := said.lattice:
-            own = numbers[lattice.links["word"]]
-            if own.min() < 0:
-                word = words[lattice.links["word"][own.argmin()]]
+    id_of = {word: n for n, word in enumerate(ids.words)}
+    numbers = np.array([*(id_of.get(word, -1) for word in words), 0])
+    for utterance, transcript in results:
+        if lattice := transcript.lattice:
+            word_ids = numbers[lattice.links["word"]]
+            if word_ids.min() < 0:
+                word = words[lattice.links["word"][word_ids.argmin()]]
                 raise SonorantError(
                     f"Kaldi's words.txt for this model lacks '{word}'. Export to htk."
                 )
             segments = lattice.segments[lattice.links["label"] >= 0]
-            yield utterance.id, lattice, own, ids.transition_ids(segments, _steps(said.steps))
+            yield (
+                utterance.id,
+                lattice,
+                word_ids,
+                ids.transition_ids(segments, _required_states(transcript.steps)),
+            )
 
 
-def _steps(steps: Array | None) -> Array:
-    if steps is None:
+def _required_states(hmm_states: Array | None) -> Array:
+    if hmm_states is None:
         raise SonorantError("This model's system does not give HMM states. Export to htk.")
-    return steps
+    return hmm_states

@@ -11,7 +11,7 @@ from sonorant.data.alignment import END, LABEL, START
 from sonorant.data.ngram import GramIndex
 from sonorant.errors import SonorantError
 
-EXIT = -1  # as the step that a transition leads to
+EXIT = -1  # This is the NEXT state of a transition that leaves its phone.
 PHONE, HMM_STATE, PDF, NEXT = range(4)  # the columns of a table of transitions
 IdKind = Literal["transition", "pdf", "phone"]
 
@@ -28,7 +28,7 @@ class KaldiAlignment:
 class KaldiIds:
     """`phones` has the id of each label, and `words` the word of each id.
 
-    Row n of `transitions` has the PHONE, HMM_STATE, PDF and NEXT step of transition id n.
+    Row n of `transitions` has the PHONE, HMM_STATE, PDF and NEXT HMM state of transition id n.
     """
 
     phones: Array
@@ -46,20 +46,22 @@ class KaldiIds:
             )
         return KaldiAlignment(self.transitions[ids, PDF if kind == "pdf" else PHONE], kind)
 
-    def transition_ids(self, segments: Array, steps: Array) -> Array:
-        """Return an id for each frame of (N, 3) segments, whose (F, 2) steps and pdfs are given.
+    def transition_ids(self, segments: Array, states: Array) -> Array:
+        """Return an id for each frame of (N, 3) segments, from its (F, 2) HMM states and pdfs.
 
-        As in Kaldi's graphs, the move out of a state comes before its self-loops.
+        As in Kaldi's graphs, the transition out of a state comes before its self-loops.
         """
         lengths = segments[:, END] - segments[:, START]
-        owners = np.repeat(np.arange(len(segments)), lengths)
-        opens = np.diff(steps[:, 0], prepend=-1) != 0
-        opens[offsets_of(lengths)[:-1]] = True
-        firsts, following = np.flatnonzero(opens), steps[:, 0].copy()
-        leaves = np.diff(owners[firsts], append=-1) != 0
-        following[firsts] = np.where(leaves, EXIT, np.roll(steps[firsts, 0], -1))
+        segment_of_frame = np.repeat(np.arange(len(segments)), lengths)
+        enters_state = np.diff(states[:, 0], prepend=-1) != 0
+        enters_state[offsets_of(lengths)[:-1]] = True
+        entries = np.flatnonzero(enters_state)
+        next_states = states[:, 0].copy()
+        leaves_phone = np.diff(segment_of_frame[entries], append=-1) != 0
+        next_states[entries] = np.where(leaves_phone, EXIT, np.roll(states[entries, 0], -1))
         return self._index.find(
-            np.column_stack([self.phones[segments[owners, LABEL]], steps, following]) + 1
+            np.column_stack([self.phones[segments[segment_of_frame, LABEL]], states, next_states])
+            + 1
         )
 
     @cached_property

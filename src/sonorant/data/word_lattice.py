@@ -38,27 +38,34 @@ class WordLattice:
         times: Mapping[int, float] | None = None,
     ) -> "WordLattice":
         """Renumber nodes in order. Raise ValueError if the links do not make a lattice."""
-        earlier = defaultdict(list)
+        predecessors = defaultdict(list)
         for link in links:
-            earlier[link.target].append(link.source)
+            predecessors[link.target].append(link.source)
             if link.target == start or link.source == end or not math.isfinite(link.lm):
                 raise ValueError("a link enters the start, leaves the end or has no finite score")
         try:
-            inner = [n for n in TopologicalSorter(earlier).static_order() if n not in (start, end)]
+            inner = [
+                n for n in TopologicalSorter(predecessors).static_order() if n not in (start, end)
+            ]
         except CycleError as error:
             raise ValueError("a lattice has a loop") from error
         number = {node: n for n, node in enumerate([start, *inner, end])}
-        moved = (k._replace(source=number[k.source], target=number[k.target]) for k in links)
-        return cls(sorted(moved), [(times or {}).get(node, 0.0) for node in number])
+        renumbered = (
+            link._replace(source=number[link.source], target=number[link.target]) for link in links
+        )
+        return cls(sorted(renumbered), [(times or {}).get(node, 0.0) for node in number])
 
     @classmethod
     def union(cls, parts: Sequence["WordLattice"]) -> "WordLattice":
-        links, size = [], sum(len(part.times) - 2 for part in parts) + 2
+        """Return a lattice with the paths of all `parts`, which share only its start and end."""
+        links = []
+        size = sum(len(part.times) - 2 for part in parts) + 2
         times = [0.0]
         for part in parts:
             numbers = [0, *range(len(times), len(times) + len(part.times) - 2), size - 1]
             links += [
-                k._replace(source=numbers[k.source], target=numbers[k.target]) for k in part.links
+                link._replace(source=numbers[link.source], target=numbers[link.target])
+                for link in part.links
             ]
             times += part.times[1:-1]
         return cls(sorted(links), [*times, parts[0].times[-1]])

@@ -18,7 +18,8 @@ from sonorant.evaluation.results import Clip, Section
 from sonorant.formats.audio import FULL_SCALE, read_audio
 
 MOST_BYTES = 2_500_000  # of sound, pictures and labels, so that any report stays small
-_LONGEST, _LABEL_BYTES = 60.0, 50
+_LONGEST_SECONDS = 60.0
+_LABEL_BYTES = 50
 _RANGE_DB = 60
 
 
@@ -26,24 +27,30 @@ def listening(
     outcomes: Mapping[str, Outcome], references: Mapping[str, Transcript], phones: Sequence[str]
 ) -> Section:
     """The last system's wrong utterances come first, and the shortest first among them."""
-    (name, last), room, clips = list(outcomes.items())[-1], MOST_BYTES, []
-    anyone = np.any([outcome.errors for outcome in outcomes.values()], axis=0)
+    name, last = list(outcomes.items())[-1]
+    bytes_left = MOST_BYTES
+    clips = []
+    wrong_in_any = np.any([outcome.errors for outcome in outcomes.values()], axis=0)
     wrong = sorted(
-        (not own, last.transcripts[u.id].seconds, u.id, u)
-        for u, own, other in zip(last.utterances, last.errors, anyone, strict=True)
-        if other and u.id in last.transcripts and u.kind != "matrix"
+        (not last_errors, last.transcripts[u.id].seconds, u.id, u)
+        for u, last_errors, any_errors in zip(
+            last.utterances, last.errors, wrong_in_any, strict=True
+        )
+        if any_errors and u.id in last.transcripts and u.kind != "matrix"
     )
     for _, seconds, key, utterance in wrong:
-        if room > 0 and seconds <= _LONGEST:
-            said, heard = (
-                references.get(key),
-                {n: o.transcripts.get(key) for n, o in outcomes.items()},
-            )
+        if bytes_left > 0 and seconds <= _LONGEST_SECONDS:
+            reference = references.get(key)
+            hypotheses = {system: o.transcripts.get(key) for system, o in outcomes.items()}
             clips.append(
-                _clip(utterance, dict(_tiers(said, heard, name, phones)), last.pairs(utterance))
+                _clip(
+                    utterance,
+                    dict(_tiers(reference, hypotheses, name, phones)),
+                    last.pairs(utterance),
+                )
             )
             labels = sum(map(len, clips[-1].tiers.values()))
-            room -= len(clips[-1].mp3) + len(clips[-1].jpeg) + _LABEL_BYTES * labels
+            bytes_left -= len(clips[-1].mp3) + len(clips[-1].jpeg) + _LABEL_BYTES * labels
     text = (
         f"{len(clips)} of the {len(wrong)} utterances with an error, those of {name} first. "
         "Below the forced alignment of each transcript are its rivals. Click a label to hear it."
@@ -52,22 +59,22 @@ def listening(
 
 
 def _tiers(
-    said: Transcript | None,
-    heard: Mapping[str, Transcript | None],
+    reference: Transcript | None,
+    hypotheses: Mapping[str, Transcript | None],
     last: str,
     phones: Sequence[str],
 ) -> Iterator[tuple[str, list[Interval]]]:
     """Each distinct word string appears once, and the runner-up of the last system too."""
-    rivals = {"said": said, last: heard[last]} | dict(heard)
-    if (best := heard[last]) and len(best.nbest) > 1:
+    rivals = {"reference": reference, last: hypotheses[last]} | dict(hypotheses)
+    if (best := hypotheses[last]) and len(best.nbest) > 1:
         rivals[f"{last}, second best"] = Transcript(best.nbest.take([1]), best.weights, best.shift)
     shown = set()
-    for name, own in rivals.items():
-        if own and (name == last or tuple(map(str.casefold, own.words)) not in shown):
-            shown.add(tuple(map(str.casefold, own.words)))
-            yield name, own.word_intervals()
-            if name in ("said", last):
-                yield f"{name}: phones", own.phone_intervals(phones)
+    for name, transcript in rivals.items():
+        if transcript and (name == last or tuple(map(str.casefold, transcript.words)) not in shown):
+            shown.add(tuple(map(str.casefold, transcript.words)))
+            yield name, transcript.word_intervals()
+            if name in ("reference", last):
+                yield f"{name}: phones", transcript.phone_intervals(phones)
 
 
 def _clip(
@@ -75,19 +82,28 @@ def _clip(
     tiers: dict[str, list[Interval]],
     pairs: list[tuple[str | None, str | None]],
 ) -> Clip:
-    samples, own = read_audio(utterance)
-    rate = 16_000 if own >= 16_000 else 8_000
-    samples, sound = soxr.resample(samples, own, rate), io.BytesIO()
-    loud = 0.8 * samples / max(np.abs(samples).max(), FULL_SCALE / 100)
-    soundfile.write(sound, loud, rate, format="MP3", compression_level=0.8, bitrate_mode="VARIABLE")
+    samples, file_rate = read_audio(utterance)
+    rate = 16_000 if file_rate >= 16_000 else 8_000
+    samples = soxr.resample(samples, file_rate, rate)
+    sound = io.BytesIO()
+    normalised = 0.8 * samples / max(np.abs(samples).max(), FULL_SCALE / 100)
+    soundfile.write(
+        sound, normalised, rate, format="MP3", compression_level=0.8, bitrate_mode="VARIABLE"
+    )
     return Clip(
-        utterance.id, len(samples) / rate, sound.getvalue(), _picture(samples, rate), tiers, pairs
+        utterance.id,
+        len(samples) / rate,
+        sound.getvalue(),
+        _spectrogram(samples, rate),
+        tiers,
+        pairs,
     )
 
 
-def _picture(samples: Array, rate: int) -> bytes:
+def _spectrogram(samples: Array, rate: int) -> bytes:
     """Return a wide-band spectrogram with a column for each 5 ms."""
-    size, picture = rate // 125, io.BytesIO()
+    size = rate // 125  # A window of 8 ms resolves formants, and not harmonics.
+    picture = io.BytesIO()
     emphasised = np.pad(samples[1:] - 0.95 * samples[:-1], size // 2)
     power = spectrogram(emphasised, rate, "hann", size, size - rate // 200, 128)[2]
     levels = 10 * np.log10(power + 1e-6)

@@ -17,15 +17,15 @@ from sonorant.evaluation.timed import Scoring
 
 @dataclass(frozen=True)
 class Outcome:
-    """An utterance that has no transcript counts as heard empty."""
+    """An utterance that has no transcript counts as an empty hypothesis."""
 
     utterances: Sequence[Utterance]
     transcripts: dict[str, Transcript]
     scoring: Scoring = Scoring()
 
     def heard(self, utterance: Utterance) -> tuple[str, ...]:
-        found = self.transcripts.get(utterance.id)
-        return self.scoring.spoken(found.words if found else ())
+        transcript = self.transcripts.get(utterance.id)
+        return self.scoring.spoken(transcript.words if transcript else ())
 
     @cached_property
     def by_utterance(self) -> list[wer.Errors]:
@@ -46,16 +46,16 @@ class Outcome:
 
     def change_from(self, other: "Outcome") -> tuple[float, float, float]:
         """Return the % more errors than `other` on the same utterances, and its 95 % interval."""
-        found = compared(self.errors, other.errors, [u.speaker for u in self.utterances])
-        return found.change, *found.interval
+        comparison = compared(self.errors, other.errors, [u.speaker for u in self.utterances])
+        return comparison.change, *comparison.interval
 
     def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
-        said = self.scoring.spoken(utterance.words or ())
-        return wer.align(wer.scored_words(said), wer.scored_words(self.heard(utterance)))
+        reference = self.scoring.spoken(utterance.words or ())
+        return wer.align(wer.scored_words(reference), wer.scored_words(self.heard(utterance)))
 
     def reranked(self, rank: Callable[[Utterance, Transcript], NBest]) -> "Outcome":
-        done = [(u, self.transcripts[u.id]) for u in self.utterances if u.id in self.transcripts]
-        ranked = {u.id: replace(t, nbest=rank(u, t), posteriors=None) for u, t in done}
+        decoded = [(u, self.transcripts[u.id]) for u in self.utterances if u.id in self.transcripts]
+        ranked = {u.id: replace(t, nbest=rank(u, t), posteriors=None) for u, t in decoded}
         return replace(self, transcripts=ranked)
 
     def at_factor(self, score: str, factor: float) -> "Outcome":
@@ -80,16 +80,20 @@ class Outcome:
     @property
     def normalised_cross_entropy(self) -> float | None:
         """NIST's measure of word confidences: 1 is perfect, and 0 is no better than a constant."""
-        right, confidences = [], []
+        correct, confidences = [], []
         for utterance in self.utterances:
             if transcript := self.transcripts.get(utterance.id):
-                spoken = [
+                is_scored = [
                     bool(wer.scored_words(self.scoring.spoken([word]))) for word in transcript.words
                 ]
-                confidences += transcript.confidences[spoken].tolist()
-                right += [said == heard for said, heard in self.pairs(utterance) if heard]
-        if all(right) or not any(right):
+                confidences += transcript.confidences[is_scored].tolist()
+                correct += [
+                    reference == hypothesis
+                    for reference, hypothesis in self.pairs(utterance)
+                    if hypothesis
+                ]
+        if all(correct) or not any(correct):
             return None
-        given = np.where(right, confidences, 1 - np.array(confidences)).clip(1e-7)
-        constant = np.where(right, np.mean(right), 1 - np.mean(right))
-        return float(1 - np.log(given).sum() / np.log(constant).sum())
+        predicted = np.where(correct, confidences, 1 - np.array(confidences)).clip(1e-7)
+        constant = np.where(correct, np.mean(correct), 1 - np.mean(correct))
+        return float(1 - np.log(predicted).sum() / np.log(constant).sum())

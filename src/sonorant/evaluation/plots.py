@@ -18,16 +18,16 @@ def picture(figure: Figure, description: str) -> Picture:
 
 def curves(
     lines: Mapping[str, tuple[Sequence[float], Sequence[float]]],
-    marks: Mapping[str, tuple[float, float]],
+    chosen: Mapping[str, tuple[float, float]],
     axis_names: tuple[str, str],
 ) -> Picture:
-    """Draw named (x, y) lines on a logarithmic x axis, with a ring at each of `marks`."""
+    """Draw named (x, y) lines on a logarithmic x axis, with a ring at each of `chosen`."""
     figure = Figure((8, 3.6), layout="constrained")
     axes = figure.subplots()
     for name, (x, y) in lines.items():
         (line,) = axes.semilogx(x, y, ".-", label=name)
-        if name in marks:
-            axes.plot(*marks[name], "o", ms=11, mfc="none", color=line.get_color())
+        if name in chosen:
+            axes.plot(*chosen[name], "o", ms=11, mfc="none", color=line.get_color())
     axes.set(xlabel=axis_names[0], ylabel=axis_names[1], ylim=(0, None))
     axes.grid(alpha=0.3)
     axes.legend()
@@ -35,7 +35,7 @@ def curves(
 
 
 def confusions(counts: Array, names: Sequence[str]) -> Picture:
-    """Draw (said, heard) counts as shares of each row, with the counts of errors written in."""
+    """Draw (reference, hypothesis) counts as shares of each row, and write in the errors."""
     figure = Figure((8, 8), layout="constrained")
     axes = figure.subplots()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -44,5 +44,5 @@ def confusions(counts: Array, names: Sequence[str]) -> Picture:
         axes.text(column, row, counts[row, column], ha="center", va="center", size=7)
     axes.set_xticks(range(len(names)), names, rotation=90, size=8, parse_math=False)
     axes.set_yticks(range(len(names)), names, size=8, parse_math=False)
-    axes.set(xlabel="heard", ylabel="said")
+    axes.set(xlabel="hypothesis", ylabel="reference")
     return picture(figure, "Phone confusion matrix")

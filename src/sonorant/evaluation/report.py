@@ -13,7 +13,7 @@ from sonorant.formats.files import write_lines
 from sonorant.options import Settings
 from sonorant.registry import code_version
 
-_LISTED = 200  # skipped utterances; results.json has them all
+_MOST_LISTED = 200  # The page lists this many skipped utterances, and results.json has them all.
 _LIBRARIES = (
     "sonorant",
     "numpy",
@@ -34,7 +34,7 @@ def write_report(
     given: Settings | None = None,
 ) -> None:
     """`given` is the corpus's folder and the settings that the user gave."""
-    options = (pair for own in results.options.values() for pair in own.items())
+    options = (pair for values in results.options.values() for pair in values.items())
     record = {
         "recipe": recipe,
         "corpus": results.corpus,
@@ -54,7 +54,7 @@ def write_report(
     write_lines(out / "results.json", [text])
     sections = [*results.sections, _times(seconds)]
     if results.faults:
-        skipped = Table(["utterance", "reason"], list(results.faults.items())[:_LISTED])
+        skipped = Table(["utterance", "reason"], list(results.faults.items())[:_MOST_LISTED])
         sections.append(
             Section("Skipped utterances", f"{len(results.faults)} could not be used.", [skipped])
         )
@@ -68,8 +68,8 @@ def write_report(
 def _versions() -> dict[str, str]:
     """`source` is a hash of the core and the plugins, which fixes the built-in seeds too."""
     packages = {point.dist.name for point in metadata.entry_points(group="sonorant") if point.dist}
-    found = {name: metadata.version(name) for name in (*_LIBRARIES, *sorted(packages))}
-    return {"python": platform.python_version(), **found, "source": code_version()[:12]}
+    versions = {name: metadata.version(name) for name in (*_LIBRARIES, *sorted(packages))}
+    return {"python": platform.python_version(), **versions, "source": code_version()[:12]}
 
 
 def _times(seconds: dict[str, float]) -> Section:

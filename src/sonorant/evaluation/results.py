@@ -16,7 +16,7 @@ class Table:
 
     @property
     def cells(self) -> list[list[str]]:
-        return [[_shown(value) for value in row] for row in self.rows]
+        return [[_cell_text(value) for value in row] for row in self.rows]
 
     def __str__(self) -> str:
         rows = [list(self.columns), *self.cells]
@@ -41,7 +41,7 @@ class Player:
 
 @dataclass(frozen=True)
 class AlignedErrors:
-    """For each utterance id, pairs of a word that was said and one that was heard."""
+    """For each utterance id, aligned pairs of a reference word and a hypothesis word."""
 
     title: str
     utterances: dict[str, list[tuple[str | None, str | None]]]
@@ -88,5 +88,5 @@ class Results:
     items: dict[str, Any] = field(default_factory=dict)
 
 
-def _shown(value: object) -> str:
+def _cell_text(value: object) -> str:
     return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

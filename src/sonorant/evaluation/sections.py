@@ -11,7 +11,7 @@ from sonorant.evaluation import plots, wer
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import AlignedErrors, Section, Table
 
-_LISTED = 1500  # words of wrong utterances shown for each system
+_MOST_LISTED_WORDS = 1500  # of wrong utterances shown for each system
 _FACTORS = np.geomspace(0.1, 10_000, 16).tolist()
 
 
@@ -25,7 +25,8 @@ def error_rates(outcomes: Mapping[str, Outcome], setting: str) -> Section:
     ]
     return Section(
         "Word errors",
-        f"{setting} Intervals come from resampling speakers. NCE is the normalised cross entropy "
+        f"{setting} Intervals come from resampling speakers, or utterances if there are under "
+        "five speakers. NCE is the normalised cross entropy "
         "of the word confidences: 0 is no better than a constant, and 1 is perfect.",
         [
             Table(
@@ -45,26 +46,29 @@ def aligned_errors(outcomes: Mapping[str, Outcome]) -> Section:
     for name, outcome in outcomes.items():
         wrong = [u for u, count in zip(outcome.utterances, outcome.errors, strict=True) if count]
         title = f"{name}: {len(wrong)} of {len(outcome.utterances)} utterances have errors"
-        count = int((np.cumsum([1 + len(u.words or ()) for u in wrong]) <= _LISTED).sum())
-        title += f" (the first {count} are shown)" * (count < len(wrong))
+        count = int(
+            (np.cumsum([1 + len(u.words or ()) for u in wrong]) <= _MOST_LISTED_WORDS).sum()
+        )
+        if count < len(wrong):
+            title += f" (the first {count} are shown)"
         lists.append(AlignedErrors(title, {u.id: outcome.pairs(u) for u in wrong[:count]}))
-    return Section("Aligned errors", "What was said stands above what was heard.", errors=lists)
+    return Section("Aligned errors", "Each reference stands above its hypothesis.", errors=lists)
 
 
 def combination(outcomes: Mapping[str, Outcome]) -> list[Section]:
     """Return a section with a curve for each system that adds a score to the HMM's, if any does."""
-    lines, marks = {}, {}
+    lines, chosen = {}, {}
     for name, outcome in outcomes.items():
         for first in list(outcome.transcripts.values())[:1]:
             for score, weight in first.weights.extra.items() if first.weights.lm_weight else ():
                 label = f"{name} ({score})"
                 lines[label] = _FACTORS, [outcome.at_factor(score, f).total.wer for f in _FACTORS]
-                marks[label] = weight / first.weights.acoustic_scale, outcome.total.wer
+                chosen[label] = weight / first.weights.acoustic_scale, outcome.total.wer
     text = (
         "Hypotheses are ranked by the rescorer's score + HMM score / factor. The ring marks the "
         "factor chosen on held-out training speakers; these curves played no part in the choice."
     )
-    pictures = [plots.curves(lines, marks, ("factor", "WER %"))] if lines else []
+    pictures = [plots.curves(lines, chosen, ("factor", "WER %"))] if lines else []
     return [Section("Score combination", text, pictures=pictures)] if lines else []
 
 
@@ -75,11 +79,13 @@ def phone_confusions(
     counts = np.zeros((gap + 1, gap + 1), int)
     for key in references.keys() & outcome.transcripts.keys():
         labels = (t.phone_segments[:, LABEL] for t in (references[key], outcome.transcripts[key]))
-        said, heard = ((row[row != PAUSE] // WORD_POSITIONS).tolist() for row in labels)
-        for pair in wer.align(said, heard):
+        reference, hypothesis = ((row[row != PAUSE] // WORD_POSITIONS).tolist() for row in labels)
+        for pair in wer.align(reference, hypothesis):
             counts[tuple(gap if phone is None else phone for phone in pair)] += 1
     used = np.flatnonzero(counts.any(axis=0) | counts.any(axis=1))
     names = [[*phones, "none"][n] for n in used]
-    text = f"The phones that {name} heard, against those of each transcript's forced alignment."
+    text = (
+        f"The phones that {name} recognised, against those of each transcript's forced alignment."
+    )
     pictures = [plots.confusions(counts[np.ix_(used, used)], names)] if names else []
     return Section("Phone confusions", text, pictures=pictures)

@@ -1,4 +1,4 @@
-"""HTK's Standard Lattice Format (SLF)."""
+"""HTK's Standard Lattice Format (SLF), as the HTK Book defines it."""
 
 import math
 import re
@@ -11,20 +11,30 @@ from sonorant.formats.files import read_lines, write_lines
 from sonorant.formats.htk.labels import quoted, unquoted
 
 _FIELD = re.compile(r"""([^\s=]+)=("(?:\\.|[^"\\])*"|\S*)""")
-_SHORT = {"time": "t", "WORD": "W", "START": "S", "END": "E", "acoustic": "a", "language": "l"}
-_SHORT |= {"NODES": "N", "LINKS": "L"}
-_SILENT = ("!NULL", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END", "<s>", "</s>")
+_SHORT_NAMES = {
+    "time": "t",
+    "WORD": "W",
+    "START": "S",
+    "END": "E",
+    "acoustic": "a",
+    "language": "l",
+}
+_SHORT_NAMES |= {"NODES": "N", "LINKS": "L"}
+_NON_WORDS = ("!NULL", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END", "<s>", "</s>")
 
 
 def read_slf(path: Path) -> WordLattice:
     """Words may be on links or on nodes. Scores come back as natural logarithms."""
     header: dict[str, str] = {}
     nodes: dict[int, tuple[float, str]] = {}
-    links, place = [], str(path)
+    links = []
+    place = str(path)
     try:
         for number, line in read_lines(path):
             place = f"{path}, line {number}"
-            fields = {_SHORT.get(name, name): unquoted(text) for name, text in _FIELD.findall(line)}
+            fields = {
+                _SHORT_NAMES.get(name, name): unquoted(text) for name, text in _FIELD.findall(line)
+            }
             if line.startswith("#"):
                 continue
             if "J" in fields:
@@ -51,7 +61,7 @@ def _link(fields: dict[str, str], nodes: dict[int, tuple[float, str]], base: flo
     word = fields.get("W", nodes[target][1])
     values = (float(fields.get(name, 0 if base else 1)) for name in "al")
     acoustic, lm = (value * math.log(base) if base else math.log(value) for value in values)
-    return WordLink(source, target, "" if word in _SILENT else word, acoustic, lm)
+    return WordLink(source, target, "" if word in _NON_WORDS else word, acoustic, lm)
 
 
 def write_slf(path: Path, utterance: str, lattice: WordLattice) -> None:

@@ -1,4 +1,8 @@
-"""Kaldi's lang directories: the symbol tables, the lexicon in `L.fst`, the grammar in `G.fst`."""
+"""Kaldi's lang directories: the symbol tables, the lexicon in `L.fst`, the grammar in `G.fst`.
+
+Pronunciations are read back from the arcs of L, since a lang directory need not keep the lexicon
+as text. See "Data preparation" in Kaldi's documentation.
+"""
 
 import math
 import re
@@ -19,10 +23,10 @@ from sonorant.errors import SonorantError
 from sonorant.formats.files import read_lines, write_lines
 from sonorant.formats.kaldi.openfst import read_fst, write_fst
 
-SUFFIXES = ("", "_B", "_I", "_E", "_S")  # by place
+SUFFIXES = ("", "_B", "_I", "_E", "_S")  # by word position
 _BOUNDARIES = ("nonword", "begin", "internal", "end", "singleton")
-_MARK = re.compile(r"#\d+|<eps>")
-_LONGEST = 1000  # arcs in one pronunciation
+_DISAMBIGUATION = re.compile(r"#\d+|<eps>")
+_MOST_ARCS = 1000  # in one pronunciation
 
 
 def read_symbols(path: Path) -> tuple[str, ...]:
@@ -40,7 +44,7 @@ def read_symbols(path: Path) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Lang:
-    """Our view of a lang directory, in which a phone's variants by place are one phone."""
+    """Our view of a lang directory, in which a phone's variants by word position are one phone."""
 
     folder: Path
 
@@ -51,42 +55,49 @@ class Lang:
     @cached_property
     def phones(self) -> dict[str, str]:
         """Kaldi's name for each of our phones, in our order."""
-        names = dict.fromkeys(self._bases[n] for n in self._bases)
-        silence = self._bases.get(self._pause[0], "")
-        oov = [s[0] for word, s, _ in self._spellings if folded(word) == UNKNOWN and len(s) == 1]
+        names = dict.fromkeys(self._base_phones.values())
+        silence = self._base_phones.get(self._optional_silence[0], "")
+        oov = [
+            s[0] for word, s, _ in self._pronunciations if folded(word) == UNKNOWN and len(s) == 1
+        ]
         noise = next((name for name in names if name.upper() == "SPN"), (*oov, silence)[0])
         others = (name for name in names if name not in (silence, noise))
         quiet = dict(zip(QUIET_NAMES, (silence, noise), strict=True))
-        return quiet | {name + "_" * (name.upper() in quiet): name for name in others}
+        # A phone of speech that has the name of our silence or noise gains an underscore.
+        return quiet | {f"{name}_" if name.upper() in quiet else name: name for name in others}
 
     @cached_property
     def ids(self) -> Array:
         """Kaldi's phone id for each of our labels."""
         number = {symbol: n for n, symbol in enumerate(self._symbols)}
-        usual = {base: n for n, base in self._bases.items()}
+        usual = {base: n for n, base in self._base_phones.items()}
         names = ((name, name + end) for name in self.phones.values() for end in SUFFIXES)
-        return np.array([number.get(placed, usual[name]) for name, placed in names], np.int32)
+        return np.array(
+            [number.get(positional, usual[name]) for name, positional in names], np.int32
+        )
 
     @property
     def pause(self) -> float:
         """The probability of a pause before the first word."""
-        return float(np.clip(math.exp(-max(self._pause[1], 0)), 0.001, 0.999))
+        return float(np.clip(math.exp(-max(self._optional_silence[1], 0)), 0.001, 0.999))
 
     def entries(self) -> list[Pronunciation]:
         ours = {theirs: name for name, theirs in reversed(self.phones.items())}
-        least: dict[str, float] = {}
-        for word, _, cost in self._spellings:
-            least[word] = min(cost, least.get(word, math.inf))
+        least_costs: dict[str, float] = {}
+        for word, _, cost in self._pronunciations:
+            least_costs[word] = min(cost, least_costs.get(word, math.inf))
         return [
-            Pronunciation(word, tuple(map(ours.__getitem__, sounds)), math.exp(least[word] - cost))
-            for word, sounds, cost in sorted(self._spellings, key=lambda entry: entry[2])
-            if sounds and cost - least[word] < 50
+            Pronunciation(
+                word, tuple(map(ours.__getitem__, phones)), math.exp(least_costs[word] - cost)
+            )
+            for word, phones, cost in sorted(self._pronunciations, key=lambda entry: entry[2])
+            if phones and cost - least_costs[word] < 50
         ]
 
     def grammar(self) -> Grammar:
-        graph = self._checked("G.fst", self.words)
+        graph = self._read_graph("G.fst", self.words)
         numbers = np.arange(len(self.words))
-        numbers[[bool(_MARK.fullmatch(word)) for word in self.words]] = BACK_OFF
+        numbers[[bool(_DISAMBIGUATION.fullmatch(word)) for word in self.words]] = BACK_OFF
         graph.arcs["label"] = numbers[graph.arcs["label"]]
         graph.arcs["word"] = np.maximum(graph.arcs["label"], EPSILON)
         return Grammar(self.words, graph)
@@ -96,14 +107,21 @@ class Lang:
         return read_symbols(self.folder / "phones.txt")
 
     @cached_property
-    def _bases(self) -> dict[int, str]:
-        names = {n: name for n, name in enumerate(self._symbols) if n and not _MARK.fullmatch(name)}
-        placed = any(
+    def _base_phones(self) -> dict[int, str]:
+        """The name of each phone id, without the suffix for its word position."""
+        names = {
+            n: name
+            for n, name in enumerate(self._symbols)
+            if n and not _DISAMBIGUATION.fullmatch(name)
+        }
+        positional = any(
             name.endswith("_B") and name[:-1] + "I" in self._symbols for name in names.values()
         )
-        return {n: re.sub(r"_[BIES]$", "", name) if placed else name for n, name in names.items()}
+        return {
+            n: re.sub(r"_[BIES]$", "", name) if positional else name for n, name in names.items()
+        }
 
-    def _checked(self, name: str, labels: Sequence[str]) -> Graph:
+    def _read_graph(self, name: str, labels: Sequence[str]) -> Graph:
         graph = read_fst(self.folder / name)
         if (graph.arcs["label"] >= len(labels)).any() or (
             graph.arcs["word"] >= len(self.words)
@@ -115,40 +133,44 @@ class Lang:
         return graph
 
     @cached_property
-    def _graph(self) -> tuple[Graph, list[list[tuple[int, int, float, int]]]]:
-        graph = self._checked("L.fst", self._symbols)
+    def _lexicon_graph(self) -> tuple[Graph, list[list[tuple[int, int, float, int]]]]:
+        graph = self._read_graph("L.fst", self._symbols)
         arcs, first = graph.arcs.tolist(), graph.first_arc.tolist()
         return graph, [arcs[first[n] : first[n + 1]] for n in range(len(graph.final))]
 
     @cached_property
-    def _pause(self) -> tuple[int, float]:
+    def _optional_silence(self) -> tuple[int, float]:
         """The optional silence's id, and the cost of taking it at the start."""
-        graph, arcs = self._graph
+        graph, arcs = self._lexicon_graph
         for label, word, cost, target in arcs[graph.start]:
             labels = [label] if label else [arc[0] for arc in arcs[target] if not arc[1]]
-            if not word and (silences := [n for n in labels if n in self._bases]):
+            if not word and (silences := [n for n in labels if n in self._base_phones]):
                 return silences[0], cost
         raise SonorantError(
             f"{self.folder / 'L.fst'} has no optional silence. Make it with --sil-prob above 0."
         )
 
     @cached_property
-    def _spellings(self) -> list[tuple[str, tuple[str, ...], float]]:
-        """Follow each word's arc until a node that other words share."""
-        graph, arcs = self._graph
+    def _pronunciations(self) -> list[tuple[str, tuple[str, ...], float]]:
+        """The word, phones and cost of each path from a word's arc to a node that words share."""
+        graph, arcs = self._lexicon_graph
         entering = np.unique(graph.arcs[["target", "word"]][graph.arcs["word"] > 0])["target"]
-        ways = np.bincount(graph.arcs["target"][graph.arcs["word"] == 0], minlength=len(arcs))
-        shared = (ways + np.bincount(entering, minlength=len(arcs)) > 1) | np.isfinite(graph.final)
-        spellings, is_shared = [], shared.tolist()
+        in_degrees = np.bincount(graph.arcs["target"][graph.arcs["word"] == 0], minlength=len(arcs))
+        shared = (in_degrees + np.bincount(entering, minlength=len(arcs)) > 1) | np.isfinite(
+            graph.final
+        )
+        is_shared = shared.tolist()
+        pronunciations = []
         for label, word, cost, node in graph.arcs[graph.arcs["word"] > 0].tolist():
             labels = [label]
-            while not is_shared[node] and arcs[node] and len(labels) < _LONGEST:
-                label, _, more, node = min(arcs[node])  # an epsilon comes before a pause
-                labels, cost = [*labels, label], cost + more
-            sounds = tuple(self._bases[n] for n in labels if n in self._bases)
-            if not _MARK.fullmatch(self.words[word] or "<eps>"):
-                spellings.append((self.words[word], sounds, cost))
-        return spellings
+            while not is_shared[node] and arcs[node] and len(labels) < _MOST_ARCS:
+                label, _, arc_cost, node = min(arcs[node])  # An epsilon sorts before a pause.
+                labels.append(label)
+                cost += arc_cost
+            phones = tuple(self._base_phones[n] for n in labels if n in self._base_phones)
+            if not _DISAMBIGUATION.fullmatch(self.words[word] or "<eps>"):
+                pronunciations.append((self.words[word], phones, cost))
+        return pronunciations
 
 
 def phone_ids(phones: Sequence[str]) -> Array:
@@ -162,12 +184,12 @@ def word_symbols(lexicon: Lexicon) -> tuple[str, ...]:
     return "<eps>", *lexicon.words, "#0", "<s>", "</s>"
 
 
-def lang_files(lexicon: Lexicon, marks: int) -> dict[str, Iterator[str] | list[str]]:
-    """Return the lines of each text file of a lang directory with that many `#` marks."""
+def lang_files(lexicon: Lexicon, disambiguation_count: int) -> dict[str, Iterator[str] | list[str]]:
+    """Return the lines of each text file of a lang directory with so many `#n` symbols."""
     ids = phone_ids(lexicon.phones)
     labels = np.flatnonzero(ids).tolist()
     names = [lexicon.phones[n // WORD_POSITIONS] + SUFFIXES[n % WORD_POSITIONS] for n in labels]
-    symbols = ["<eps>", *names, *(f"#{n}" for n in range(marks))]
+    symbols = ["<eps>", *names, *(f"#{n}" for n in range(disambiguation_count))]
     quiet = sum(label // WORD_POSITIONS <= NOISE for label in labels)
     return {
         "phones.txt": (f"{name} {n}" for n, name in enumerate(symbols)),
@@ -182,13 +204,11 @@ def lang_files(lexicon: Lexicon, marks: int) -> dict[str, Iterator[str] | list[s
     }
 
 
-def write_lang(folder: Path, lexicon: Lexicon, spelling: Graph, grammar: Graph) -> None:
-    """`spelling` turns labels and marks into the words of `lexicon`, and `grammar` weighs those."""
-    ids, labels, back_off = (
-        phone_ids(lexicon.phones),
-        spelling.arcs["label"],
-        len(lexicon.words) + 1,
-    )
+def write_lang(folder: Path, lexicon: Lexicon, lexicon_graph: Graph, grammar: Graph) -> None:
+    """Write a lang directory, in which `lexicon_graph` becomes L and `grammar` becomes G."""
+    ids = phone_ids(lexicon.phones)
+    labels = lexicon_graph.arcs["label"]
+    back_off = len(lexicon.words) + 1
     for name, lines in lang_files(lexicon, BACK_OFF + 1 - int(labels.min())).items():
         write_lines(folder / name, lines)
 
@@ -204,7 +224,7 @@ def write_lang(folder: Path, lexicon: Lexicon, spelling: Graph, grammar: Graph) 
         write_fst(folder / name, replace(graph, first_arc=first, arcs=arcs))
 
     plain = np.where(labels >= 0, ids[labels.clip(0)], 0)
-    marked = np.where(labels < EPSILON, ids.max() + 1 + BACK_OFF - labels, plain)
-    write("L.fst", spelling, plain, "word", labels != BACK_OFF)
-    write("L_disambig.fst", spelling, marked, "word", slice(None))
+    disambiguated = np.where(labels < EPSILON, ids.max() + 1 + BACK_OFF - labels, plain)
+    write("L.fst", lexicon_graph, plain, "word", labels != BACK_OFF)
+    write("L_disambig.fst", lexicon_graph, disambiguated, "word", slice(None))
     write("G.fst", grammar, words(grammar.arcs["label"]), "label", slice(None))

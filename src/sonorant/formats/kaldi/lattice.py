@@ -18,14 +18,14 @@ from sonorant.formats.kaldi.openfst import MAGIC, read_header
 from sonorant.formats.kaldi.stream import Stream, opened
 
 Arc = tuple[int, int, int, float, float]  # source, target, word id, graph cost, acoustic cost
-_END = -1
+_END = -1  # Final weights become arcs into this one extra state.
 
 
 def read_lattices(
     paths: Iterable[Path], words: Sequence[str], utterances: Container[str]
 ) -> dict[str, WordLattice]:
     """`words` names each word id. Keys such as `u-1` and `u-2` are joined, if `u` is wanted."""
-    found = defaultdict(list)
+    by_utterance = defaultdict(list)
     for path in paths:
         with opened(path, "a Kaldi archive of lattices") as stream:
             while not stream.finished:
@@ -42,12 +42,14 @@ def read_lattices(
                 ]
                 if links:
                     name = key if key in utterances else re.sub(r"-\d+$", "", key)
-                    found[name].append(WordLattice.sorted(links, start, _END))
-    return {key: WordLattice.union(parts) for key, parts in found.items()}
+                    by_utterance[name].append(WordLattice.sorted(links, start, _END))
+    return {key: WordLattice.union(parts) for key, parts in by_utterance.items()}
 
 
 def _binary(stream: Stream) -> tuple[int, list[Arc]]:
-    header, arcs = read_header(stream), []
+    """Return the start state and the arcs of a Lattice or CompactLattice."""
+    header = read_header(stream)
+    arcs = []
     if header.arc_type not in ("compactlattice44", "lattice4"):
         raise ValueError(f"it has {header.arc_type} arcs")
 
@@ -61,7 +63,8 @@ def _binary(stream: Stream) -> tuple[int, list[Arc]]:
         if (final := weight())[0] < math.inf:
             arcs.append((state, _END, 0, *final))
         for _ in range(stream.unpack("<q")[0]):
-            word, costs = stream.unpack("<ii")[1], weight()
+            _, word = stream.unpack("<ii")
+            costs = weight()
             arcs.append((state, stream.unpack("<i")[0], word, *costs))
     return header.start, arcs
 
@@ -84,7 +87,8 @@ def write_lattices(path: Path, lattices: Iterable[tuple[str, Lattice, Array, Arr
 
 def _lines(key: str, lattice: Lattice, words: Array, transitions: Array) -> Iterator[str]:
     labels, starts, ends = lattice.segments.T
-    first, ids = offsets_of((ends - starts) * (labels != EPSILON)), transitions.astype(str).tolist()
+    first = offsets_of(np.where(labels == EPSILON, 0, ends - starts))
+    ids = transitions.astype(str).tolist()
     yield f"{key} "
     for n in np.argsort(lattice.links["source"], kind="stable").tolist():
         source, target, _, _, acoustic, lm = lattice.links[n].tolist()

@@ -1,4 +1,8 @@
-"""Kaldi's GMM models, such as `final.mdl`: HMM topologies, transitions and Gaussians."""
+"""Kaldi's GMM models, such as `final.mdl`: HMM topologies, transitions and Gaussians.
+
+See "HMM topology and transition modeling" in Kaldi's documentation for the numbering of
+transition ids. Kaldi stores inverse variances, and means multiplied by them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +18,7 @@ from sonorant.errors import SonorantError
 from sonorant.formats.files import write_lines
 from sonorant.formats.kaldi.stream import Stream, as_text, opened
 
-_MOST_STEPS = 100
+_MOST_HMM_STATES = 100  # in one phone's HMM
 
 
 class State(NamedTuple):
@@ -35,7 +39,7 @@ class Gaussians(NamedTuple):
 
 @dataclass(frozen=True)
 class Transitions:
-    """Each phone id's emitting states, and the (N, 3) phone, step and pdf that occur together.
+    """Each phone id's emitting states, and the (N, 3) phone, HMM state and pdf that occur together.
 
     `log_probabilities` has an entry for each transition id, which count from 1.
     """
@@ -46,11 +50,14 @@ class Transitions:
 
     @cached_property
     def table(self) -> Array:
-        """The PHONE, HMM_STATE, PDF and NEXT step of each transition id."""
+        """The PHONE, HMM_STATE, PDF and NEXT HMM state of each transition id."""
         rows = [(0, 0, 0, 0)]
-        for phone, step, pdf in self.triples.tolist():
+        for phone, hmm_state, pdf in self.triples.tolist():
             states = self.hmms[phone]
-            rows += [(phone, step, pdf, n if n < len(states) else EXIT) for n in states[step].moves]
+            rows += [
+                (phone, hmm_state, pdf, n if n < len(states) else EXIT)
+                for n in states[hmm_state].moves
+            ]
         return np.array(rows, np.int32)
 
 
@@ -69,8 +76,8 @@ def read_model(path: Path) -> tuple[Transitions, Gaussians]:
         )
         variances = 1 / np.vstack(precisions)
         arrays = np.concatenate(weights), np.vstack(scaled) * variances, variances
-        sound = all(np.isfinite(array).all() for array in arrays) and (variances > 0).all()
-        if not sound or transitions.triples[:, PDF].max() >= len(weights) or arrays[0].min() < 0:
+        valid = all(np.isfinite(array).all() for array in arrays) and (variances > 0).all()
+        if not valid or transitions.triples[:, PDF].max() >= len(weights) or arrays[0].min() < 0:
             raise ValueError("its Gaussians are not valid")
         return transitions, Gaussians(offsets_of(map(len, weights)), *arrays)
 
@@ -79,10 +86,10 @@ def _transitions(stream: Stream, path: Path) -> Transitions:
     stream.expect("<TransitionModel>", "<Topology>")
     hmms = _binary_topology(stream, path) if stream.binary else _text_topology(stream)
     for states in hmms.values():
-        moves = [(n, p) for state in states for n, p in state.moves.items()]
-        if not 0 < len(states) <= _MOST_STEPS or min(state.pdf_class for state in states) < 0:
+        arcs = [(n, p) for state in states for n, p in state.moves.items()]
+        if not 0 < len(states) <= _MOST_HMM_STATES or min(state.pdf_class for state in states) < 0:
             raise ValueError("a phone has no states, too many, or one that emits nothing")
-        if not all(0 <= n <= len(states) and p > 0 for n, p in moves):
+        if not all(0 <= n <= len(states) and p > 0 for n, p in arcs):
             raise ValueError("a transition is not valid")
     stream.expect("<Triples>")
     triples = np.array([stream.integer() for _ in range(3 * stream.integer())], np.int32)
@@ -101,8 +108,9 @@ def _binary_topology(stream: Stream, path: Path) -> dict[int, list[State]]:
         raise SonorantError(f"{path} is a chain model. Give a GMM model, such as exp/tri3.")
 
     def state() -> State:
-        pdf_class, moves = stream.integer(), stream.integer()
-        return State(pdf_class, {stream.integer(): stream.real() for _ in range(moves)})
+        pdf_class = stream.integer()
+        arc_count = stream.integer()
+        return State(pdf_class, {stream.integer(): stream.real() for _ in range(arc_count)})
 
     entries = [[state() for _ in range(stream.integer())][:-1] for _ in range(count)]
     stream.expect("</Topology>")
@@ -134,10 +142,8 @@ def _gmm(stream: Stream) -> tuple[Array, Array, Array]:
     weights, scaled, precisions = (
         parts[f"<{n}>"] for n in ("WEIGHTS", "MEANS_INVVARS", "INV_VARS")
     )
-    if not scaled.size or not scaled.shape == precisions.shape == (
-        *weights.shape,
-        scaled.shape[-1],
-    ):
+    shape = (*weights.shape, scaled.shape[-1])
+    if not scaled.size or scaled.shape != shape or precisions.shape != shape:
         raise ValueError("a mixture's parts differ in size")
     return weights, scaled, precisions
 

@@ -59,13 +59,13 @@ def read_fst(path: Path) -> Graph:
 def write_fst(path: Path, graph: Graph) -> None:
     """Write a `vector` FST, in which each state's final cost and arc count precede its arcs."""
     count = len(graph.final)
+    # In 32-bit words, a state takes one for its cost and two for its count, and an arc takes four.
     places = 3 * np.arange(count) + 4 * graph.first_arc[:-1]
-    body, is_arc = (
-        np.zeros(3 * count + 4 * len(graph.arcs), "<i4"),
-        np.ones(3 * count + 4 * len(graph.arcs), bool),
-    )
+    body = np.zeros(3 * count + 4 * len(graph.arcs), "<i4")
+    is_arc = np.ones(len(body), bool)
     is_arc[places[:, None] + np.arange(3)] = False
-    body[places], body[places + 1] = graph.final.astype("<f4").view("<i4"), np.diff(graph.first_arc)
+    body[places] = graph.final.astype("<f4").view("<i4")
+    body[places + 1] = np.diff(graph.first_arc)
     body[is_arc] = np.ascontiguousarray(graph.arcs).view("<i4")
     sizes = _VERSION, 0, _EXPANDED_AND_MUTABLE, graph.start, count, len(graph.arcs)
     with replacing(path) as temporary, temporary.open("wb") as file:
@@ -77,23 +77,29 @@ def _string(stream: Stream) -> str:
     return stream.take(stream.unpack("<i")[0]).decode(errors="replace")
 
 
+def _skip_padding(stream: Stream, header: Header) -> None:
+    if header.aligned:
+        stream.take(-stream.at % 16)
+
+
 def _constant(stream: Stream, header: Header) -> Graph:
-    stream.take(-stream.at % 16 * header.aligned)
+    _skip_padding(stream, header)
     states = stream.numbers(_STATE, header.states)
-    stream.take(-stream.at % 16 * header.aligned)
+    _skip_padding(stream, header)
     arcs = stream.numbers(ARC, header.arcs).copy()
     return Graph(offsets_of(states["arcs"]), arcs, states["final"].copy(), header.start)
 
 
 def _vector(stream: Stream, header: Header) -> Graph:
     final, arcs = list[float](), []
-    while len(final) != header.states and stream.at < len(stream.data):  # a pipe's count is -1
+    # An FST that was written to a pipe gives -1 as its number of states.
+    while len(final) != header.states and stream.at < len(stream.data):
         cost, count = stream.unpack("<fq")
         final.append(cost)
         arcs.append(stream.take(count * ARC.itemsize))
     if len(final) < header.states:
         raise ValueError("it ends early")
-    first = offsets_of(len(own) // ARC.itemsize for own in arcs)
+    first = offsets_of(len(packed) // ARC.itemsize for packed in arcs)
     return Graph(
         first, np.frombuffer(b"".join(arcs), ARC).copy(), np.array(final, np.float32), header.start
     )

@@ -1,4 +1,8 @@
-"""Kaldi's decision trees, to and from our own."""
+"""Kaldi's decision trees, to and from our own.
+
+Kaldi has one tree for all phones, whose nodes are leaves (CE), questions (SE) or tables (TE). We
+have a binary tree for each phone. See "Decision tree internals" in Kaldi's documentation.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +17,12 @@ from sonorant.errors import SonorantError
 from sonorant.formats.files import write_lines
 from sonorant.formats.kaldi.stream import Stream, opened
 
-_PDF_CLASS = -1  # Kaldi's key for it; its other keys are places in the window of phones
+_PDF_CLASS = -1  # Kaldi's other keys are positions in the window of phones.
 Node = Any  # a pdf, None, or (key, the values that say yes, the yes node, the no node)
 
 
 def read_tree(path: Path, ids: Array, pdf_classes: list[list[int]]) -> ContextTree:
-    """`ids` is Kaldi's phone id for each of our labels, and `pdf_classes` is by phone and step."""
+    """`ids` is Kaldi's phone id for each label, and `pdf_classes` is by phone and HMM state."""
     with opened(path, "a Kaldi tree") as stream:
         stream.begin().expect("ContextDependency")
         width, centre = stream.integer(), stream.integer()
@@ -27,7 +31,7 @@ def read_tree(path: Path, ids: Array, pdf_classes: list[list[int]]) -> ContextTr
         stream.expect("ToPdf")
         root, builder = _node(stream), _Builder(ids, CENTRE - centre)
         roots = [
-            builder.added(
+            builder.add(
                 root,
                 set(ids[n * WORD_POSITIONS :][:WORD_POSITIONS].tolist()),
                 dict(enumerate(classes)),
@@ -50,7 +54,7 @@ def _node(stream: Stream) -> Node:
         return key, values, yes, no
     count, node = stream.integer(), None
     stream.expect("(")
-    for value in range(count):  # a table is a chain of questions about one value each
+    for value in range(count):  # A table becomes a chain of questions about one value each.
         if (child := _node(stream)) is not None:
             node = child if node is None else (key, {value}, child, node)
     stream.expect(")")
@@ -61,31 +65,39 @@ class _Builder:
     """Copies, for each of our phones, the part of Kaldi's one tree that the phone can reach."""
 
     def __init__(self, ids: Array, shift: int) -> None:
-        self._ids, self._shift = ids, shift
+        self._ids = ids
+        self._shift = shift
         self._nodes: list[list[int]] = []
         self._questions: dict[bytes, int] = {}
 
-    def added(self, node: Node, centres: set[int], classes: dict[int, int]) -> int:
+    def add(self, node: Node, centres: set[int], classes: dict[int, int]) -> int:
+        """Copy a subtree and return its root, leaving out questions whose answer is known.
+
+        `centres` are the phone ids that can reach it, and `classes` maps the HMM states that can
+        reach it to their pdf classes.
+        """
         while not isinstance(node, int):
             key, values, yes, no = node
             key = HMM_STATE if key == _PDF_CLASS else range(HMM_STATE)[key + self._shift]
             possible = {HMM_STATE: set(classes.values()), CENTRE: centres}.get(key)
             if possible is None or (possible & values and possible - values):
-                return self._asked(key, node, centres, classes)
+                return self._add_question(key, node, centres, classes)
             node = yes if possible <= values else no
         if node < 0:
             raise ValueError("a leaf has no pdf")
         self._nodes.append([LEAF, node, 0, 0])
         return len(self._nodes) - 1
 
-    def _asked(self, key: int, node: Node, centres: set[int], classes: dict[int, int]) -> int:
+    def _add_question(
+        self, key: int, node: Node, centres: set[int], classes: dict[int, int]
+    ) -> int:
         _, values, yes, no = node
         subjects = (
             [classes.get(n, -1) for n in range(len(self._ids))] if key == HMM_STATE else self._ids
         )
         answers = np.isin(subjects, list(values)).tobytes()
         children = [
-            self.added(
+            self.add(
                 child,
                 {n for n in centres if key != CENTRE or (n in values) == answer},
                 {n: c for n, c in classes.items() if key != HMM_STATE or (c in values) == answer},
@@ -116,12 +128,15 @@ def write_tree(path: Path, tree: ContextTree, ids: Array) -> None:
         answers = tree.questions[question]
         if key == HMM_STATE:
             yield f"SE {_PDF_CLASS} [ {' '.join(map(str, np.flatnonzero(answers)))} ] {{"
-        else:  # beyond an utterance's edges, Kaldi has phone 0 and we have a pause
-            yield f"SE {key} [ {'0 ' * int(answers[PAUSE])}{among(answers)} ] {{"
+        else:  # Beyond an utterance's edges, Kaldi has phone 0 and we have a pause.
+            edge = "0 " if answers[PAUSE] else ""
+            yield f"SE {key} [ {edge}{among(answers)} ] {{"
         yield from (*lines(yes), *lines(no), "}")
 
-    phones, text = np.arange(len(ids)) // WORD_POSITIONS, ["ContextDependency 3 1 ToPdf"]
+    phones = np.arange(len(ids)) // WORD_POSITIONS
+    text = ["ContextDependency 3 1 ToPdf"]
     for phone, root in enumerate(tree.roots):
-        text += [f"SE {CENTRE} [ {among(phones == phone)} ] {{"] * (phone + 1 < len(tree.roots))
+        if phone + 1 < len(tree.roots):  # The last phone is all that the other questions leave.
+            text.append(f"SE {CENTRE} [ {among(phones == phone)} ] {{")
         text += lines(root)
     write_lines(path, [*text, *"}" * (len(tree.roots) - 1), "EndContextDependency "])
