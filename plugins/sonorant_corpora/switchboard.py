@@ -25,12 +25,13 @@ _UNSPOKEN = ("[silence]", "<b_aside>", "<e_aside>")
 _TRANSCRIPT = re.compile(r"sw(\d{4})([ab])-ms98-a-trans\.text")
 _TEST_SHARE = 2_427 / 116_427  # the dissertation's utterances
 _MARKUP = (
-    (r"^\[laughter-(.+)\]$", r"\1"),
-    (r"^\[?(.+)/.+\]$", r"\1"),  # what was said, then what was meant
+    (r"^(-?)\[laughter-(.+)\](-?)$", r"\1\2\3"),
+    (r"^\[?(.+)/.+\](-?)$", r"\1\2"),  # what was said, then what was meant
     (r"^-?\[[^\]]*\](?=.)", "-"),  # the parts of a word that were not said
-    (r"(?<=.)\[[^\]]*\]-?$", "-"),
+    (r"(?<=.)\[[^\]]*\]-?", "-"),
+    (r"--+", "-"),
     (r"^\{(.+)\}$", r"\1"),
-    (r"_\d+$", ""),
+    (r"_\d+", ""),  # the number of a pronunciation
 )
 
 
@@ -62,27 +63,29 @@ class Switchboard:
             train, test = hold_out(train, max(1, round(_TEST_SHARE * len(train))))
             name = "Switchboard, tested on held-out sides"
             return Corpus(name, train, test, lexicon, scoring=Scoring(unscored))
-        said = read_stm(stm)
+        references = read_stm(stm)
         test = _evaluation(
-            read_stm(pem) if pem else [s for s in said if not s.ignored], said, audio
+            read_stm(pem) if pem else [s for s in references if not s.ignored], references, audio
         )
-        scoring = Scoring(unscored, said, Rules(True, read_glm(glm) if glm else None))
+        scoring = Scoring(unscored, references, Rules(True, read_glm(glm) if glm else None))
         return Corpus("Switchboard, tested on eval2000", train, test, lexicon, scoring=scoring)
 
 
 def spoken_form(word: str) -> str:
     """Return a word of the transcripts or the lexicon without its markup."""
     word = word.lower()
-    for pattern, replacement in _MARKUP if not word.isalpha() else ():
+    if word.isalpha():
+        return word
+    for pattern, replacement in _MARKUP:
         word = re.sub(pattern, replacement, word)
     return word
 
 
 def _named(files: Mapping[str, Path], suffix: str) -> Path | None:
     """Prefer the English file, since the evaluation also had Mandarin."""
-    found = sorted(name for name in files if name.endswith(suffix))
-    english = [name for name in found if "english" in name or name.startswith("en")]
-    return files[(english or found)[0]] if found else None
+    names = sorted(name for name in files if name.endswith(suffix))
+    english = [name for name in names if "english" in name or name.startswith("en")]
+    return files[(english or names)[0]] if names else None
 
 
 def _side(name: str, path: Path, audio: Mapping[str, Path]) -> Iterator[Utterance]:
@@ -108,6 +111,7 @@ def _side(name: str, path: Path, audio: Mapping[str, Path]) -> Iterator[Utteranc
 def _lexicon(path: Path) -> Lexicon:
     rows = [(n, line.lower().split()) for n, line in read_lines(path) if not line.startswith("#")]
     phones = {phone for _, (_, *sounds) in rows[1:] for phone in sounds}
+    # The published file starts with a line that is no entry.
     stray = bool(rows) and (len(rows[0][1]) < 2 or not phones.issuperset(rows[0][1][1:]))
     entries = [Pronunciation(word, (phone,)) for word, phone in _NOISES.items()]
     for number, (word, *sounds) in rows[stray:]:
@@ -119,11 +123,14 @@ def _lexicon(path: Path) -> Lexicon:
 
 
 def _evaluation(
-    cuts: Sequence[Segment], said: Sequence[Segment], audio: Mapping[str, Path]
+    cuts: Sequence[Segment], references: Sequence[Segment], audio: Mapping[str, Path]
 ) -> list[Utterance]:
     """An utterance's words only illustrate the report: errors are counted on the segments."""
-    texts = {(side_of(s.recording, s.channel), round(s.start, 1)): s for s in said if not s.ignored}
-    sides, utterances = {side_of(s.recording, s.channel) for s in said}, []
+    texts = {
+        (side_of(s.recording, s.channel), round(s.start, 1)): s for s in references if not s.ignored
+    }
+    sides = {side_of(s.recording, s.channel) for s in references}
+    utterances = []
     for cut in cuts:
         recording, channel = side = side_of(cut.recording, cut.channel)
         if side in sides:
@@ -132,7 +139,7 @@ def _evaluation(
                     f"eval2000 has no audio for {' '.join(cut[:2])}. Add LDC2002S09."
                 )
             text = texts.get((side, round(cut.start, 1)), cut).text.lower()
-            words = tuple(re.sub(r"/[^{}]*\}|[{}@]|\([^()]*\)", " ", text).split())
+            words = tuple(re.sub(r"/[^{}]*\}|[{}@]|\(+[^()]*\)|<[be]_aside>", " ", text).split())
             speaker, span = f"{cut.recording}-{cut.channel}", (cut.start, cut.end)
             key = "{}_{:06.0f}-{:06.0f}".format(speaker, *(100 * time for time in span))
             place = *span, "ab".index(channel), cut.recording, cut.channel

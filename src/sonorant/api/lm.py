@@ -52,7 +52,8 @@ def lm_train(
 
     The vocabulary is the lexicon's, or else the text's. `size` bounds the number of n-grams.
     """
-    parts, words = _Parts.chosen(settings), read_any_lexicon(Path(lexicon)).words if lexicon else ()
+    parts = _Parts.chosen(settings)
+    words = read_any_lexicon(Path(lexicon)).words if lexicon else ()
     sentences = _tokenised(text, Vocabulary(words))
     with output_file(Path(out), [*paths(text), optional_path(lexicon)]):
         lm = parts.lm.train(sentences, words or sorted({w for s in sentences for w in s}))
@@ -63,7 +64,8 @@ def lm_prune(
     lm: StrPath, out: StrPath, *, size: int, settings: Settings | None = None
 ) -> NGramModel:
     """Write a copy of an ARPA file with all its words, and about `size` n-grams in all."""
-    pruner, whole = _Parts.chosen(settings).pruner, read_arpa(Path(lm))
+    pruner = _Parts.chosen(settings).pruner
+    whole = read_arpa(Path(lm))
     with output_file(Path(out), [Path(lm)]):
         return _written(pruner.prune(whole, size), out)
 
@@ -71,7 +73,8 @@ def lm_prune(
 def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
     """Measure how well an ARPA file predicts text files, or the transcripts of DATA."""
     model = read_arpa(Path(lm))
-    sentences, listed = _tokenised(text, model.vocabulary), set(model.words)
+    sentences = _tokenised(text, model.vocabulary)
+    listed = set(model.words)
     known = np.array([flag for s in sentences for flag in (*(w in listed for w in s), True)])
     perplexity = float(np.exp(-model.token_scores(sentences)[known].mean()))
     return Perplexity(perplexity, len(sentences), len(known) - len(sentences), int((~known).sum()))

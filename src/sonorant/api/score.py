@@ -3,20 +3,23 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from sonorant.api import StrPath
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.nist import Rules
 from sonorant.evaluation.significance import Comparison, compared
 from sonorant.evaluation.timed import segment_errors, side_errors
-from sonorant.evaluation.wer import Errors, count_errors
+from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.formats.folder import read_data
 from sonorant.formats.nist.ctm import read_ctm
 from sonorant.formats.nist.glm import read_glm
 from sonorant.formats.nist.stm import read_stm
-from sonorant.formats.table import is_trn, read_table, read_transcripts
+from sonorant.formats.table import Transcripts, read_table, read_transcript_file
 
 log = logging.getLogger("sonorant")
 Scored = list[tuple[str, Errors]]  # the speaker and the errors of each utterance
@@ -33,6 +36,12 @@ class Score(Errors):
         return isinstance(other, Errors) and self.as_dict() == other.as_dict()
 
 
+class _Reference(NamedTuple):
+    path: Path
+    transcripts: Transcripts
+    speakers: dict[str, str]  # by utterance id, where they are known
+
+
 def score(
     reference: StrPath,
     hypothesis: StrPath,
@@ -42,75 +51,104 @@ def score(
     lenient: bool = False,
     characters: bool = False,
 ) -> Score:
-    """Count word errors as sclite does, but without letter case or punctuation.
+    """Count word errors as sclite does, but without letter case, punctuation or notes.
 
     Both files are Kaldi's `text`, NIST's `trn` or HTK's MLF; or the hypothesis is a `ctm` and the
     reference an `stm` or `ctm`. The reference may also be transcribed DATA. An utterance without a
     hypothesis counts as deleted. `against` is a second hypothesis, for a paired test.
     """
     rules = Rules(lenient or bool(glm), read_glm(Path(glm)) if glm else None, characters)
-    scored = _scored(Path(reference), Path(hypothesis), rules)
-    speakers = defaultdict[str, Errors](Errors)
-    for speaker, errors in scored:
-        speakers[speaker] += errors
-    total, comparison = sum(speakers.values(), Errors()), None
+    scorer = _scorer(Path(reference), rules)
+    scored = scorer(Path(hypothesis))
+    speakers = dict(_by_speaker(scored))
+    total = sum(speakers.values(), Errors())
     if not total.words:
         raise SonorantError(f"{reference} has no words. Give lines of an id and then its words.")
-    if against:
-        pairs = scored, _scored(Path(reference), Path(against), rules)
-        ours, theirs = ([errors.errors for _, errors in own] for own in pairs)
-        comparison = compared(ours, theirs, [speaker for speaker, _ in scored])
-    return Score(**vars(total), speakers=dict(sorted(speakers.items())), comparison=comparison)
+    comparison = _comparison(scored, scorer(Path(against))) if against else None
+    return Score(**vars(total), speakers=speakers, comparison=comparison)
 
 
-def _has(path: Path, form: str) -> bool:
+def _comparison(first: Scored, second: Scored) -> Comparison:
+    if [name for name, _ in first] != [name for name, _ in second]:
+        # Two CTMs may be cut at different pauses, so only whole channels can be paired.
+        first, second = _by_speaker(first), _by_speaker(second)
+    return compared(
+        [errors.errors for _, errors in first],
+        [errors.errors for _, errors in second],
+        [speaker for speaker, _ in first],
+    )
+
+
+def _by_speaker(scored: Scored) -> Scored:
+    totals = defaultdict[str, Errors](Errors)
+    for speaker, errors in scored:
+        totals[speaker] += errors
+    return sorted(totals.items())
+
+
+def _has_form(path: Path, form: str) -> bool:
     return form in path.name.lower().split(".")
 
 
-def _scored(reference: Path, hypothesis: Path, rules: Rules) -> Scored:
-    if _has(reference, "stm"):
-        found = segment_errors(read_stm(reference), read_ctm(hypothesis), rules)
-        return [(segment.speaker, errors) for segment, errors in found]
-    if _has(reference, "ctm"):
-        return list(side_errors(read_ctm(reference), read_ctm(hypothesis), rules))
-    if _has(hypothesis, "ctm"):
-        raise SonorantError(
-            f"{hypothesis} needs a reference with times. Give an .stm or .ctm file."
-        )
-    said, speakers = _reference(reference)
-    heard, form = read_transcripts(hypothesis), "trn"
-    if heard.keys() - said.keys():  # sclite ignores the case of ids
-        spelt = {key.casefold(): key for key in said}
-        heard = {
-            key if key in said else spelt.get(key.casefold(), key): w for key, w in heard.items()
-        }
-    if extra := sorted(heard.keys() - said.keys()):
-        raise SonorantError(
-            f"{hypothesis} has utterances that {reference} lacks: {listing(extra)}. "
-            "Give the reference first, and check that both use the same ids."
-        )
-    if missing := sorted(said.keys() - heard.keys()):
-        log.warning("%s lacks %s. Their words count as deleted.", hypothesis, listing(missing))
-    marked = rules != Rules() or (reference.is_file() and is_trn(reference))
-
-    def errors(words: tuple[str, ...], other: tuple[str, ...]) -> Errors:
-        if not marked:
-            return count_errors(words, other)
-        return rules.errors(
-            rules.mapped(" ".join(words), form, "ref"), rules.mapped(" ".join(other), form, "hyp")
-        )
-
-    return [
-        (speakers.get(key) or re.split("[-_]", key)[0], errors(words, heard.get(key, ())))
-        for key, words in said.items()
-    ]
+def _scorer(reference: Path, rules: Rules) -> Callable[[Path], Scored]:
+    """Read the reference, and return a function that scores a file of hypotheses against it."""
+    if _has_form(reference, "stm"):
+        segments = read_stm(reference)
+        return lambda path: [
+            (segment.speaker, errors)
+            for segment, errors in segment_errors(segments, read_ctm(path), rules)
+        ]
+    if _has_form(reference, "ctm"):
+        words = read_ctm(reference)
+        return lambda path: list(side_errors(words, read_ctm(path), rules))
+    return partial(_utterance_errors, _read_reference(reference), rules)
 
 
-def _reference(path: Path) -> tuple[dict[str, tuple[str, ...]], dict[str, str]]:
-    """Return the words, and the speakers where those are known."""
+def _read_reference(path: Path) -> _Reference:
     text = path / "text" if (path / "text").is_file() else path
     if text.is_dir():
         utterances = [u for u in read_data(path, transcripts=True) if u.words is not None]
-        return {u.id: u.words or () for u in utterances}, {u.id: u.speaker for u in utterances}
-    table = text.with_name("utt2spk")
-    return read_transcripts(text), read_table(table) if table.exists() else {}
+        transcripts = Transcripts({u.id: u.words or () for u in utterances})
+        return _Reference(path, transcripts, {u.id: u.speaker for u in utterances})
+    utt2spk = text.with_name("utt2spk")
+    return _Reference(
+        path, read_transcript_file(text), read_table(utt2spk) if utt2spk.exists() else {}
+    )
+
+
+def _utterance_errors(reference: _Reference, rules: Rules, path: Path) -> Scored:
+    hypotheses = _read_hypotheses(path, reference)
+    scored = []
+    for key, tokens in reference.transcripts.tokens.items():
+        hypothesis = hypotheses.get(key, ())
+        if rules.lenient or reference.transcripts.is_trn:
+            errors = rules.errors(
+                rules.mapped(" ".join(tokens), "trn", "ref"),
+                rules.mapped(" ".join(hypothesis), "trn", "hyp"),
+            )
+        elif rules.characters:
+            errors = count_character_errors(tokens, hypothesis)
+        else:
+            errors = count_errors(tokens, hypothesis)
+        scored.append((reference.speakers.get(key) or re.split("[-_]", key)[0], errors))
+    return scored
+
+
+def _read_hypotheses(path: Path, reference: _Reference) -> dict[str, tuple[str, ...]]:
+    """Return the tokens of each hypothesis, under the reference's spelling of its id."""
+    if _has_form(path, "ctm"):
+        raise SonorantError(f"{path} needs a reference with times. Give an .stm or .ctm file.")
+    ids = reference.transcripts.tokens.keys()
+    by_lower_case = {key.casefold(): key for key in ids}  # sclite ignores the case of ids.
+    hypotheses = {
+        key if key in ids else by_lower_case.get(key.casefold(), key): tokens
+        for key, tokens in read_transcript_file(path, ids).tokens.items()
+    }
+    if extra := sorted(hypotheses.keys() - ids):
+        raise SonorantError(
+            f"{path} has utterances that {reference.path} lacks: {listing(extra)}. "
+            "Give the reference first, and check that both use the same ids."
+        )
+    if missing := sorted(ids - hypotheses.keys()):
+        log.warning("%s lacks %s. Their words count as deleted.", path, listing(missing))
+    return hypotheses

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from sonorant.asr.language import extended
+from sonorant.asr.language import with_spelled_words
 from sonorant.data.corpus import Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon
@@ -38,20 +38,36 @@ class Inputs:
             raise SonorantError(
                 "--text is for the LM that training makes. Leave out --lm or --text."
             )
-        language = read_any_lm(lm) if lm else None
-        sentences = [sentence for path in text for sentence in read_sentences(path)]
-        g2p = read_letters(letters) if letters else None if lexicon else GraphemeG2p()
-        spoken = [token for utterance in utterances for token in utterance.words or ()]
-        if not spoken:
+        return cls.of(
+            utterances,
+            read_any_lexicon(lexicon) if lexicon else None,
+            read_letters(letters) if letters else None,
+            read_any_lm(lm) if lm else None,
+            [sentence for path in text for sentence in read_sentences(path)],
+        )
+
+    @classmethod
+    def of(
+        cls,
+        utterances: Sequence[Utterance],
+        lexicon: Lexicon | None,
+        letters: GraphemeG2p | None,
+        lm: Language | None,
+        sentences: Sequence[Sequence[str]] = (),
+    ) -> "Inputs":
+        """Spell out any words that need it, by `letters` or else letter by letter."""
+        transcripts = [utterance.words for utterance in utterances if utterance.words]
+        if not transcripts:
             raise SonorantError(
                 f"No recording has a transcript, such as {utterances[0].audio}. "
                 "Put a .txt, .lab, .TextGrid or .eaf file beside each, or lines in `text`."
             )
-        words = read_any_lexicon(lexicon) if lexicon else (g2p or GraphemeG2p()).lexicon(spoken)
+        g2p = letters
+        if lexicon is None:
+            g2p = letters or GraphemeG2p()
+            lexicon = g2p.lexicon(chain.from_iterable(transcripts))
         if g2p:
-            tokens = dict.fromkeys(chain(spoken, *sentences, language.words if language else ()))
-            unknown = (token for token in tokens if not words.vocabulary.match(token))
-            words = extended(words, g2p.entries(unknown, words.phones))
-        return cls(
-            words, g2p, language, list(filter(None, map(words.vocabulary.tokenise, sentences)))
-        )
+            lm_words = ([word] for word in lm.words) if lm else ()
+            lexicon = with_spelled_words(lexicon, g2p, chain(transcripts, sentences, lm_words))
+        tokenised = map(lexicon.vocabulary.tokenise, sentences)
+        return cls(lexicon, g2p, lm, [sentence for sentence in tokenised if sentence])

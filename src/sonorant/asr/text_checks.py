@@ -1,38 +1,73 @@
 """The checks that `validate` makes of transcripts, a lexicon and a language model."""
 
+import unicodedata
 from collections import Counter
 
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.training import unknown_words, with_words
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Utterance
-from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.phones import QUIET_NAMES
+from sonorant.data.words import MARKERS, UNKNOWN, composed, folded, is_note
 from sonorant.errors import listing
+from sonorant.interfaces.search import Language
+
+_MOST_LISTED = 100
+_LM_SYMBOLS = {*MARKERS, UNKNOWN, "<eps>", "#0", ""}
 
 
-def check_text(found: Validation, utterances: list[Utterance], given: Inputs) -> None:
-    lexicon, removed = given.lexicon, Counter[str]()
-    source = "spelled out" if given.g2p else "in the lexicon"
-    phones = lexicon.phones[2:]
-    found.facts.append(
+def check_text(validation: Validation, utterances: list[Utterance], inputs: Inputs) -> None:
+    lexicon = inputs.lexicon
+    source = "spelled out" if inputs.g2p else "in the lexicon"
+    phones = lexicon.phones[len(QUIET_NAMES) :]
+    validation.facts.append(
         f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"
     )
-    for token, count in Counter(t for u in utterances for t in u.words or ()).items():
-        kept = folded("".join(lexicon.vocabulary.tokenise([token])))
-        if folded(token) not in (SENTENCE_START, SENTENCE_END, "<sil>"):
-            removed.update(
-                {c: n * count for c, n in (Counter(folded(token)) - Counter(kept)).items()}
-            )
+    _check_tokenising(validation, utterances, lexicon)
+    if inputs.lm:
+        _check_lm_words(validation, inputs.lm, lexicon)
+    with validation.checking():
+        tokenised = with_words(utterances, lexicon, validation.faults)
+        validation.warnings.extend(unknown_words(tokenised, lexicon, _MOST_LISTED))
+
+
+def _check_tokenising(
+    validation: Validation, utterances: list[Utterance], lexicon: Lexicon
+) -> None:
+    """List the characters that are removed, and the notes that are taken for noise."""
+    removed, notes = Counter[str](), Counter[str]()
+    for tokens, count in Counter(u.words or () for u in utterances).items():
+        words = lexicon.vocabulary.typed_words(tokens)
+        typed = Counter(composed("".join(t for t in tokens if folded(t) not in MARKERS)))
+        kept = Counter("".join(word.typed for word in words))
+        for character, times in (typed - kept).items():
+            removed[_visible(character)] += times * count
+        for word, text, _ in words:
+            if word not in lexicon.numbers and is_note(word):
+                notes[text] += count
+            for character in text:
+                if not folded(character) and character not in word:
+                    removed[_visible(character)] += count
     if removed:
-        marks = listing((f"{mark} ({count}×)" for mark, count in removed.most_common()), 100)
-        found.warnings.append(f"These are removed, unless the lexicon has them in a word: {marks}")
-    if given.lm:
-        special = (SENTENCE_START, SENTENCE_END, UNKNOWN, "<eps>", "#0", "")
-        words = [word for word in given.lm.words if folded(word) not in special]
-        if lost := [word for word in words if not lexicon.vocabulary.match(word)]:
-            message = f"{len(lost)} words of the LM are not in the lexicon: {listing(lost)}."
-            (found.warnings if len(lost) < len(words) else found.errors).append(message)
-    with found.checking():
-        found.warnings.extend(
-            unknown_words(with_words(utterances, lexicon, found.faults), lexicon, 100)
+        validation.warnings.append(
+            f"These are removed, unless the lexicon has them in a word: {_counted(removed)}"
         )
+    if notes:
+        validation.warnings.append(f"These notes are taken for noise: {_counted(notes)}")
+
+
+def _check_lm_words(validation: Validation, lm: Language, lexicon: Lexicon) -> None:
+    words = [word for word in lm.words if folded(word) not in _LM_SYMBOLS]
+    if missing := [word for word in words if not lexicon.vocabulary.match(word)]:
+        message = f"{len(missing)} words of the LM are not in the lexicon: {listing(missing)}."
+        (validation.warnings if len(missing) < len(words) else validation.errors).append(message)
+
+
+def _visible(character: str) -> str:
+    is_hidden = unicodedata.category(character)[0] in "CZM"
+    return f"U+{ord(character):04X}" if is_hidden else character
+
+
+def _counted(counts: Counter[str]) -> str:
+    return listing((f"{text} ({count}×)" for text, count in counts.most_common()), _MOST_LISTED)

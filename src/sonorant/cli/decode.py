@@ -11,7 +11,7 @@ def declare(parser: ArgumentParser) -> None:
     add_data(parser)
     add_work_flags(parser, "folder for text and ctm")
     words = parser.add_argument_group("other words").add_argument
-    words("--lexicon", metavar="FILE", help="replaces the model's, if they share a word")
+    words("--lexicon", metavar="FILE", help="replaces the model's")
     words("--add-words", metavar="FILE", help="a lexicon of words to add or correct")
     words("--lm", metavar="ARPA", help="replaces the model's")
     words("--rescore-lm", metavar="ARPA", help="a larger model, for the lattices")
@@ -23,7 +23,7 @@ def declare(parser: ArgumentParser) -> None:
     other = parser.add_argument_group("from other programs").add_argument
     other("--lattices", metavar="PATH", nargs="+", default=[], help="Kaldi's or HTK's, to rescore")
     other("--words", metavar="FILE", help="the words.txt of Kaldi's lattices")
-    other("--log-likelihoods", action="store_true", help="DATA has a score for each tied state")
+    other("--log-likelihoods", action="store_true", help="DATA has a score for each pdf")
 
 
 def execute(arguments: Namespace) -> int:

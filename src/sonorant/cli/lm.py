@@ -30,12 +30,12 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> int:
     if arguments.action == "perplexity":
-        found = vars(sonorant.lm_perplexity(arguments.lm, arguments.text))
+        figures = vars(sonorant.lm_perplexity(arguments.lm, arguments.text))
         line = (
             "Perplexity {perplexity:.2f} on {words} words in {sentences} sentences, "
             "leaving out {unknown} unknown words"
         )
-        print(json.dumps(found) if arguments.json else line.format(**found))
+        print(json.dumps(figures) if arguments.json else line.format(**figures))
         return 0
     lm = called(sonorant.lm_train if arguments.action == "train" else sonorant.lm_prune, arguments)
     counts = ", ".join(f"{len(grams)} {n}-grams" for n, grams in enumerate(lm.grams, 1))

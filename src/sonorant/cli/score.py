@@ -2,15 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 import sonorant
 from sonorant.cli.shared import called
+
+if TYPE_CHECKING:
+    from sonorant.api.score import Score
 
 
 def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("reference", metavar="REF", help="Kaldi's text, a trn, MLF, stm or ctm file, or DATA")
-    add("hypothesis", metavar="HYP", help="what was heard; a ctm file if REF has times")
+    add("hypothesis", metavar="HYP", help="the hypotheses; a ctm file if REF has times")
     add("--against", metavar="HYP", help="another hypothesis, for a paired significance test")
     add("--glm", metavar="FILE", help="NIST's mapping rules, as hubscr applies them")
     add("--lenient", action="store_true", help="(words) are optional, and frag- matches any ending")
@@ -20,23 +24,30 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    from sonorant.evaluation.results import Table
-
-    found = called(sonorant.score, arguments)
-    counts, speakers = found.as_dict(), {name: e.as_dict() for name, e in found.speakers.items()}
+    score = called(sonorant.score, arguments)
     if arguments.json:
-        more = {"speakers": speakers} if arguments.by_speaker else {}
-        print(
-            json.dumps(counts | more | ({"comparison": vars(c)} if (c := found.comparison) else {}))
-        )
+        print(json.dumps(_figures(score, arguments.by_speaker)))
         return 0
     if arguments.by_speaker:
-        print(
-            Table(["speaker", *counts], [[name, *own.values()] for name, own in speakers.items()])
-        )
+        from sonorant.evaluation.results import Table
+
+        rows = [[name, *errors.as_dict().values()] for name, errors in score.speakers.items()]
+        print(Table(["speaker", *score.as_dict()], rows))
     rate, units = ("CER", "characters") if arguments.characters else ("WER", "words")
-    line = "{} {wer:.2f} %: {errors} errors in {words} {} ({substitutions} substitutions, "
-    print((line + "{deletions} deletions, {insertions} insertions)").format(rate, units, **counts))
-    if found.comparison:
-        print(f"Against {arguments.against}: {found.comparison}")
+    print(
+        f"{rate} {score.wer:.2f} %: {score.errors} errors in {score.words} {units} "
+        f"({score.substitutions} substitutions, {score.deletions} deletions, "
+        f"{score.insertions} insertions)"
+    )
+    if score.comparison:
+        print(f"Against {arguments.against}: {score.comparison}")
     return 0
+
+
+def _figures(score: "Score", by_speaker: bool) -> dict[str, object]:
+    figures: dict[str, object] = dict(score.as_dict())
+    if by_speaker:
+        figures["speakers"] = {name: errors.as_dict() for name, errors in score.speakers.items()}
+    if score.comparison:
+        figures["comparison"] = score.comparison.as_dict()
+    return figures

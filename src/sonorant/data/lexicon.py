@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.phones import NOISE, QUIET_NAMES, WORD_POSITIONS, word_labels
-from sonorant.data.words import UNKNOWN, Vocabulary, composed, folded
+from sonorant.data.words import UNKNOWN, Vocabulary, composed
 from sonorant.errors import SonorantError, listing
 
 
@@ -40,28 +41,30 @@ class Lexicon:
     ) -> "Lexicon":
         """Index `entries`, dropping repeats. `phones` is a trained model's list, to be kept."""
         variants: dict[str, dict[tuple[str, ...], float]] = {UNKNOWN: {(QUIET_NAMES[NOISE],): 1.0}}
-        for word, sounds, probability in entries:
-            if folded(word) != UNKNOWN:
-                sounds = tuple(_QUIET.get(sound) or composed(sound) for sound in sounds)
-                variants.setdefault(composed(word), {}).setdefault(sounds, probability)
+        for word, pronunciation, probability in entries:
+            if word.lower() != UNKNOWN:
+                pronunciation = tuple(
+                    _QUIET.get(phone) or composed(phone) for phone in pronunciation
+                )
+                variants.setdefault(composed(word), {}).setdefault(pronunciation, probability)
         words = (UNKNOWN, *sorted(variants.keys() - {UNKNOWN}))
-        flat = [pair for word in words for pair in variants[word].items()]
-        used = {sound for sounds, _ in flat for sound in sounds}
+        pronunciations = [variant for word in words for variant in variants[word]]
+        used = {phone for variant in pronunciations for phone in variant}
         phones = phones or (*QUIET_NAMES, *sorted(used - set(QUIET_NAMES)))
         if missing := used - set(phones):
             raise SonorantError(
                 f"The lexicon has phones that the model lacks: {listing(sorted(missing), 40)}. "
                 f"Use the model's phones: {' '.join(phones)}."
             )
-        number = {phone: n for n, phone in enumerate(phones)}
-        labels = [x for sounds, _ in flat for x in word_labels([number[s] for s in sounds])]
+        numbers = {phone: n for n, phone in enumerate(phones)}
+        labels = (word_labels([numbers[phone] for phone in variant]) for variant in pronunciations)
         return cls(
             words,
             tuple(phones),
             offsets_of(len(variants[word]) for word in words),
-            offsets_of(len(sounds) for sounds, _ in flat),
-            np.array(labels, np.int32),
-            np.array([probability for _, probability in flat], np.float32),
+            offsets_of(map(len, pronunciations)),
+            np.fromiter(chain.from_iterable(labels), np.int32),
+            np.array([p for word in words for p in variants[word].values()], np.float32),
         )
 
     def variants(self, word: int) -> range:
@@ -73,8 +76,10 @@ class Lexicon:
     def entries(self) -> Iterator[Pronunciation]:
         for number, word in enumerate(self.words[1:], 1):
             for variant in self.variants(number):
-                sounds = tuple(self.phones[x // WORD_POSITIONS] for x in self.labels_of(variant))
-                yield Pronunciation(word, sounds, float(self.probabilities[variant]))
+                pronunciation = tuple(
+                    self.phones[x // WORD_POSITIONS] for x in self.labels_of(variant)
+                )
+                yield Pronunciation(word, pronunciation, float(self.probabilities[variant]))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

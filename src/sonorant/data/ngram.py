@@ -56,7 +56,8 @@ class NGramModel:
 
     def conditionals(self, grams: Array) -> Array:
         """Return the log probability of the last word of each (N, k) row, after the others."""
-        scores, waiting = np.zeros(len(grams)), np.arange(len(grams))
+        scores = np.zeros(len(grams))
+        waiting = np.arange(len(grams))  # the rows that must back off further
         for length in range(min(grams.shape[1], self.order), 0, -1):
             rows = self.find(grams[waiting, -length:])
             scores[waiting[rows >= 0]] += self.log_probabilities[length - 1][rows[rows >= 0]]
@@ -73,8 +74,8 @@ class NGramModel:
         tokens = self.encode(chain.from_iterable(rows))
         first = offsets_of(len(words) + 2 for words in sentences)
         starts = np.repeat(first[:-1], np.diff(first))[:, None]
-        places = np.arange(len(tokens))[:, None] + np.arange(1 - self.order, 1)
-        grams = np.where(places >= starts, tokens[places.clip(0)], -1)
+        positions = np.arange(len(tokens))[:, None] + np.arange(1 - self.order, 1)
+        grams = np.where(positions >= starts, tokens[positions.clip(0)], -1)
         return self.conditionals(np.delete(grams, first[:-1], axis=0))
 
     def log_probability(self, sentence: Sequence[str]) -> float:
@@ -83,18 +84,18 @@ class NGramModel:
 
     def with_words(self, words: Iterable[str]) -> "NGramModel":
         """Add the `words` that it lacks, each as likely as its average word."""
-        fresh = [word for word in words if not self.vocabulary.match(word)]
-        numbers = len(self.words) + np.arange(len(fresh), dtype=np.int32)[:, None]
-        scores = np.full(len(fresh), -np.log(len(self.words) + len(fresh)), np.float32)
+        missing = [word for word in words if not self.vocabulary.match(word)]
+        numbers = len(self.words) + np.arange(len(missing), dtype=np.int32)[:, None]
+        scores = np.full(len(missing), -np.log(len(self.words) + len(missing)), np.float32)
         return replace(
             self,
-            words=(*self.words, *fresh),
+            words=(*self.words, *missing),
             grams=(np.vstack([self.grams[0], numbers]), *self.grams[1:]),
             log_probabilities=(
                 np.append(self.log_probabilities[0], scores),
                 *self.log_probabilities[1:],
             ),
-            backoffs=(np.append(self.backoffs[0], 0 * scores), *self.backoffs[1:]),
+            backoffs=(np.append(self.backoffs[0], np.zeros_like(scores)), *self.backoffs[1:]),
         )
 
     @cached_property
@@ -127,8 +128,8 @@ class GramIndex:
         if not len(self._sorted):
             return np.full(len(grams), -1)
         keys = self._keys(grams)
-        places = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
-        return np.where(self._sorted[places] == keys, self._order[places], -1)
+        positions = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
+        return np.where(self._sorted[positions] == keys, self._order[positions], -1)
 
     def _keys(self, grams: Array) -> Array:
         """Return each row as one integer if it fits, since those sort fastest, or as bytes."""

@@ -7,15 +7,23 @@ from functools import lru_cache
 
 import numpy as np
 
+from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
 from sonorant.evaluation import edits
-from sonorant.evaluation.wer import Errors, scored_words
+from sonorant.evaluation.wer import Errors, scored_units
 from sonorant.formats.nist.glm import GlobalMap
 
 _TAGS = re.compile(r"(?<!\\);.*")
 _INNER_HYPHEN = re.compile(r"(?<=[^( ])-(?=[^) ])")
 _BRACKETED = re.compile(r"\(([^()]*)\)")
+# The references of eval2000 double some opening parentheses by mistake.
+_OPTIONAL = re.compile(r"\(+([^()]*)\)+[.,?!]*")
+# These marks tell words apart for sclite: those of `th-`, `-ing`, `%hesitation` and `dogs'`.
+_MARKED = re.compile(r"([-%]?)\w(?:.*\w)?(-|(?<=[sS])'|)")
+_NOTE = re.compile(r"(?<!\S)\[[^][]*\]")
+_ESCAPED_SEMICOLON = "\ue000"  # a private character, which the tokeniser takes for a letter
 _NULL = "@"
+_NO_WORDS = Vocabulary(())
 
 
 @dataclass(frozen=True)
@@ -33,56 +41,74 @@ class Rules:
     def mapped(self, text: str, form: str, role: str) -> str:
         """Rewrite a text from a file of `form` (trn, stm or ctm) in the `role` of ref or hyp."""
         if not self.glm:
-            return text
-        spaced = f" {text.upper()} ".replace("(", "( ").replace(")", " )")
-        split = _INNER_HYPHEN.sub(" ", self.glm.applied(spaced, form, role))
-        return _BRACKETED.sub(lambda found: " ".join(f"({w})" for w in found[1].split()), split)
+            return _each_optional(text) if self.lenient else text
+        upper = re.sub(r"\(+", "(", re.sub(r"\)+", ")", text.upper()))
+        spaced = f" {upper} ".replace("(", "( ").replace(")", " )")
+        return _each_optional(_INNER_HYPHEN.sub(" ", self.glm.applied(spaced, form, role)))
 
-    def errors(self, said: str, heard: str) -> Errors:
+    def errors(self, reference: str, hypothesis: str) -> Errors:
         """Count the errors between two mapped texts."""
-        texts = self._parsed(said, None), self._parsed(heard, "")
-        moves, rows, columns = edits.cheapest_edits(*texts, self.lenient).T
-        gaps = np.where(
-            moves == edits.INSERTION, np.take(texts[1].gaps, columns), np.take(texts[0].gaps, rows)
-        )
+        # The two nulls differ, so that no `@` is paired with another as a correct word.
+        graphs = self._parsed(reference, null=None), self._parsed(hypothesis, null="")
+        moves, rows, columns = edits.cheapest_edits(*graphs, self.lenient).T
+        deletion_costs = np.take(graphs[0].gaps, rows)
+        insertion_costs = np.take(graphs[1].gaps, columns)
+        gaps = np.where(moves == edits.INSERTION, insertion_costs, deletion_costs)
         unpaired = moves >= edits.DELETION
         moves[unpaired & (gaps == edits.OPTIONAL_GAP)] = edits.CORRECT
         counts = np.bincount(moves[~unpaired | (gaps != edits.NULL_GAP)], minlength=4).tolist()
         return Errors(sum(counts[:3]), *counts[1:])
 
-    def _parsed(self, text: str, null: str | None) -> edits.Text:
+    def _parsed(self, text: str, null: str | None) -> edits.WordGraph:
         """Read `{ a / b c / @ }` as alternatives, which may nest. `@` is no word."""
-        graph, last, opened = edits.Text(), 0, list[list[int]]()  # each: its start, then its ends
+        graph = edits.WordGraph()
+        last = 0
+        # For each open brace: the row before it, and the row that joins its finished alternatives.
+        braces: list[tuple[int, int | None]] = []
         for token in _tokens(text):
             if token == "{":
-                opened.append([last])
-            elif token in "/}" and opened:
-                start, *ends = opened[-1]
-                last = graph.add(null, last, edits.NULL_GAP) if last == start else last
-                last = graph.add(None, ends[0], second=last) if ends else last
-                opened[-1][1:], last = [last], start if token == "/" else last
-                del opened[len(opened) - (token == "}") :]
+                braces.append((last, None))
+            elif token in ("/", "}") and braces:
+                start, joined = braces.pop()
+                if last == start:
+                    last = graph.add(null, last, edits.NULL_GAP)
+                if joined is not None:
+                    last = graph.add(None, joined, second=last)
+                if token == "/":
+                    braces.append((start, last))
+                    last = start
             elif token == _NULL:
                 last = graph.add(null, last, edits.NULL_GAP)
-            elif word := _scored(token):
-                optional = self.lenient and _BRACKETED.fullmatch(word)
-                bare, gap = (word[1:-1], edits.OPTIONAL_GAP) if optional else (word, edits.GAP)
-                for unit in bare if self.characters else [bare]:
+            else:
+                for unit, gap in _units(token, self.lenient, self.characters):
                     last = graph.add(unit, last, gap)
-        if opened:
+        if braces:
             raise SonorantError(f"'{text.strip()[:60]}' has a {{ without a }}. Close or remove it.")
         return graph
 
 
+def _each_optional(text: str) -> str:
+    """Rewrite `(a b)` as `(a) (b)`."""
+    return _BRACKETED.sub(lambda match: " ".join(f"({word})" for word in match[1].split()), text)
+
+
 def _tokens(text: str) -> Iterator[str]:
     depth = 0
-    for token in text.replace("{", " { ").replace("}", " } ").split():
+    for token in _NOTE.sub(" ", text).replace("{", " { ").replace("}", " } ").split():
         depth += (token == "{") - (token == "}")
         yield from token.replace("/", " / ").split() if depth > 0 else [token]
 
 
 @lru_cache(1 << 16)
-def _scored(token: str) -> str:
-    token = _TAGS.sub("", token).replace("\\;", ";")
-    word = "".join(scored_words([token]))
-    return f"({word})" if word and _BRACKETED.fullmatch(token) else word
+def _units(token: str, lenient: bool, characters: bool) -> list[tuple[str, float]]:
+    """Return the words or characters of a token, each with the cost of leaving it out."""
+    token = _TAGS.sub("", token).replace("\\;", _ESCAPED_SEMICOLON)
+    optional = _OPTIONAL.fullmatch(token)
+    text = optional[1] if optional else token
+    words = [unit for word in _NO_WORDS.tokenise([text]) for unit in scored_units(word)]
+    if len(words) == 1 and (marked := _MARKED.fullmatch(text)):
+        words = [marked[1] + words[0].lstrip("-") + marked[2]]
+    if optional and not lenient:
+        words = [f"({word})" for word in words]
+    gap = edits.OPTIONAL_GAP if optional and lenient else edits.GAP
+    return [(unit, gap) for unit in ("".join(words) if characters else words)]

@@ -1,6 +1,6 @@
 """Scores words that have times, against segments or other timed words, as sclite does."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
@@ -26,16 +26,17 @@ def segment_errors(
     segments: Sequence[Segment], words: Iterable[TimedWord], rules: Rules
 ) -> Iterator[tuple[Segment, Errors]]:
     """Score each segment against the words whose middles come after the last and before its end."""
-    said, heard = defaultdict(list), _by_side(words)
+    references = defaultdict(list)
     for segment in sorted(segments, key=lambda segment: segment.start):
-        said[side_of(segment.recording, segment.channel)].append(segment)
-    _require_sides(said.keys(), heard.keys())
-    for side, own in said.items():
-        waiting = [part for word in heard[side] for part in _middles(word, rules)][::-1]
-        for segment in own:
+        references[side_of(segment.recording, segment.channel)].append(segment)
+    hypotheses = _by_side(words)
+    _require_sides(references.keys(), hypotheses.keys())
+    for side, side_segments in references.items():
+        waiting = deque(part for word in hypotheses[side] for part in _middles(word, rules))
+        for segment in side_segments:
             taken = []
-            while waiting and (segment is own[-1] or waiting[-1][0] < segment.end):
-                taken.append(waiting.pop()[1])
+            while waiting and (segment is side_segments[-1] or waiting[0][0] < segment.end):
+                taken.append(waiting.popleft()[1])
             if not segment.ignored:
                 text = rules.mapped(segment.text, "stm", "ref")
                 yield segment, rules.errors(text, " ".join(taken))
@@ -45,29 +46,35 @@ def side_errors(
     reference: Iterable[TimedWord], hypothesis: Iterable[TimedWord], rules: Rules
 ) -> Iterator[tuple[str, Errors]]:
     """Yield the name of a recording's channel, and the errors, for each stretch between pauses."""
-    said, heard = _by_side(reference), _by_side(hypothesis)
-    _require_sides(said.keys(), heard.keys())
-    for side, own in said.items():
-        for chunk in _chunks(own, heard[side]):
+    references, hypotheses = _by_side(reference), _by_side(hypothesis)
+    _require_sides(references.keys(), hypotheses.keys())
+    for side, side_words in references.items():
+        for chunk in _chunks(side_words, hypotheses[side]):
             first, second = (" ".join(word.text for word in words) for words in chunk)
             mapped = rules.mapped(first, "ctm", "ref"), rules.mapped(second, "ctm", "hyp")
             yield "-".join(side), rules.errors(*mapped)
 
 
-def _chunks(said: Words, heard: Words) -> Iterator[tuple[Words, Words]]:
+def _chunks(reference: Words, hypothesis: Words) -> Iterator[tuple[Words, Words]]:
     """Cut both lists at a chunk's last shared pause that follows overlapping words, repeatedly."""
     size = _CHUNK
-    while said and heard and max(len(said), len(heard)) > size and size < _LONGEST_CHUNK:
-        first, second = _edges(said, size), _edges(heard, size)
+    while (
+        reference
+        and hypothesis
+        and max(len(reference), len(hypothesis)) > size
+        and size < _LONGEST_CHUNK
+    ):
+        first, second = _edges(reference, size), _edges(hypothesis, size)
         shared = _overlap(first[:, :2], second[:, :2]) > 1e-6
         shared &= _overlap(first[:, 1:], second[:, 1:]) >= 0
         if not shared[1:, 1:].any():
             size *= 2
             continue
         rows, columns = np.argwhere(shared[1:, 1:])[-1] + 2
-        yield said[:rows], heard[:columns]
-        said, heard, size = said[rows:], heard[columns:], _CHUNK
-    yield said, heard
+        yield reference[:rows], hypothesis[:columns]
+        reference, hypothesis = reference[rows:], hypothesis[columns:]
+        size = _CHUNK
+    yield reference, hypothesis
 
 
 def _edges(words: Words, size: int) -> Array:
@@ -90,14 +97,14 @@ def _by_side(words: Iterable[TimedWord]) -> defaultdict[Side, Words]:
     sides = defaultdict(list)
     for word in words:
         sides[side_of(word.recording, word.channel)].append(word)
-    for own in sides.values():  # sclite keeps the file's order of words that overlap
-        if any(after.start + after.length < word.start for word, after in pairwise(own)):
-            own.sort(key=lambda word: word.start)
+    for words_of_side in sides.values():  # sclite keeps the file's order of words that overlap
+        if any(after.start + after.length < word.start for word, after in pairwise(words_of_side)):
+            words_of_side.sort(key=lambda word: word.start)
     return sides
 
 
-def _require_sides(said: Set[Side], heard: Set[Side]) -> None:
-    if extra := sorted(heard - said):
+def _require_sides(reference: Set[Side], hypothesis: Set[Side]) -> None:
+    if extra := sorted(hypothesis - reference):
         raise SonorantError(
             f"The reference lacks these recordings and channels: {listing(map(' '.join, extra))}. "
             "Give the reference first, and check that both use the same names."
@@ -133,10 +140,11 @@ class Scoring:
     ) -> list[Errors]:
         """Return each utterance's errors. A segment's go to the nearest one on its channel."""
         if not self.segments:
-            heard = (transcripts[u.id].words if u.id in transcripts else () for u in utterances)
-            pairs = zip(utterances, heard, strict=True)
+            decoded = (transcripts[u.id].words if u.id in transcripts else () for u in utterances)
+            pairs = zip(utterances, decoded, strict=True)
             return [count_errors(self.spoken(u.words or ()), self.spoken(h)) for u, h in pairs]
-        totals, sides = [Errors()] * len(utterances), defaultdict(list)
+        totals = [Errors()] * len(utterances)
+        sides = defaultdict(list)
         for n, utterance in enumerate(utterances):
             sides[side_of(utterance.source, utterance.channel_name)].append(n)
         words = self.timed((u, transcripts[u.id]) for u in utterances if u.id in transcripts)

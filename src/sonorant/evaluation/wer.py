@@ -1,17 +1,21 @@
 """Word errors, aligned with the costs that NIST's sclite uses."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.words import Vocabulary
-from sonorant.evaluation.edits import DELETION, INSERTION, Text, cheapest_edits
+from sonorant.data.characters import shape_of
+from sonorant.data.words import UNKNOWN, Vocabulary, is_note
+from sonorant.evaluation.edits import DELETION, INSERTION, WordGraph, cheapest_edits
 
 T = TypeVar("T", bound=Hashable)
 _NO_WORDS = Vocabulary(())
+_JOINER = re.compile(r"(?<=[^\d.+−#-])[-_.]|(?<=\d)[-_.](?!\d)")  # but not within a number
 _COUNTS = ("words", "substitutions", "deletions", "insertions")
 
 
@@ -45,37 +49,59 @@ class Errors:
 
 
 def scored_words(tokens: Iterable[str]) -> tuple[str, ...]:
-    """Return words as they are compared: without letter case, punctuation or sentence markers."""
-    return _NO_WORDS.tokenise(tokens)
+    """Return words as they are compared: without case, punctuation, markers or bracketed notes.
+
+    Compounds are split, so that it does not matter how a lexicon joins them. Each character of a
+    script without spaces is a word.
+    """
+    return tuple([part for word in _NO_WORDS.tokenise(tokens) for part in _parts(word)])
+
+
+def scored_units(word: str) -> Sequence[str]:
+    """Return what counts for one tokenised word: itself, its characters, or nothing for a note."""
+    if is_note(word) and word != UNKNOWN:
+        return ()
+    return tuple(word) if shape_of(word[0]) == "c" else (word,)
+
+
+@lru_cache(1 << 16)
+def _parts(word: str) -> Sequence[str]:
+    parts = [word] if is_note(word) else _JOINER.split(word)
+    return [unit for part in parts if part for unit in scored_units(part)]
 
 
 def edits(reference: Sequence[T], hypothesis: Sequence[T]) -> Array:
     """Return the cheapest sequence of CORRECT, SUBSTITUTION, DELETION and INSERTION."""
-    return cheapest_edits(Text.plain(reference), Text.plain(hypothesis))[:, 0]
+    return cheapest_edits(WordGraph.plain(reference), WordGraph.plain(hypothesis))[:, 0]
 
 
 def align(reference: Sequence[T], hypothesis: Sequence[T]) -> list[tuple[T | None, T | None]]:
     """Return pairs of a reference word and a hypothesis word. A gap is None."""
-    said, heard = iter(reference), iter(hypothesis)
+    reference_words, hypothesis_words = iter(reference), iter(hypothesis)
     return [
-        (None if edit == INSERTION else next(said), None if edit == DELETION else next(heard))
+        (
+            None if edit == INSERTION else next(reference_words),
+            None if edit == DELETION else next(hypothesis_words),
+        )
         for edit in edits(reference, hypothesis).tolist()
     ]
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
-    said = scored_words(reference)
-    counts = np.bincount(edits(said, scored_words(hypothesis)), minlength=4)
-    return Errors(len(said), *counts[1:].tolist())
+    return _counted(scored_words(reference), scored_words(hypothesis))
 
 
 def count_character_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     """Spaces between words do not count, as in sclite."""
-    said, heard = ("".join(scored_words(words)) for words in (reference, hypothesis))
-    return Errors(len(said), *np.bincount(edits(said, heard), minlength=4)[1:].tolist())
+    return _counted("".join(scored_words(reference)), "".join(scored_words(hypothesis)))
 
 
 def errors_of_each(reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> Array:
     """Return the number of errors in each of several hypotheses for one utterance."""
-    said = scored_words(reference)
-    return np.array([np.count_nonzero(edits(said, scored_words(words))) for words in hypotheses])
+    words = scored_words(reference)
+    return np.array([np.count_nonzero(edits(words, scored_words(other))) for other in hypotheses])
+
+
+def _counted(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
+    counts = np.bincount(edits(reference, hypothesis), minlength=4)
+    return Errors(len(reference), *counts[1:].tolist())

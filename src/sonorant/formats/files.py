@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from sonorant.errors import SonorantError
 
 LONGEST_LINE = 1 << 24  # characters
 FENCE = "```"  # starts the lines around text that was pasted from Markdown
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def read_lines(
@@ -21,17 +23,19 @@ def read_lines(
 ) -> Iterator[tuple[int, str]]:
     """Yield the number and stripped text of each non-blank line of a UTF-8 file, or of a `.gz`."""
     opener = gzip.open if path.suffix == ".gz" else open
+    # Bad bytes are let through as surrogates, so that the message can name their line.
+    errors = "surrogateescape" if errors == "strict" else errors
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
             for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
-                if "\0" in line:
-                    raise UnicodeError
+                if "\0" in line or (not line.isascii() and _BAD_BYTE.search(line)):
+                    raise SonorantError(
+                        f"{path}, line {number} is not UTF-8 text. Save the file again as UTF-8."
+                    )
                 if len(line) == LONGEST_LINE:
                     raise SonorantError(f"{path}, line {number} is over 16 MB long. Split it.")
                 if text := line.strip(strip):
                     yield number, text
-    except UnicodeError as error:
-        raise SonorantError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise SonorantError(f"{path} cannot be read: {reason}. Check the path and file.") from error
@@ -104,5 +108,5 @@ def beside(folder: Path, name: str) -> Path:
     """Kaldi's paths start from where it is run; people also write them from the folder itself."""
     path = Path(name.strip('"'))
     starts = (Path(), folder, *folder.absolute().parents[:2])
-    found = (start / path for start in starts if os.path.exists(start / path))  # noqa: PTH110
-    return next(found, folder / path).absolute()
+    existing = (start / path for start in starts if os.path.exists(start / path))  # noqa: PTH110
+    return next(existing, folder / path).absolute()

@@ -5,14 +5,14 @@ from pathlib import Path
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.words import composed
 from sonorant.errors import SonorantError
-from sonorant.formats.lexicon import typed_rows
+from sonorant.formats.lexicon import uncommented_lines
 
 
 def read_letters(path: Path) -> GraphemeG2p:
     """Read `letters phone...` lines. Letters without phones are silent."""
     table: dict[str, tuple[str, ...]] = {}
-    for number, fields in typed_rows(path):
-        letters, *phones = map(composed, fields)
+    for number, line in uncommented_lines(path):
+        letters, *phones = map(composed, line.split())
         if table.setdefault(letters, tuple(phones)) != tuple(phones):
             raise SonorantError(
                 f"{path}, line {number}: '{letters}' is listed twice, with different sounds. "

@@ -1,42 +1,66 @@
-"""Pronunciation dictionaries in the styles of Kaldi, CMUdict and Sphinx."""
+"""Pronunciation dictionaries in the styles of Kaldi, CMUdict, Sphinx, HTK and MFA."""
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
 from sonorant.errors import SonorantError
-from sonorant.formats.files import read_lines
+from sonorant.formats.files import FENCE, read_lines
 
-_LISTED = 100  # faults
+_MOST_FAULTS = 100
+_PAUSE_COLUMNS = 3  # MFA and Kaldi may follow a probability with these, which concern pauses.
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^(;;|//|#(?!\d+\s)).*|\s#(\s.*)?$")
 _RESERVED = re.compile(r"<eps>|#\d+")
-_DECIMAL = re.compile(r"-?\d*[.,]\d+(e-?\d+)?|\de-\d+", re.IGNORECASE)
+_DECIMAL = re.compile(r"-?\d*[.,]\d+(e[-+]?\d+)?|\de-\d+", re.IGNORECASE)
+_HTK_OUTPUT = re.compile(r"\s\[([^\[\]]*)\](?=\s+[^\[\s])")
+_HTK_ESCAPE = re.compile(r"""\\(?=['"])""")
+_NOT_WORDS = (SENTENCE_START, SENTENCE_END, "<eps>")
 
 
-def typed_rows(path: Path) -> list[tuple[int, list[str]]]:
-    """Return the number and fields of each line that has more than a comment."""
-    lines = ((number, _COMMENT.sub("", line).split()) for number, line in read_lines(path))
-    return [(number, fields) for number, fields in lines if fields]
+class _Row(NamedTuple):
+    """A line's number, its fields, and how many of those come before its first tab, if any."""
+
+    number: int
+    fields: list[str]
+    before_tab: int
+
+
+class _Style(NamedTuple):
+    """What the whole file shows about lines that could be read in two ways."""
+
+    all_weighted: bool
+    all_tabbed: bool
+    phones: set[str]
+
+
+def uncommented_lines(path: Path) -> list[tuple[int, str]]:
+    """Return the number and text of each line that has more than a comment."""
+    lines = ((number, _COMMENT.sub("", line).strip()) for number, line in read_lines(path))
+    return [(number, line) for number, line in lines if line and not line.startswith(FENCE)]
 
 
 def read_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon:
-    """Read `word [probability] phone...` lines. `phones` is a trained model's list, to be kept."""
-    rows, entries, faults = typed_rows(path), [], []
-    # A bare 1 could be a phone's name, so it is a probability only if every line has one.
-    weighted = all(len(f) > 2 and (f[1] == "1" or _DECIMAL.fullmatch(f[1])) for _, f in rows)
-    for number, fields in rows:
+    """Read `word [probability] phone...` lines. `phones` is a trained model's list, to be kept.
+
+    A headword of several words ends at a tab, and is stored with `_` in place of its spaces.
+    """
+    rows = [row for number, line in uncommented_lines(path) if (row := _row(number, line))]
+    style = _style(rows)
+    entries, faults = [], []
+    for row in rows:
         try:
-            entries.append(_entry(fields, weighted, f"{path}, line {number}"))
+            entries.append(_entry(row, style))
         except SonorantError as error:
-            faults.append(error)
-    for later in faults[1:_LISTED]:
+            faults.append(SonorantError(f"{path}, line {row.number}: {error}"))
+    for later in faults[1:_MOST_FAULTS]:
         faults[0].add_note(str(later))
     if faults:
         raise faults[0]
-    entries = [entry for entry in entries if entry.word not in (SENTENCE_START, SENTENCE_END)]
     if not entries:
         raise SonorantError(f"{path} has no words. Give one `word phone phone ...` on each line.")
     try:
@@ -45,18 +69,70 @@ def read_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon:
         raise SonorantError(f"{path}: {error}") from error
 
 
-def _entry(fields: list[str], weighted: bool, place: str) -> Pronunciation:
-    word, *phones = fields
-    numbers = [phones.pop(0)] if weighted else []
-    while phones and _DECIMAL.fullmatch(phones[0]):  # any after the first concern pauses
-        numbers.append(phones.pop(0))
-    probability = float(numbers[0].replace(",", ".")) if numbers else 1.0
+def _row(number: int, line: str) -> _Row | None:
+    """Split a line, without HTK's output symbol. Return None if it is not for a spoken word."""
+    if "[" in line and (output := _HTK_OUTPUT.search(line)):
+        if not output[1]:  # HTK prints nothing for such a word, as for SENT-END.
+            return None
+        line = f"{line[: output.start()]}\t{line[output.end() :]}"
+    fields = line.split()
+    before_tab = len(line.partition("\t")[0].split()) if "\t" in line else 0
+    return None if fields[0] in _NOT_WORDS else _Row(number, fields, before_tab)
+
+
+def _style(rows: Sequence[_Row]) -> _Style:
+    phones = {row.fields[-1] for row in rows}
+    for row in rows:
+        phones.update(dropwhile(_is_number, row.fields[row.before_tab or 1 :]))
+    return _Style(
+        all(len(row.fields) > 2 and _is_probability(row.fields[1]) for row in rows),
+        all(row.before_tab for row in rows),
+        phones,
+    )
+
+
+def _entry(row: _Row, style: _Style) -> Pronunciation:
+    length = _headword_length(row, style)
+    word = _VARIANT.sub("", "_".join(row.fields[:length]))
+    columns = row.fields[length:]
+    count = _number_count(columns, style)
+    phones = tuple(columns[count:])
+    probability = float(columns[0].replace(",", ".")) if count else 1.0
     if not phones:
-        raise SonorantError(
-            f"{place}: '{word}' has no phones. Put them after the word, separated by spaces."
-        )
-    if reserved := next((name for name in fields if _RESERVED.fullmatch(name)), None):
-        raise SonorantError(f"{place}: '{reserved}' is a reserved symbol. Rename or remove it.")
+        raise SonorantError(f"'{word}' has no phones. Put them after it, separated by spaces.")
+    if reserved := next(filter(_RESERVED.fullmatch, (word, *phones)), None):
+        raise SonorantError(f"'{reserved}' is a reserved symbol. Rename or remove it.")
     if not 0 < probability <= 1:
-        raise SonorantError(f"{place}: the probability {numbers[0]} must be above 0 and at most 1.")
-    return Pronunciation(_VARIANT.sub("", word), tuple(phones), probability)
+        raise SonorantError(f"the probability {columns[0]} must be above 0 and at most 1.")
+    return Pronunciation(_HTK_ESCAPE.sub("", word), phones, probability)
+
+
+def _headword_length(row: _Row, style: _Style) -> int:
+    """Count the fields before a tab, unless it is a stray one among numbers or phones."""
+    if row.before_tab < 2 or style.all_weighted or _DECIMAL.fullmatch(row.fields[1]):
+        return 1
+    is_stray = not style.all_tabbed and style.phones.issuperset(row.fields[1 : row.before_tab])
+    return 1 if is_stray else row.before_tab
+
+
+def _number_count(columns: Sequence[str], style: _Style) -> int:
+    """Count the numbers before the phones. Digits are phones in X-SAMPA, and may be tones."""
+    if not columns or not _is_probability(columns[0]):
+        return 0
+    numbers = columns[: 1 + _PAUSE_COLUMNS]
+    has_pause_columns = len(columns) > len(numbers) and all(map(_is_number, numbers))
+    if has_pause_columns and not style.phones.issuperset(numbers):
+        return len(numbers)
+    count = 1
+    while count < len(columns) and _DECIMAL.fullmatch(columns[count]):
+        count += 1
+    is_phone = columns[0] == "1" and "1" in style.phones and not style.all_weighted and count == 1
+    return 0 if is_phone else count
+
+
+def _is_probability(field: str) -> bool:
+    return field == "1" or bool(_DECIMAL.fullmatch(field))
+
+
+def _is_number(field: str) -> bool:
+    return field.isdecimal() or bool(_DECIMAL.fullmatch(field))

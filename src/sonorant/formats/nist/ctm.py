@@ -26,9 +26,12 @@ class TimedWord(NamedTuple):
 
 
 def timed_words(results: Iterable[tuple[Utterance, Transcript]]) -> Iterator[TimedWord]:
-    for utterance, said in results:
-        times, side = said.word_times.tolist(), (utterance.source, utterance.channel_name)
-        for word, (start, end), confidence in zip(said.words, times, said.confidences, strict=True):
+    for utterance, transcript in results:
+        times = transcript.word_times.tolist()
+        side = utterance.source, utterance.channel_name
+        for word, (start, end), confidence in zip(
+            transcript.words, times, transcript.confidences, strict=True
+        ):
             rounded = round(utterance.start + start, 3), round(end - start, 3)
             yield TimedWord(*side, *rounded, word, confidence)
 
@@ -49,7 +52,8 @@ def read_ctm(path: Path) -> list[TimedWord]:
         else:
             timed.append(_word(fields, f"{path}, line {number}"))
             texts.append(timed[-1].text)
-        if texts.count("{") <= texts.count("}") if mark else len(texts) == 1:
+        is_complete = texts.count("{") <= texts.count("}") if mark else len(texts) == 1
+        if is_complete:  # Alternatives take the time of the word whose middle is latest.
             latest = sorted(timed, key=lambda word: word.start + word.length / 2)[-1:]
             words += [word._replace(text=" ".join(texts)) for word in latest]
             texts, timed = [], []

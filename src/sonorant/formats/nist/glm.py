@@ -30,10 +30,11 @@ class GlobalMap:
         self._rules = defaultdict[str, list[Rule]](list)
         for rule in rules:
             self._rules[rule.old[0]].append(rule)
-        self._starts = {first: tuple(r.old for r in own) for first, own in self._rules.items()}
+        self._starts = {first: tuple(r.old for r in group) for first, group in self._rules.items()}
 
     def applied(self, text: str, form: str, role: str) -> str:
-        parts, at = [], 0
+        parts = []
+        at = 0
         while at < len(text):
             possible = text.startswith(self._starts.get(text[at], ()), at)
             fitting = (
@@ -50,10 +51,11 @@ class GlobalMap:
 
 
 def read_glm(path: Path) -> GlobalMap:
-    # NIST's own files have Latin-1 bytes in their comments.
-    rules, scope = [], ""
+    # NIST's group files have Latin-1 bytes in their comments.
+    rules = []
+    scope = ""
     for number, line in read_lines(path, errors="replace"):
-        scope = found[1].lower() if (found := _SCOPE.match(line)) else scope
+        scope = heading[1].lower() if (heading := _SCOPE.match(line)) else scope
         if (line := line.partition(";;")[0].strip().upper()) and line[0] != "*":
             old, arrow, new = line.partition("=>")
             if not arrow or not _unquoted(old):
