@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Recording(NamedTuple):
-    """(N,) samples at `rate` Hz: floats between -1 and 1, or 16-bit integers."""
+    """Samples at `rate` Hz: floats within ±1 or integers, of one or more channels."""
 
     samples: Array
     rate: int
@@ -36,9 +36,9 @@ Data = StrPath | Mapping[str, Recording]
 def extract(
     samples: Array, rate: int, preset: str = "mfcc", settings: Settings | None = None
 ) -> Features:
-    """Return the features of (N,) samples: floats between -1 and 1, or 16-bit integers."""
-    own = {key.removeprefix("features."): value for key, value in (settings or {}).items()}
-    return configured("features", preset, own).extract(audio.scaled(samples), rate)
+    """Return the features of samples such as a `Recording` has."""
+    options = {key.removeprefix("features."): value for key, value in (settings or {}).items()}
+    return configured("features", preset, options).extract(audio.scaled(samples, rate), rate)
 
 
 def takes_arrays(function: Callable[P, T]) -> Callable[P, T]:
@@ -47,13 +47,14 @@ def takes_arrays(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        given = signature.bind(*args, **kwargs)
-        arrays = {n: v for n in ("data", "dev") if isinstance(v := given.arguments.get(n), Mapping)}
-        if not arrays:
+        call = signature.bind(*args, **kwargs)
+        names = [name for name in ("data", "dev") if isinstance(call.arguments.get(name), Mapping)]
+        if not names:
             return function(*args, **kwargs)
         with TemporaryDirectory() as folder:
-            given.arguments.update({n: _written(Path(folder, n), own) for n, own in arrays.items()})
-            return function(*given.args, **given.kwargs)
+            for name in names:
+                call.arguments[name] = _written(Path(folder, name), call.arguments[name])
+            return function(*call.args, **call.kwargs)
 
     return wrapper
 
@@ -66,12 +67,12 @@ def data_path(data: Data) -> Path:
 def _written(folder: Path, recordings: Mapping[str, Recording]) -> Path:
     tables: dict[str, list[str]] = {"wav.scp": [], "text": [], "utt2spk": []}
     folder.mkdir()
-    for n, (key, given) in enumerate(recordings.items()):
+    for n, (key, recording) in enumerate(recordings.items()):
         if str(key).split() != [key]:
             raise SonorantError(f"{key!r} cannot be an id. Give a string without spaces.")
-        samples, rate, text, speaker = Recording(*given)
+        samples, rate, text, speaker = Recording(*recording)
         soundfile.write(
-            folder / f"{n}.wav", audio.scaled(samples) / audio.FULL_SCALE, rate, "FLOAT"
+            folder / f"{n}.wav", audio.scaled_channels(samples) / audio.FULL_SCALE, rate, "FLOAT"
         )
         tables["wav.scp"].append(f"{key} {folder / f'{n}.wav'}")
         tables["text"].append(" ".join([key, *(text or "").split()]))

@@ -1,6 +1,7 @@
 """`sonorant features`."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,8 @@ from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.fitting import learns
 from sonorant.asr.front_end import require_frames
-from sonorant.asr.recordings import noting
+from sonorant.asr.rates import at_rate, chosen_rate
+from sonorant.asr.recordings import Recordings, noting
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
@@ -47,6 +49,7 @@ def features(
     preset: str | None = None,
     htk_config: StrPath | None = None,
     format: str = "kaldi",
+    rate: int | None = None,
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
     settings: Settings | None = None,
@@ -54,7 +57,8 @@ def features(
 ) -> Faults:
     """Make `out` a Kaldi data directory or, with `format="htk"`, write `out/<utterance>.htk`.
 
-    Audio is analysed at its own rate. Return the reason for each utterance that has no output.
+    All audio is analysed at one rate: `rate` Hz, or else the one that the recordings share, or else
+    their usual one, up to 16 kHz. Return the reason for each utterance that has no output.
     """
     if format not in ("kaldi", "htk"):
         raise SonorantError(f"There is no format '{format}'. Choose kaldi or htk.")
@@ -66,19 +70,24 @@ def features(
     chosen = apply_settings(_Extraction(extractor), settings or {})
     refuse_unknown(settings or {}, [chosen])
     extractor, faults = chosen.features, Faults()
-    suffixes = {".raw", ".pcm", ".wav"} if files and files.headerless else audio.SUFFIXES
-    utterances = read_data(
-        data_path(data),
-        format == "kaldi",
-        faults,
-        Reading(tiers, allow_pipes, False, suffixes, whole=not tiers),
-    )
+    reading = Reading(tiers, allow_pipes, whole=not tiers)
+    is_headerless = bool(files and files.headerless)
+    if is_headerless:
+        reading = replace(reading, suffixes={".raw", ".pcm", ".wav"})
+    utterances = read_data(data_path(data), format == "kaldi", faults, reading)
+    if files and files.stereomode != "ANY":
+        utterances = [replace(u, channel=int(files.stereomode == "RIGHT")) for u in utterances]
+    usable, rates = utterances, list[int]()
+    if not is_headerless and utterances[0].kind != "matrix":
+        recordings = Recordings.open(utterances, faults, math.inf)
+        usable, rates = list(recordings.utterances), list(recordings.rates.values())
+    rate = _one_rate(rates, rate)
 
     def extract(group: list[Utterance]) -> list[tuple[str, Features]]:
         done = []
         for utterance in group:
             with noting(faults, utterance):
-                done.append((utterance.id, _extract(extractor, utterance, files)))
+                done.append((utterance.id, _extract(extractor, utterance, files, rate)))
         return done
 
     if learns(extractor):  # any download has a progress bar of its own
@@ -89,14 +98,14 @@ def features(
         workspace.timed("features"),
     ):
         size = min(_GROUP, len(utterances) // (_GROUP * workspace.executor.jobs) + 1)
-        groups = [utterances[n : n + size] for n in range(0, len(utterances), size)]
+        groups = [usable[n : n + size] for n in range(0, len(usable), size)]
         results = (pair for done in workspace.map(extract, groups) for pair in done)
         if format == "htk":
             target = getattr(extractor, "targetkind", "USER")
             kind = files.stored_kind(target) if files else ParameterKind.parse(target)
             _write_htk(output, utterances, results, kind)
         else:
-            _write_kaldi(output, utterances, results)
+            _write_kaldi(output, usable, results)
     return faults
 
 
@@ -113,17 +122,33 @@ def _from_htk_config(path: Path) -> tuple[FeatureExtractor, HtkFiles]:
         raise SonorantError(f"{path}: {error}") from error
 
 
-def _extract(extractor: FeatureExtractor, utterance: Utterance, files: HtkFiles | None) -> Features:
+def _one_rate(rates: Sequence[int], requested: int | None) -> int | None:
+    """Return the rate to bring all audio to, or None if it has one rate already."""
+    if requested is None and len(set(rates)) <= 1:
+        return None
+    rate = chosen_rate(rates, requested)
+    if requested is None:
+        log.warning(
+            "The recordings have several sample rates, so all are analysed at %d Hz. "
+            "--rate chooses another.",
+            rate,
+        )
+    return rate
+
+
+def _extract(
+    extractor: FeatureExtractor, utterance: Utterance, files: HtkFiles | None, rate: int | None
+) -> Features:
     if utterance.kind == "matrix":
         return Features(
             read_matrix(utterance.audio), getattr(extractor, "shift_ms", 10) / 1000, 0.0
         )
-    if files and files.stereomode == "RIGHT":
-        utterance = replace(utterance, channel=1)
-    samples, rate = audio.read_audio(utterance, files.headerless if files else None)
+    samples, file_rate = audio.read_audio(utterance, files.headerless if files else None, rate)
+    rate = rate or file_rate
     if files:
         files.check_rate(rate, utterance.audio)
-    return require_frames(extractor.extract(samples, rate), utterance.audio)
+    samples = at_rate(samples, file_rate, rate, utterance.audio)
+    return require_frames(extractor.extract(samples, rate), utterance.place)
 
 
 def _write_htk(

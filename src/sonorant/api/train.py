@@ -28,6 +28,7 @@ def train(
     text: StrPath | Sequence[StrPath] = (),
     dev: Data | None = None,
     system: str = "sat",
+    rate: int | None = None,
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
     settings: Settings | None = None,
@@ -39,21 +40,24 @@ def train(
     Without `lexicon`, words are spelled out, by the table `letters` if there is one. Without `lm`,
     an n-gram is made from the transcripts and any `text`. Weights are tuned on `dev`, or else on
     speakers held out of `data`. Skipped utterances are logged. Finished stages stay in `out`
-    until the model is whole, so an interrupted run resumes.
+    until the model is whole, so an interrupted run resumes. The model runs at `rate` Hz, or by
+    default at the recordings' usual rate, up to 16 kHz.
     """
     plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
-    how = Reading(tiers, allow_pipes, is_given(plugin.features))
-    utterances = read_data(data_path(data), True, faults, how)
-    how = replace(how, matrices=utterances[0].kind == "matrix")
-    held_out = read_data(data_path(dev), True, faults, how) if dev else []
-    given = Inputs.read(
+    reading = Reading(tiers, allow_pipes, is_given(plugin.features))
+    utterances = read_data(data_path(data), True, faults, reading)
+    reading = replace(reading, matrices=utterances[0].kind == "matrix")
+    held_out = read_data(data_path(dev), True, faults, reading) if dev else []
+    inputs = Inputs.read(
         utterances, optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     )
-    prepared = TrainingData.prepare(utterances, held_out, given.lexicon, given.lm, None, faults)
+    prepared = TrainingData.prepare(
+        utterances, held_out, inputs.lexicon, inputs.lm, None, faults, rate
+    )
     with output_folder(folder, ["model.json"]):
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
-            model = Model.train(plugin, replace(prepared, text=given.text), workspace)
-        model = replace(model, g2p=given.g2p, held_out=report_training(prepared))
+            model = Model.train(plugin, replace(prepared, text=inputs.text), workspace)
+        model = replace(model, g2p=inputs.g2p, held_out=report_training(prepared))
         model.save(folder)
         workspace.clear_cache()
     return model

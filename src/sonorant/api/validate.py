@@ -10,9 +10,10 @@ import numpy as np
 from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.inputs import Inputs
+from sonorant.asr.rates import chosen_rate, require_bandwidth, upsampling_notes
 from sonorant.asr.recordings import Recordings, noting, require_most
 from sonorant.asr.text_checks import check_text
-from sonorant.asr.training import TOO_SHORT, common_rate
+from sonorant.asr.training import TOO_SHORT
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
@@ -38,78 +39,88 @@ def validate(
     allow_pipes: bool = False,
     jobs: int | None = None,
 ) -> Validation:
-    """Check what `train` would be given, and return every fault that can be found."""
-    found, utterances = Validation(), []
-    with found.checking():
-        utterances = read_data(data_path(data), True, found.faults, Reading(tiers, allow_pipes))
-    ids = [*found.faults, *(utterance.id for utterance in utterances)]
+    """Check what `train` would be given, and return every fault at once."""
+    validation, utterances = Validation(), []
+    with validation.checking():
+        utterances = read_data(
+            data_path(data), True, validation.faults, Reading(tiers, allow_pipes)
+        )
+    ids = [*validation.faults, *(utterance.id for utterance in utterances)]
     files, given = list(map(optional_path, (lexicon, letters, lm))), None
     with suppress(SonorantError):
         given = Inputs.read(utterances, files[0], files[1], files[2]) if utterances else None
-    files = files if given else _readable(found, files)
+    files = files if given else _readable(validation, files)
     if not utterances:
-        return found
-    recordings = _check_audio(found, utterances, jobs)
-    with found.checking():
+        return validation
+    recordings = _check_audio(validation, utterances, jobs)
+    with validation.checking():
         given = given or Inputs.read(utterances, files[0], files[1], files[2])
-        check_text(found, utterances, given)
-        _check_lengths(found, recordings, given.lexicon)
-    with found.checking():
-        require_most(ids, found.faults)
-        if len(ids) - len(found.faults) < 2:
+        check_text(validation, utterances, given)
+        _check_lengths(validation, recordings, given.lexicon)
+    with validation.checking():
+        require_most(ids, validation.faults)
+        if len(ids) - len(validation.faults) < 2:
             raise SonorantError("Training needs at least two utterances. Add more recordings.")
-    return found
+    return validation
 
 
-def _readable(found: Validation, files: list[Path | None]) -> list[Path | None]:
+def _readable(validation: Validation, files: list[Path | None]) -> list[Path | None]:
     """Note the faults of the lexicon, the letters and the LM. Return those that have none."""
     sound: list[Path | None] = [None] * len(files)
     for n, read in enumerate((read_any_lexicon, read_letters, read_any_lm)):
-        with found.checking():
+        with validation.checking():
             if path := files[n]:
                 read(path)  # type: ignore[operator]
                 sound[n] = path
     return sound
 
 
-def _check_audio(found: Validation, utterances: list[Utterance], jobs: int | None) -> Recordings:
-    recordings = Recordings.open(utterances, found.faults)
+def _check_audio(
+    validation: Validation, utterances: list[Utterance], jobs: int | None
+) -> Recordings:
+    """Read every sample, as training would, since a header does not show all damage."""
+    recordings = Recordings.open(utterances, validation.faults)
     sounds = [u for u in recordings.utterances if u.kind != "matrix"]
+    groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
     with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):
-        groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
-        remarks = [
-            r for own in workspace.map(lambda g: _remarks(g, found.faults), groups) for r in own
-        ]
-    for remark in dict(remarks):
-        found.warnings.append(f"{remark}: {listing(key for r, key in remarks if r == remark)}.")
-    minutes, speakers = sum(recordings.seconds.values()) / 60, {u.speaker for u in utterances}
-    found.facts.append(
+        results = workspace.map(lambda group: _silent_ids(group, validation.faults), groups)
+        silent = [key for ids in results for key in ids]
+    if silent:
+        validation.warnings.append(f"These are digital silence: {listing(silent)}.")
+    minutes = sum(recordings.seconds.values()) / 60
+    speakers = {utterance.speaker for utterance in utterances}
+    validation.facts.append(
         f"{len(utterances)} utterances, {len(speakers)} speakers, {minutes:.1f} minutes."
     )
     if sounds:
-        rate, rates = common_rate(recordings), Counter(recordings.rates.values())
-        counts = listing(f"{count} at {own} Hz" for own, count in rates.most_common())
-        found.facts.append(f"Sample rates: {counts}. The model would run at {rate} Hz.")
-        for utterance in (u for u in sounds if recordings.rates[u.id] < rate):
-            with noting(found.faults, utterance):
-                audio.resample(np.zeros(0), recordings.rates[utterance.id], rate, utterance.audio)
+        _check_rates(validation, recordings)
     return recordings
 
 
-def _remarks(group: list[Utterance], faults: Faults) -> list[tuple[str, str]]:
-    remarks = []
+def _silent_ids(group: list[Utterance], faults: Faults) -> list[str]:
+    silent = []
     for utterance in group:
         with noting(faults, utterance):
-            if not sum(bool(samples.any()) for samples, _ in audio.read_blocks(utterance)):
-                remarks.append(("These are digital silence", utterance.id))
-            if not utterance.side and audio.channel_count(utterance) > 1:
-                remarks.append(("These have several channels, and one is used", utterance.id))
-    return remarks
+            has_sound = [samples.any() for samples, _ in audio.read_blocks(utterance)]
+            if not any(has_sound):
+                silent.append(utterance.id)
+    return silent
 
 
-def _check_lengths(found: Validation, recordings: Recordings, lexicon: Lexicon) -> None:
+def _check_rates(validation: Validation, recordings: Recordings) -> None:
+    model_rate = chosen_rate(recordings.rates.values())
+    counts = Counter(recordings.rates.values()).most_common()
+    summary = listing(f"{count} at {rate} Hz" for rate, count in counts)
+    validation.facts.append(f"Sample rates: {summary}. The model would run at {model_rate} Hz.")
+    validation.warnings.extend(upsampling_notes(recordings.rates, model_rate))
+    for utterance in recordings.utterances:
+        with noting(validation.faults, utterance):
+            require_bandwidth(utterance.audio, recordings.rates[utterance.id], model_rate)
+
+
+def _check_lengths(validation: Validation, recordings: Recordings, lexicon: Lexicon) -> None:
     least = np.minimum.reduceat(np.diff(lexicon.first_label), lexicon.first_variant[:-1])
     for utterance in recordings.utterances:
         phones = least[lexicon.encode(lexicon.vocabulary.tokenise(utterance.words or ()))].sum()
         if recordings.seconds[utterance.id] < _PHONE_SECONDS * (phones + 0.5):
-            found.faults.setdefault(utterance.id, f"{utterance.audio} {TOO_SHORT}")
+            validation.faults.setdefault(utterance.id, f"{utterance.place} {TOO_SHORT}")

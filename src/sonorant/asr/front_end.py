@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from sonorant.asr.rates import at_rate
 from sonorant.asr.recordings import Recordings, noting
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Batch, Features
 from sonorant.errors import SonorantError
 from sonorant.formats import audio
+from sonorant.formats.audio_sources import split_offset
 from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.options import plugin_name
@@ -23,7 +25,7 @@ from sonorant.runtime.workspace import Workspace
 
 def require_frames(features: Features, name: str) -> Features:
     if not len(features.frames):
-        raise SonorantError(f"{name} is shorter than one frame. Remove it.")
+        raise SonorantError(f"{name} is shorter than one frame. Lengthen or remove it.")
     return features
 
 
@@ -44,34 +46,34 @@ class FrontEnd:
 
     @property
     def width(self) -> int:
-        return self._sample.frames.shape[1]
+        return self._example.frames.shape[1]
 
     @property
     def shift(self) -> float:
-        return self._sample.shift
+        return self._example.shift
 
     @cached_property
-    def _sample(self) -> Features:
-        given: Any = self.extractor
+    def _example(self) -> Features:
+        extractor: Any = self.extractor
         if self.takes_matrices:
-            return Features(np.zeros((0, given.width)), given.shift_ms / 1000, 0.0)
+            return Features(np.zeros((0, extractor.width)), extractor.shift_ms / 1000, 0.0)
         return self.extractor.extract(np.zeros(self.rate, np.float32), self.rate)
 
     def of(self, utterance: Utterance, speed: float = 1.0) -> Features:
         if utterance.kind != "matrix":
             samples, rate = audio.read_audio(utterance, rate=self.rate)
-            return self.extract(samples, rate, utterance.audio, speed)
+            return self.extract(samples, rate, utterance.place, speed)
         frames = read_matrix(utterance.audio)
         if frames.shape[1] != self.width:
             raise SonorantError(
                 f"{utterance.audio} has {frames.shape[1]} values in a frame, but the model takes "
                 f"{self.width}. Make it as the model's own were made."
             )
-        return replace(self._sample, frames=frames)
+        return replace(self._example, frames=frames)
 
     def extract(self, samples: Array, rate: int, name: str, speed: float = 1.0) -> Features:
-        """Return the features of 16-bit-scale samples, played at `speed` times their own."""
-        samples = audio.resample(samples, rate, self.rate, name)
+        """Return the features of 16-bit-scale samples, played at `speed` times the original."""
+        samples = at_rate(samples, rate, self.rate, name)
         if speed != 1:
             import soxr
 
@@ -89,17 +91,18 @@ def extract_batches(
     """Return the features of `recordings`, adding unreadable utterances to `faults`."""
 
     def cached_batch(group: list[Utterance]) -> tuple[Batch, Faults]:
-        if any(utterance.kind != "audio" for utterance in group):  # no one file says if it changed
+        if any(utterance.kind != "audio" for utterance in group):  # no time stamp shows a change
             return extract_batch(front_end, group, speed)
-        stats = [Path(utterance.audio).stat() for utterance in group]
+        stats = [Path(split_offset(utterance.audio)[0]).stat() for utterance in group]
         stamps = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
         key = ("features", front_end, group, stamps, speed)
         return workspace.cached(key, lambda: extract_batch(front_end, group, speed))
 
     def readable() -> Iterator[Batch]:
-        for batch, found in workspace.map(cached_batch, recordings.groups()):
-            faults.update(found)
-            yield from [batch] * bool(batch.utterances)
+        for batch, batch_faults in workspace.map(cached_batch, recordings.groups()):
+            faults.update(batch_faults)
+            if batch.utterances:
+                yield batch
 
     with workspace.timed("features"):
         return workspace.keep(readable())

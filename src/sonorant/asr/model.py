@@ -1,15 +1,18 @@
 """A trained model, and its folder on disk."""
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sonorant import registry
 from sonorant.asr.front_end import FrontEnd, extract_batch
-from sonorant.asr.pauses import split_at_pauses
+from sonorant.asr.pieces import LONG_SECONDS as LONG_SECONDS
+from sonorant.asr.pieces import Division
+from sonorant.asr.rates import upsampling_notes
 from sonorant.asr.recordings import Recordings, noting
 from sonorant.asr.training import TOO_SHORT, TrainingData
 from sonorant.data import Array
@@ -25,10 +28,11 @@ from sonorant.options import Settings, plugin_name
 from sonorant.runtime.saving import load_model, save_model
 from sonorant.runtime.workspace import Workspace
 
-LONG_SECONDS = 60.0  # a longer utterance is decoded in pieces
 LONGEST_SECONDS = 4 * 3600.0
 _NO_PATH = "is too short to hold a word or a pause. Remove it."
 Results = Iterator[tuple[Utterance, Transcript]]
+
+log = logging.getLogger("sonorant")
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class Model:
         )
 
     def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
-        """Recognise (N,) samples at `rate` Hz: floats between -1 and 1, or 16-bit integers."""
+        """Recognise samples at `rate` Hz: floats within ±1 or integers, of one or more channels."""
         if (transcript := self.recogniser.recognise(self._batch(samples, rate), nbest)[0]) is None:
             raise SonorantError(f"The audio {_NO_PATH}")
         return transcript
@@ -107,41 +111,43 @@ class Model:
     ) -> Results:
         """Yield each utterance with its transcript, or else add the reason to `faults`.
 
-        With `split`, long audio is decoded between its pauses, and gets one hypothesis.
+        With `split`, long audio is decoded between its pauses, and so is each channel that has a
+        speaker of its own. Such an utterance gets one hypothesis.
         """
-        recordings = Recordings.open(utterances, faults, LONGEST_SECONDS)
-        long = [u for u in recordings.utterances if recordings.seconds[u.id] > LONG_SECONDS]
-        long = [utterance for utterance in long if split and utterance.kind != "matrix"]
-        owners: dict[Utterance, Utterance] = {}
-        for utterance, (pieces, found) in zip(long, workspace.map(_pieces, long), strict=True):
-            owners |= dict.fromkeys(pieces, utterance)
-            faults |= found
-        recognise, parts, lost = (
-            partial(self.recogniser.recognise, count=nbest),
-            defaultdict(list),
-            Faults(),
-        )
-        for piece, said in self._each(
-            recognise, recordings.replacing(long, owners), workspace, lost, _NO_PATH
+        recordings = self._opened(utterances, faults)
+        divisions, divided = _divisions(recordings, workspace, faults) if split else ([], [])
+        owners = {piece: division for division in divisions for piece in division.pieces}
+        recognise = partial(self.recogniser.recognise, count=nbest)
+        parts, lost = defaultdict(list), Faults()
+        for piece, transcript in self._each(
+            recognise, recordings.replacing(divided, owners), workspace, lost, _NO_PATH
         ):
             if piece in owners:
-                parts[owners[piece]].append((piece.start - owners[piece].start, said))
+                parts[owners[piece].utterance.id].append((piece, transcript))
             else:
-                yield piece, said
-        names = {piece.id: utterance.id for piece, utterance in owners.items()}
+                yield piece, transcript
+        names = {piece.id: division.utterance.id for piece, division in owners.items()}
         faults |= {names.get(key, key): reason for key, reason in lost.items()}
-        for utterance in (u for u in parts if u.id not in faults):
-            yield utterance, Transcript.joined(parts[utterance], recordings.seconds[utterance.id])
+        for division in (d for d in divisions if d.utterance.id not in faults):
+            yield division.utterance, division.joined(parts[division.utterance.id])
 
     def align(
         self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults
     ) -> Results:
         """Yield each transcribed utterance with the times of its words and phones."""
-        recordings = Recordings.open(utterances, faults, LONGEST_SECONDS)
+        recordings = self._opened(utterances, faults)
         return self._each(self.recogniser.align, recordings, workspace, faults, TOO_SHORT)
 
+    def _opened(self, utterances: Sequence[Utterance], faults: Faults) -> Recordings:
+        recordings = Recordings.open(utterances, faults, LONGEST_SECONDS)
+        if not self.takes_matrices:
+            for note in upsampling_notes(recordings.rates, self.front_end.rate):
+                log.warning("%s", note)
+        return recordings
+
     def _batch(self, samples: Array, rate: int, text: str = "") -> Batch:
-        features = self.front_end.extract(audio.scaled(samples), rate, "The audio")
+        features = self.front_end.extract(audio.scaled(samples, rate), rate, "The audio")
+        _note_upsampling_once(rate, self.front_end.rate)
         utterance = Utterance("", "", "", tuple(text.split()))
         return Batch.join([utterance], [features.frames], features.shift)
 
@@ -164,11 +170,39 @@ class Model:
                 if transcript:
                     yield utterance, transcript
                 else:
-                    faults[utterance.id] = f"{utterance.audio} {reason}"
+                    faults[utterance.id] = f"{utterance.place} {reason}"
 
 
-def _pieces(utterance: Utterance) -> tuple[list[Utterance], Faults]:
-    faults = Faults()
-    with noting(faults, utterance):
-        return split_at_pauses(utterance), faults
-    return [], faults
+@cache
+def _note_upsampling_once(rate: int, model_rate: int) -> None:
+    for note in upsampling_notes({"the array": rate}, model_rate):
+        log.warning("%s", note)
+
+
+def _divisions(
+    recordings: Recordings, workspace: Workspace, faults: Faults
+) -> tuple[list[Division], list[Utterance]]:
+    """Return the divisions, and the utterances that were divided or could not be read."""
+
+    def divide(utterance: Utterance) -> tuple[Division | None, Faults]:
+        fault, key = Faults(), utterance.id
+        with noting(fault, utterance):
+            return Division.of(utterance, recordings.seconds[key], key in recordings.mixed), fault
+        return None, fault
+
+    candidates = [
+        u
+        for u in recordings.utterances
+        if u.kind != "matrix"
+        and (u.id in recordings.mixed or recordings.seconds[u.id] > LONG_SECONDS)
+    ]
+    divisions, divided = [], []
+    for utterance, (division, fault) in zip(
+        candidates, workspace.map(divide, candidates), strict=True
+    ):
+        faults |= fault
+        if division:
+            divisions.append(division)
+        if division or fault:
+            divided.append(utterance)
+    return divisions, divided

@@ -1,11 +1,13 @@
 """Finds which utterances can be used, and groups them for parallel work."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from sonorant.asr.channels import with_channels
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.errors import SetupError, SonorantError
 from sonorant.formats import audio
@@ -38,37 +40,59 @@ def require_most(ids: Sequence[str], faults: Faults) -> None:
         )
 
 
+def _checked_info(utterance: Utterance, longest: float) -> audio.AudioInfo:
+    if utterance.kind == "matrix":
+        info = audio.AudioInfo(frame_count(utterance.audio) * _USUAL_SHIFT, _USUAL_RATE, 1)
+    else:
+        info = audio.audio_info(utterance)
+    if info.seconds > longest:
+        raise SonorantError(
+            f"{utterance.place} lasts {info.seconds / 60:.0f} minutes, and the limit is "
+            f"{longest / 60:.0f}. Mark its utterances in a TextGrid, or in `segments`."
+        )
+    return info
+
+
 @dataclass(frozen=True)
 class Recordings:
-    """Utterances whose audio opens, with the seconds and the sample rate of each, by id."""
+    """Utterances whose audio opens, with the seconds and the sample rate of each, by id.
+
+    `mixed` has the ids of those with several channels, of which no single one is theirs.
+    """
 
     utterances: Sequence[Utterance]
     seconds: dict[str, float]
     rates: dict[str, int]
+    mixed: frozenset[str] = frozenset()
 
     @classmethod
     def open(
         cls, utterances: Sequence[Utterance], faults: Faults, longest: float = LONGEST_SECONDS
     ) -> "Recordings":
-        seconds, rates = {}, {}
+        """Measure each utterance, and find its channel if it names none. Others go to `faults`."""
+        usable, seconds, rates = {}, {}, {}
+        multichannel = defaultdict(list)
         for utterance in utterances:
             with noting(faults, utterance):
-                if utterance.kind == "matrix":
-                    duration, rate = frame_count(utterance.audio) * _USUAL_SHIFT, _USUAL_RATE
-                else:
-                    duration, rate = audio.probe(utterance)
-                if duration > longest:
-                    raise SonorantError(
-                        f"{utterance.audio} lasts {duration / 60:.0f} minutes, and the limit is "
-                        f"{longest / 60:.0f}. Mark its utterances in a TextGrid, or in `segments`."
-                    )
-                seconds[utterance.id], rates[utterance.id] = duration, rate
-        return cls([u for u in utterances if u.id in seconds], seconds, rates)
+                info = _checked_info(utterance, longest)
+                usable[utterance.id] = utterance
+                seconds[utterance.id] = info.seconds
+                rates[utterance.id] = info.rate
+                if info.channels > 1 and utterance.channel is None:
+                    multichannel[utterance.audio].append(utterance)
+        for segments in multichannel.values():
+            # If part of the file is damaged, each segment is still read, or fails, on its own.
+            with suppress(SonorantError):
+                usable |= {segment.id: segment for segment in with_channels(segments)}
+        ids = (segment.id for segments in multichannel.values() for segment in segments)
+        mixed = frozenset(key for key in ids if usable[key].channel is None)
+        return cls(list(usable.values()), seconds, rates, mixed)
 
     def replacing(self, old: Sequence[Utterance], pieces: Collection[Utterance]) -> "Recordings":
-        gone = {utterance.id for utterance in old}
+        """Return the recordings with `pieces` in place of the utterances `old`."""
+        old_ids = {utterance.id for utterance in old}
         seconds = self.seconds | {piece.id: (piece.end or 0) - piece.start for piece in pieces}
-        kept = (utterance for utterance in self.utterances if utterance.id not in gone)
+        kept = (utterance for utterance in self.utterances if utterance.id not in old_ids)
         return replace(self, utterances=[*kept, *pieces], seconds=seconds)
 
     def groups(self) -> list[list[Utterance]]:
@@ -78,8 +102,8 @@ class Recordings:
         ordered = sorted(self.utterances, key=lambda u: (u.voice, u.id))
         groups: list[list[Utterance]] = []
         filled = math.inf
-        for _, spoken in groupby(ordered, lambda u: u.voice):
-            for n, (piece, seconds) in enumerate(self._pieces(list(spoken))):
+        for _, utterances in groupby(ordered, lambda u: u.voice):
+            for n, (piece, seconds) in enumerate(self._pieces(list(utterances))):
                 if n or filled + seconds / 2 > target:
                     groups.append([])
                     filled = 0
@@ -87,12 +111,12 @@ class Recordings:
                 filled += seconds
         return groups
 
-    def _pieces(self, spoken: list[Utterance]) -> list[tuple[list[Utterance], float]]:
-        total = sum(self.seconds[utterance.id] for utterance in spoken)
+    def _pieces(self, utterances: list[Utterance]) -> list[tuple[list[Utterance], float]]:
+        total = sum(self.seconds[utterance.id] for utterance in utterances)
         count = max(1, round(total / BATCH_SECONDS))
         pieces: list[list[Utterance]] = [[] for _ in range(count)]
         elapsed = 0.0
-        for utterance in spoken:
+        for utterance in utterances:
             pieces[min(count - 1, int(count * elapsed / (total or 1)))].append(utterance)
             elapsed += self.seconds[utterance.id]
         return [(piece, total / count) for piece in pieces if piece]

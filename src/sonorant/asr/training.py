@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from sonorant import registry
 from sonorant.asr.fitting import fitted_to_phones
 from sonorant.asr.front_end import FrontEnd, extract_batches, is_given
+from sonorant.asr.rates import chosen_rate, upsampling_notes
 from sonorant.asr.recordings import Recordings, require_most
 from sonorant.data.corpus import Faults, Utterance, hold_out
 from sonorant.data.features import Batch
@@ -61,6 +62,7 @@ class TrainingData:
         lm: Language | None,
         share: float | None = None,
         faults: Faults | None = None,
+        rate: int | None = None,
     ) -> "TrainingData":
         """Tokenise the transcripts and open the audio. Without `dev`, hold out a `share`."""
         faults = Faults() if faults is None else faults
@@ -75,7 +77,11 @@ class TrainingData:
             usable, held_out = replace(usable, utterances=rest), replace(usable, utterances=held)
         if not held_out.utterances:
             raise SonorantError("Training needs at least two utterances. Add more recordings.")
-        return cls(usable, held_out, not dev, common_rate(usable), lexicon, lm, faults)
+        rate = chosen_rate(usable.rates.values(), rate)
+        if usable.utterances[0].kind != "matrix":
+            for note in upsampling_notes(usable.rates | held_out.rates, rate):
+                log.warning("%s", note)
+        return cls(usable, held_out, not dev, rate, lexicon, lm, faults)
 
     @property
     def has_audio(self) -> bool:
@@ -116,12 +122,6 @@ class TrainingData:
         return sum((count(u.words or (), self.heard[u.id]) for u in found), Errors())
 
 
-def common_rate(recordings: Recordings) -> int:
-    """Return the lowest rate that is not rare, so that a stray file does not narrow a model."""
-    rates = Counter(recordings.rates.values())
-    return min(rate for rate, count in rates.items() if count >= 0.05 * rates.total())
-
-
 def transcribed(utterances: Sequence[Utterance], lexicon: Lexicon, faults: Faults) -> Recordings:
     """Return the utterances that have words and audio, and add the others to `faults`."""
     recordings = Recordings.open(with_words(utterances, lexicon, faults), faults)
@@ -137,7 +137,7 @@ def with_words(
     for utterance in tokenised:
         if not utterance.words:
             faults[utterance.id] = (
-                f"{utterance.audio} has no transcript. "
+                f"{utterance.place} has no transcript. "
                 "Add a .txt, .lab, .TextGrid or .eaf file beside it, or a line to `text`."
             )
     return [utterance for utterance in tokenised if utterance.words]

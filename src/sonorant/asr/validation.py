@@ -17,8 +17,17 @@ class Validation:
     faults: Faults = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
 
+    @property
+    def verdict(self) -> str:
+        if self.errors:
+            return "Training cannot start."
+        if self.faults:
+            return f"Training can start, but would skip {len(self.faults)} of the utterances."
+        return "Ready to train."
+
     @contextmanager
     def checking(self) -> Iterator[None]:
+        """Record bad input as an error, and go on after the block."""
         try:
             yield
         except SonorantError as error:

@@ -11,6 +11,9 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--preset", metavar="NAME", help="such as kaldi-mfcc (default: mfcc)")
     parser.add_argument("--htk-config", metavar="FILE", help="an HCopy configuration")
     parser.add_argument("--format", choices=("kaldi", "htk"), default="kaldi")
+    parser.add_argument(
+        "--rate", metavar="HZ", type=int, help="default: the recordings' rate, if they have one"
+    )
     add_work_flags(parser, "folder for a Kaldi data directory, or for the .htk files")
 
 

@@ -14,6 +14,9 @@ def declare(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--dev", metavar="DATA", help="for tuning; default: held-out speakers")
     parser.add_argument("--system", metavar="NAME", default="sat", help="default: %(default)s")
+    parser.add_argument(
+        "--rate", metavar="HZ", type=int, help="default: the recordings' usual rate, up to 16000"
+    )
     add_work_flags(parser, "folder for the model")
     add_scheduler(parser)
 

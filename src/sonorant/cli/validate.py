@@ -13,9 +13,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    found = called(sonorant.validate, arguments)
-    lines = [*found.facts, *(f"Note: {warning}" for warning in found.warnings)]
-    lines += [f"Would skip {key}: {reason}" for key, reason in sorted(found.faults.items())]
-    lines += [f"Error: {error}" for error in found.errors]
-    print(*lines, "Training cannot start." if found.errors else "Ready to train.", sep="\n")
-    return int(bool(found.errors))
+    validation = called(sonorant.validate, arguments)
+    lines = [*validation.facts, *(f"Note: {warning}" for warning in validation.warnings)]
+    lines += [f"Would skip {key}: {reason}" for key, reason in sorted(validation.faults.items())]
+    lines += [f"Error: {error}" for error in validation.errors]
+    print(*lines, validation.verdict, sep="\n")
+    return int(bool(validation.errors))

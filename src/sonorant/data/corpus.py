@@ -19,9 +19,10 @@ Faults = dict[str, str]  # for each utterance that had to be left out, the reaso
 
 @dataclass(frozen=True)
 class Utterance:
-    """A stretch of one channel of an audio file. Times are seconds; `end=None` is its end.
+    """A stretch of an audio file. Times are seconds; `end=None` is its end.
 
     By its `kind`, `audio` may instead be a command that writes one, or the place of its features.
+    `channel` counts from 0. Without one, the speech is taken from whichever channels have it.
     """
 
     id: str
@@ -30,7 +31,7 @@ class Utterance:
     words: tuple[str, ...] | None = None
     start: float = 0.0
     end: float | None = None
-    channel: int = 0
+    channel: int | None = None
     recording: str | None = None  # the name of the file's recording, where it is not `id`
     side: str | None = None  # the name of the channel, where it is not its number from 1
     kind: Literal["audio", "command", "matrix"] = "audio"
@@ -38,17 +39,26 @@ class Utterance:
     tier: str | None = None
 
     @property
-    def voice(self) -> tuple[str, str]:
+    def voice(self) -> tuple[str, str, int]:
         """What is normalised and adapted as one. A tier's name may serve many people and rooms."""
-        return self.speaker, self.source if self.tier else ""
+        return self.speaker, self.source if self.tier else "", self.channel or 0
 
     @property
     def source(self) -> str:
         return self.recording or self.id
 
     @property
+    def place(self) -> str:
+        """Where a user would look for it, for the start of a message."""
+        if self.end is None and not self.start:
+            return self.audio
+        end = "the end" if self.end is None else f"{self.end:.10g} s"
+        tier = f" on the tier '{self.tier}'" if self.tier else ""
+        return f"The interval from {self.start:.10g} s to {end}{tier} of {self.annotation or self.audio}"
+
+    @property
     def channel_name(self) -> str:
-        return self.side or str(self.channel + 1)
+        return self.side or str((self.channel or 0) + 1)
 
 
 @dataclass(frozen=True)

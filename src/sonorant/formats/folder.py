@@ -1,12 +1,13 @@
 """What commands accept as DATA: a Kaldi data directory or archive, a folder, or one audio file."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.tiers import Interval
 from sonorant.data.words import as_id
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import annotations, audio
@@ -19,6 +20,21 @@ from sonorant.formats.table import read_table
 from sonorant.formats.tier_choice import tier_utterances
 
 _TEXTS = (".lab", ".txt")  # of two with one stem, the later wins
+# Files that often share a transcript's stem, and are not its recording.
+_DOCUMENTS = {
+    *_TEXTS,
+    *annotations.SUFFIXES,
+    ".md",
+    ".rst",
+    ".rtf",
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+}
+_DOCUMENTS |= {".html", ".xml", ".json", ".csv", ".tsv", ".xlsx", ".srt", ".vtt", ".pfsx", ".bak"}
+_DOCUMENTS |= {".png", ".jpg", ".py", ".sh", ".log", ".mlf", ".dict", ".dic", ".arpa", ".lm", ".gz"}
+_DOCUMENTS |= {"", ".zip", ".toml", ".ctm", ".stm", ".trn", ".phn", ".wrd", ".fst"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +44,7 @@ class Reading:
     tiers: Sequence[str] = ()
     allow_pipes: bool = False
     matrices: bool = False
-    suffixes: Collection[str] = frozenset(audio.SUFFIXES)
+    suffixes: Collection[str] = frozenset(audio.SUFFIXES | audio.VIDEO_SUFFIXES)
     whole: bool = False  # annotations do not divide recordings
     earlier_outputs: Collection[Path] = ()  # resolved; these are results, and not annotations
 
@@ -42,23 +58,25 @@ def read_data(
     or `.lab` file with the audio's stem gives its words; without one, a TextGrid or `.eaf` file
     gives its utterances.
     """
-    found, how = Faults(), how or Reading()
+    new_faults = Faults()
+    how = how or Reading()
     if not path.exists():
         raise SonorantError(f"{path} does not exist. Give a folder of audio or a data directory.")
     if is_data_directory(path):
-        utterances = read_data_directory(path, found, how.allow_pipes, how.matrices)
+        utterances = read_data_directory(path, new_faults, how.allow_pipes, how.matrices)
     elif path.is_file() and {".ark", ".scp"} & set(path.suffixes):
         utterances = [Utterance(k, k, at, kind="matrix") for k, at in entry_places(path).items()]
     else:
-        utterances = list(_from_files(path, transcripts, found, how))
-    if found and (faults is None or not utterances):
-        raise SonorantError(next(iter(found.values())))
+        utterances = list(_from_files(path, transcripts, new_faults, how))
+    if new_faults and (faults is None or not utterances):
+        raise SonorantError(next(iter(new_faults.values())))
     if not utterances:
         raise SonorantError(
             f"{path} lists no audio. Give a folder with a wav.scp, or with files that end in "
-            f"{listing(sorted(how.suffixes), 20)}."
+            f"{listing(sorted(how.suffixes), 50)}."
         )
-    (Faults() if faults is None else faults).update(found)
+    if faults is not None:
+        faults.update(new_faults)
     return sorted(utterances, key=lambda utterance: utterance.id)
 
 
@@ -67,7 +85,8 @@ def input_files(path: Path, utterances: Sequence[Utterance]) -> Iterator[Path]:
     yield path
     if is_data_directory(path):
         yield from (path / name for name in TABLES)
-        yield from [path / "feats.scp"] * any(u.kind == "matrix" for u in utterances)
+        if any(utterance.kind == "matrix" for utterance in utterances):
+            yield path / "feats.scp"
     places = {place for u in utterances for place in (u.audio, u.annotation) if place}
     for place in places:  # a place in an archive is its path, a colon and an offset
         yield from {Path(place), Path(place.rpartition(":")[0] or place)}
@@ -96,29 +115,60 @@ def files_under(folder: Path) -> list[Path]:
 def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> Iterator[Utterance]:
     root = (path.parent if path.is_file() else path).absolute()
     files = sorted(root.iterdir()) if path.is_file() else files_under(root)
-    sounds = [file for file in files if file.suffix.lower() in how.suffixes and not how.matrices]
-    sounds = sounds or [file for file in files if file.suffix.lower() in htk_features.SUFFIXES]
     texts, tiers = _by_stem(files, _TEXTS), _by_stem(files, annotations.SUFFIXES)
     if how.earlier_outputs:
         inputs = [file for file in files if file.resolve() not in how.earlier_outputs]
         tiers = _by_stem(inputs, annotations.SUFFIXES)
-    masters = (
-        file for file in files if transcripts and not texts and file.suffix.lower() == ".mlf"
-    )
-    listed = {stem: own for file in masters for stem, own in htk_labels.read_mlf(file).items()}
-    for file, utterance in _named(root, [root / path.name] if path.is_file() else sounds):
+    labels = _master_labels(files) if transcripts and not texts else {}
+    transcribed = {*texts, *tiers, *(_stem_key(file) for file in files if file.stem in labels)}
+    recordings = [root / path.name] if path.is_file() else _recordings(files, transcribed, how)
+    for file, utterance in _named(root, recordings):
         key = _stem_key(file)
         try:
             if how.tiers or (key in tiers and key not in texts and not how.whole):
                 yield from tier_utterances(utterance, tiers.get(key), how.tiers, transcripts)
             elif transcripts and key in texts:
                 yield replace(utterance, words=htk_labels.read_words(texts[key]))
-            elif file.stem in listed:
-                yield replace(utterance, words=tuple(label.text for label in listed[file.stem]))
+            elif file.stem in labels:
+                yield replace(utterance, words=tuple(label.text for label in labels[file.stem]))
             else:
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
+
+
+def _master_labels(files: list[Path]) -> dict[str, Sequence[Interval]]:
+    """Return the labels of each stem in the master label files."""
+    masters = (htk_labels.read_mlf(file) for file in files if file.suffix.lower() == ".mlf")
+    return {stem: labels for master in masters for stem, labels in master.items()}
+
+
+def _recordings(
+    files: list[Path], transcribed: Collection[tuple[str, str]], how: Reading
+) -> list[Path]:
+    """Return the best file of each stem, or the HTK feature files if there is no audio.
+
+    A file of an unknown type counts if it has a transcript, so that it is read or else named.
+    """
+    matrices = [file for file in files if file.suffix.lower() in htk_features.SUFFIXES]
+    by_stem = defaultdict(list)
+    for file in files:
+        if file.suffix.lower() in how.suffixes:
+            by_stem[_stem_key(file)].append(file)
+    if how.matrices or (matrices and not by_stem):
+        return matrices
+    others = _DOCUMENTS | htk_features.SUFFIXES
+    for file in files:
+        if file.suffix.lower() not in others and _stem_key(file) in transcribed:
+            by_stem.setdefault(_stem_key(file), [file])
+    best = {key: min(map(_preference, same)) for key, same in by_stem.items()}
+    return [f for key, same in by_stem.items() for f in same if _preference(f) == best[key]]
+
+
+def _preference(file: Path) -> tuple[bool, bool]:
+    """Lossless audio sorts first, then other audio, and then video."""
+    suffix = file.suffix.lower()
+    return suffix not in audio.LOSSLESS_SUFFIXES, suffix not in audio.SUFFIXES
 
 
 def _stem_key(file: Path) -> tuple[str, str]:
@@ -140,8 +190,6 @@ def _named(root: Path, files: list[Path]) -> Iterator[tuple[Path, Utterance]]:
                 f"{file} and {taken[name]} would both be the utterance '{name}'. "
                 "Rename or remove one."
             )
-        speaker, is_matrix = (
-            as_id(folders[0]) if folders else name,
-            file.suffix.lower() in htk_features.SUFFIXES,
-        )
+        speaker = as_id(folders[0]) if folders else name
+        is_matrix = file.suffix.lower() in htk_features.SUFFIXES
         yield file, Utterance(name, speaker, str(file), kind="matrix" if is_matrix else "audio")

@@ -21,7 +21,9 @@ def read_matrix(place: str) -> Array:
 
 
 def frame_count(place: str) -> int:
-    return len(read_matrix(place)) if _is_htk(place) else kaldi_ark.entry_rows(place)
+    if _is_htk(place):
+        return htk_features.htk_frame_count(Path(place))
+    return kaldi_ark.entry_rows(place)
 
 
 def _is_htk(place: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from sonorant.errors import SonorantError
-from sonorant.formats.audio import Headerless
+from sonorant.formats.audio_sources import Headerless
 from sonorant.formats.files import read_lines
 from sonorant.formats.htk.features import TICKS, ParameterKind
 from sonorant.options import option
@@ -37,7 +37,9 @@ class HtkFiles:
     )
     sourcerate: float = option(0.0, "sample period in 100 ns; NOHEAD needs it", least=0)
     byteorder: str = option("VAX", "of NOHEAD audio: VAX is little-endian, all else big-endian")
-    stereomode: Literal["LEFT", "RIGHT"] = option("LEFT", "the channel of stereo audio")
+    stereomode: Literal["LEFT", "RIGHT", "ANY"] = option(
+        "ANY", "the channel of stereo audio; ANY is whichever has the speech"
+    )
     targetformat: Literal["HTK"] = option("HTK", "the format of feature files")
     savecompressed: bool = option(False, "write 16-bit integers, as _C does")
     savewithcrc: bool = option(True, "append a checksum, as _K does")
@@ -62,5 +64,6 @@ class HtkFiles:
 
     def stored_kind(self, target: str) -> ParameterKind:
         kind = ParameterKind.parse(target)
-        storage = set("C" * self.savecompressed + "K" * self.savewithcrc)
+        flags = {"C": self.savecompressed, "K": self.savewithcrc}
+        storage = {qualifier for qualifier, is_set in flags.items() if is_set}
         return ParameterKind(kind.base, kind.qualifiers | storage)

@@ -56,6 +56,14 @@ def read_htk(path: Path) -> tuple[Array, float]:
         return frames.astype(np.float32), ticks / TICKS
 
 
+def htk_frame_count(path: Path) -> int:
+    """Return the length of what `read_htk` would, from the header alone."""
+    with opened(path, "an HTK parameter file") as stream:
+        count, _, _, code = stream.unpack(_HEADER.format)
+    # A compressed file counts its scales and offsets as four frames.
+    return max(int(count) - (4 if code & _BITS["C"] else 0), 0)
+
+
 def write_htk(path: Path, frames: Array, shift: float, kind: ParameterKind) -> None:
     """Write (T, D) frames that are `shift` seconds apart. _C compresses, and _K adds a checksum."""
     count, width, body = len(frames), 4 * frames.shape[1], frames.astype(">f4").tobytes()

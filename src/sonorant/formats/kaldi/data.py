@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.errors import SonorantError
+from sonorant.formats.audio_sources import split_offset
 from sonorant.formats.files import beside
 from sonorant.formats.kaldi.ark import entry_places
 from sonorant.formats.table import read_table
@@ -34,11 +35,11 @@ def read_data_directory(
     The utterances are the matrices of `feats.scp` if `matrices`, or if there is no audio to be had.
     Without `utt2spk`, each utterance is its own speaker.
     """
-    names = ("wav.scp", "segments", "text", "utt2spk", "spk2utt", "reco2file_and_channel")
-    tables = {name: read_table(folder / name) for name in names if (folder / name).exists()}
+    tables = {name: read_table(folder / name) for name in TABLES if (folder / name).exists()}
     sources = {key: _source(folder, key, entry) for key, entry in tables.get("wav.scp", {}).items()}
     usable = (
-        allow_pipes if u.kind == "command" else Path(u.audio).exists() for u in sources.values()
+        allow_pipes if u.kind == "command" else Path(split_offset(u.audio)[0]).exists()
+        for u in sources.values()
     )
     if matrices or ((folder / "feats.scp").exists() and not any(usable)):
         places = entry_places(folder / "feats.scp")
@@ -58,9 +59,12 @@ def read_data_directory(
 def _source(folder: Path, key: str, entry: str) -> Utterance:
     if plain := _SPH2PIPE.fullmatch(entry) or _FLAC.fullmatch(entry):
         path = beside(folder, plain[2].strip("'"))
-        return Utterance(key, key, str(path), channel=int(plain[1] or 1) - 1)
+        return Utterance(key, key, str(path), channel=int(plain[1]) - 1 if plain[1] else None)
     if entry.endswith("|"):
         return Utterance(key, key, entry[:-1].strip(), kind="command")
+    file, offset = split_offset(entry)
+    if offset is not None and not beside(folder, entry).exists():
+        return Utterance(key, key, f"{beside(folder, file)}:{offset}")
     return Utterance(key, key, str(beside(folder, entry)))
 
 
@@ -72,22 +76,33 @@ def _segments(
     faults: Faults,
 ) -> list[Utterance]:
     """A matrix is already cut, but its times still place it in its recording."""
-    own, utterances = {utterance.id: utterance for utterance in matrices}, []
-    for key in own or rows:
+    matrix_of, utterances = {matrix.id: matrix for matrix in matrices}, []
+    for key in matrix_of or rows:
         try:
-            recording, first, last = rows[key].replace(",", ".").split()
-            start, end, recording = float(first), float(last), rows[key].split()[0]
-            if not (0 <= start < end < math.inf or (end == -1 and 0 <= start < math.inf)):
-                raise ValueError
-            times = {"start": start, "end": None if end == -1 else end}
-            source = own.get(key) or sources[recording]
-            utterances.append(replace(source, id=key, speaker=key, recording=recording, **times))  # type: ignore[arg-type]
-        except (ValueError, KeyError):
+            recording, *fields = rows[key].split()
+            source = matrix_of.get(key) or sources[recording]
+            whole = replace(source, id=key, speaker=key, recording=recording)
+            utterances.append(_segment(whole, *fields))
+        except (ValueError, KeyError, TypeError):
             faults[key] = (
                 f"{folder / 'segments'} must give '{key}' a recording of wav.scp, a start and a "
-                f"later end in seconds, but has '{rows.get(key, '')}'."
+                "later end in seconds, and perhaps a channel from 0, but has "
+                f"'{rows.get(key, '')}'."
             )
     return utterances
+
+
+def _segment(whole: Utterance, first: str, last: str, channel: str | None = None) -> Utterance:
+    """Apply the fields of a line of `segments`. An end of -1 is the recording's."""
+    start, end = (float(time.replace(",", ".")) for time in (first, last))
+    if not (0 <= start < end < math.inf or (end == -1 and 0 <= start < math.inf)):
+        raise ValueError("the times are out of order")
+    # If sph2pipe has picked a channel, the fifth column counts within that one.
+    if channel is not None and whole.channel is None:
+        if int(channel) < 0:
+            raise ValueError("the channel is negative")
+        whole = replace(whole, channel=int(channel))
+    return replace(whole, start=start, end=None if end == -1 else end)
 
 
 def _described(
@@ -129,25 +144,40 @@ def data_tables(utterances: Sequence[Utterance]) -> dict[str, list[str]]:
         "wav.scp": sorted({f"{_recording(u)} {_entry(u)}" for u in utterances}),
     }
     if any(utterance.recording for utterance in utterances):
-        tables["segments"] = [f"{u.id} {_recording(u)} {u.start} {u.end or -1}" for u in utterances]
+        tables["segments"] = [_segment_line(u) for u in utterances]
         sides = {f"{_recording(u)} {u.source} {u.channel_name}" for u in utterances}
         tables["reco2file_and_channel"] = sorted(sides)
     return {name: lines for name, lines in tables.items() if lines}
 
 
 def _recording(utterance: Utterance) -> str:
-    return utterance.source + (f"-{utterance.side}" if utterance.side else "")
+    """Each channel is a recording of its own, as `reco2file_and_channel` needs."""
+    is_named = utterance.side or (utterance.recording and utterance.channel)
+    return f"{utterance.source}-{utterance.channel_name}" if is_named else utterance.source
+
+
+def _segment_line(utterance: Utterance) -> str:
+    line = f"{utterance.id} {_recording(utterance)} {utterance.start} {utterance.end or -1}"
+    if utterance.channel is None or _is_sphere(utterance):
+        return line
+    return f"{line} {utterance.channel}"
+
+
+def _is_sphere(utterance: Utterance) -> bool:
+    return utterance.kind == "audio" and utterance.audio.lower().endswith(".sph")
 
 
 def _entry(utterance: Utterance) -> str:
-    """Kaldi itself reads only WAV."""
+    """Return what follows the key in `wav.scp`. Kaldi itself reads only WAV."""
     path, suffix = shlex.quote(utterance.audio), Path(utterance.audio).suffix.lower()
     if utterance.kind == "command":
         return f"{utterance.audio} |"
-    if suffix == ".sph":
-        return f"sph2pipe -f wav -p -c {utterance.channel + 1} {path} |"
-    if suffix == ".wav" and not utterance.audio.endswith("|"):
+    if _is_sphere(utterance):
+        is_whole = utterance.channel is None and not utterance.recording
+        channel = "" if is_whole else f"-c {(utterance.channel or 0) + 1} "
+        return f"sph2pipe -f wav -p {channel}{path} |"
+    if suffix == ".wav" or split_offset(utterance.audio)[1] is not None:
         return utterance.audio
-    return (
-        f"flac -c -d -s {path} |" if suffix == ".flac" else f"ffmpeg -v error -i {path} -f wav - |"
-    )
+    if suffix == ".flac":
+        return f"flac -c -d -s {path} |"
+    return f"ffmpeg -v error -i {path} -f wav - |"

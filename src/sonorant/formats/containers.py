@@ -1,0 +1,146 @@
+"""The sound of videos, and of the other containers that only FFmpeg reads, through PyAV.
+
+Seeking in these is not exact, so a file is decoded once, to 16-bit samples in a temporary file, and
+its segments are cut from that. Times are those that a player shows, as in ELAN.
+"""
+
+import threading
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.errors import SonorantError
+from sonorant.formats.audio_headers import cut_off
+
+_KEPT_BYTES, _KEPT_FILES = 4 << 30, 32  # of decoded files; the latest is kept whatever its size
+_JITTER, _LONGEST_GAP = 0.1, 3600.0  # seconds; a jump in time stamps between these is a silence
+_TOLERATED_LOSS = 1.0  # seconds
+_EXACT_DURATIONS = ("mov", "matroska")  # other containers' durations may be estimates
+
+
+@dataclass(frozen=True)
+class Soundtrack:
+    """An int16 (N, channels) array for each audio stream of a file, all at one `rate`."""
+
+    streams: list[Array]
+    rate: int
+
+    @property
+    def length(self) -> int:
+        return max(map(len, self.streams))
+
+    @property
+    def channels(self) -> int:
+        return sum(stream.shape[1] for stream in self.streams)
+
+    def read(self, first: int, count: int) -> Array:
+        """Return the channels of all the streams side by side, as float32."""
+        parts = (stream[first : first + count] for stream in self.streams)
+        padded = [np.pad(part, ((0, count - len(part)), (0, 0))) for part in parts]
+        return np.hstack(padded, dtype=np.float32)
+
+
+_recent: dict[tuple[Path, int, int], Soundtrack] = {}  # the latest used is last
+_recent_lock = threading.Lock()
+_decoding_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+
+def soundtrack(path: Path) -> Soundtrack:
+    """Return the decoded sound of a file. Threads that want the same file decode it once."""
+    stat = path.stat()
+    key = (path, stat.st_size, stat.st_mtime_ns)
+    with _recent_lock:
+        decoding = _decoding_locks[path]
+    with decoding:
+        track = _recent.get(key) or _decoded(path)
+        with _recent_lock:
+            _recent.pop(key, None)
+            while _recent and (len(_recent) >= _KEPT_FILES or _recent_bytes() > _KEPT_BYTES):
+                del _recent[next(iter(_recent))]
+            _recent[key] = track
+    return track
+
+
+def _recent_bytes() -> int:
+    return sum(stream.nbytes for track in _recent.values() for stream in track.streams)
+
+
+def _decoded(path: Path) -> Soundtrack:
+    import av
+
+    try:
+        # A playlist may name addresses on the network, which must never be opened.
+        options = {"protocol_whitelist": "file"}
+        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
+            return _demultiplexed(container, path)
+    except (av.FFmpegError, OSError) as error:
+        raise SonorantError(
+            f"{path} cannot be read as audio: {error.strerror}. "
+            "Copy it again, or convert it to WAV or FLAC."
+        ) from error
+
+
+def _demultiplexed(container: Any, path: Path) -> Soundtrack:
+    streams = [s for s in container.streams.audio if s.codec_context and s.rate and s.channels]
+    if not streams:
+        raise SonorantError(f"{path} cannot be read as audio: it has no sound track. Replace it.")
+    rate = max(stream.rate for stream in streams)
+    origin, reached = max(container.start_time or 0, 0) / 1e6, 0.0
+    with ExitStack() as stack:
+        writers = {
+            stream.index: _Writer(stack.enter_context(TemporaryFile()), stream, rate, origin)
+            for stream in streams
+        }
+        for packet in container.demux():
+            if packet.pts is not None:
+                end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                reached = max(reached, float(end))
+            if writer := writers.get(packet.stream.index):
+                for frame in packet.decode():
+                    writer.write(frame)
+        missing = (container.duration or 0) / 1e6 - reached
+        if container.format.name.startswith(_EXACT_DURATIONS) and missing > _TOLERATED_LOSS:
+            raise cut_off(str(path))
+        return Soundtrack([writer.finish() for writer in writers.values()], rate)
+
+
+class _Writer:
+    """Puts one stream's frames at their times in a file of interleaved 16-bit samples."""
+
+    def __init__(self, file: IO[bytes], stream: Any, rate: int, origin: float) -> None:
+        self.file, self.rate, self.origin = file, rate, origin
+        self.layout, self.channels = stream.layout, stream.channels
+        self.resampler: Any = None
+        self.source_format: tuple[str, str, int] | None = None
+
+    def write(self, frame: Any) -> None:
+        import av
+
+        source_format = (frame.format.name, frame.layout.name, frame.sample_rate)
+        if source_format != self.source_format:  # it may change midway, as in a broadcast
+            self._append(None)
+            self.resampler = av.AudioResampler("s16", self.layout, self.rate)
+            self.source_format = source_format
+        written = self.file.tell() // (2 * self.channels)
+        gap = (frame.time or 0) - self.origin - written / self.rate
+        if (_JITTER if written else 0.002) < gap < _LONGEST_GAP:
+            self.file.seek(2 * self.channels * (written + round(gap * self.rate)))
+        self._append(frame)
+
+    def finish(self) -> Array:
+        self._append(None)
+        self.file.flush()
+        if not self.file.tell():
+            return np.zeros((0, self.channels), np.int16)
+        return np.memmap(self.file, np.int16, "r").reshape(-1, self.channels)
+
+    def _append(self, frame: Any) -> None:
+        """Convert and write a frame. None empties the resampler."""
+        for converted in self.resampler.resample(frame) if self.resampler else ():
+            self.file.write(converted.to_ndarray().tobytes())
