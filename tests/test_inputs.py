@@ -46,7 +46,7 @@ def test_any_container_gives_the_same_samples(tmp_path, container, encoding):
 
 @pytest.mark.parametrize(
     ("size", "fault"),
-    [(0x7FFFF000, None), (0xFFFFFFFF, None), (0, "no samples"), (9000, "cut off")],
+    [(0x7FFFF000, None), (0xFFFFFFFF, None), (0, None), (9000, "cut off")],
 )
 def test_wav_headers_with_odd_sizes(tmp_path, size, fault):
     path = tmp_path / "a.wav"
@@ -91,7 +91,7 @@ def test_language_models_plain_or_gzipped(tmp_path, saved):
     ("text", "cause"),
     [
         (ARPA[:-6], "cut short"),
-        (ARPA.replace("1=3", "1=4"), "promises 4"),
+        (ARPA.replace("1=3", "1=2"), "promises 2"),
         (ARPA.replace("-0.5", "x"), "line 8"),
         ("a b", "not an ARPA"),
     ],

@@ -33,6 +33,7 @@ from sonorant.runtime.outputs import OutputFolder, file_name, output_folder
 from sonorant.runtime.workspace import Workspace
 
 log = logging.getLogger("sonorant")
+_USUAL_START = 0.0125  # seconds; the centre of a first window of 25 ms
 _GROUP = 16  # most utterances in one task
 
 
@@ -140,9 +141,8 @@ def _extract(
     extractor: FeatureExtractor, utterance: Utterance, files: HtkFiles | None, rate: int | None
 ) -> Features:
     if utterance.kind == "matrix":
-        return Features(
-            read_matrix(utterance.audio), getattr(extractor, "shift_ms", 10) / 1000, 0.0
-        )
+        frames = read_matrix(utterance.audio)
+        return Features(frames, getattr(extractor, "shift_ms", 10) / 1000, _USUAL_START)
     samples, file_rate = audio.read_audio(utterance, files.headerless if files else None, rate)
     rate = rate or file_rate
     if files:

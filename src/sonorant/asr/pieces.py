@@ -24,7 +24,7 @@ class Division:
 
     @classmethod
     def of(cls, utterance: Utterance, seconds: float, is_mixed: bool) -> "Division | None":
-        """Return None if it can be decoded whole. `is_mixed` says that no one channel is its own."""
+        """Return None if it can be decoded whole. `is_mixed` means that it has several channels."""
         single = utterance
         if is_mixed:
             activity = audio.channel_activity(utterance)

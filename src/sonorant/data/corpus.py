@@ -54,7 +54,8 @@ class Utterance:
             return self.audio
         end = "the end" if self.end is None else f"{self.end:.10g} s"
         tier = f" on the tier '{self.tier}'" if self.tier else ""
-        return f"The interval from {self.start:.10g} s to {end}{tier} of {self.annotation or self.audio}"
+        file = self.annotation or self.audio
+        return f"The interval from {self.start:.10g} s to {end}{tier} of {file}"
 
     @property
     def channel_name(self) -> str:
