@@ -138,6 +138,7 @@ def lag_of(samples, expected):
     return abs(np.correlate(samples, expected, "full").argmax() - len(expected) + 1) / RATE
 
 
+HALF_A_FRAME = 0.005  # seconds; FFmpeg's own record of Opus's lead-in is 4 ms short at 16 kHz
 PICTURE = ("-f", "lavfi", "-i", "color=size=16x16:rate=5:duration=4")
 
 
@@ -147,13 +148,13 @@ def test_segments_of_containers_are_at_their_times(encode, suffix):
     path = encoded(f"a.{suffix}", *(() if suffix == "m4a" else PICTURE))
     (whole,) = read_data(path.parent)
     segment = Utterance("u", "s", whole.audio, start=2.5, end=3.0)
-    assert lag_of(audio.read_audio(segment, rate=RATE)[0], chirp[40000:48000]) < 0.002
+    assert lag_of(audio.read_audio(segment, rate=RATE)[0], chirp[40000:48000]) < HALF_A_FRAME
 
 
 def test_sound_that_starts_after_the_picture_keeps_its_time(encode):
     encoded, chirp = encode
     path = encoded("a.mkv", *PICTURE, "-itsoffset", "1")
-    assert lag_of(samples_of(path, start=2.0, end=2.5), chirp[16000:24000]) < 0.002
+    assert lag_of(samples_of(path, start=2.0, end=2.5), chirp[16000:24000]) < HALF_A_FRAME
 
 
 def test_a_container_is_decoded_once_and_a_cut_one_is_named(encode, monkeypatch):

@@ -18,7 +18,7 @@ from sonorant.formats import audio
 Result = tuple[Utterance, Transcript]
 _SIDES = {"A": 0, "B": 1}  # NIST's names for the channels of a telephone call
 _NEGLIGIBLE = 0.2  # of the speech in an interval
-_LEAST_SHARE = 0.3  # of the speech during a word that must be its own channel's
+_LEAST_SHARE = 0.15  # of the speech during a word that must be its own channel's
 
 
 @dataclass(frozen=True)

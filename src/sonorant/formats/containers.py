@@ -91,7 +91,8 @@ def _demultiplexed(container: Any, path: Path) -> Soundtrack:
     if not streams:
         raise SonorantError(f"{path} cannot be read as audio: it has no sound track. Replace it.")
     rate = max(stream.rate for stream in streams)
-    origin, reached = max(container.start_time or 0, 0) / 1e6, 0.0
+    origin = _origin(container)
+    reached = 0.0
     with ExitStack() as stack:
         writers = {
             stream.index: _Writer(stack.enter_context(TemporaryFile()), stream, rate, origin)
@@ -110,10 +111,21 @@ def _demultiplexed(container: Any, path: Path) -> Soundtrack:
         return Soundtrack([writer.finish() for writer in writers.values()], rate)
 
 
+def _origin(container: Any) -> float | None:
+    """Return the time stamp in seconds that a player shows as 0, or None for the first sample's."""
+    picture = next((s for s in container.streams.video if s.start_time is not None), None)
+    if not picture:
+        return None
+    start = max(container.start_time or 0, 0) / 1e6
+    picture_start = float(picture.start_time * picture.time_base)
+    # Writers delay the picture a little, to make room for the audio codec's lead-in.
+    return picture_start if abs(picture_start - start) < _JITTER else start
+
+
 class _Writer:
     """Puts one stream's frames at their times in a file of interleaved 16-bit samples."""
 
-    def __init__(self, file: IO[bytes], stream: Any, rate: int, origin: float) -> None:
+    def __init__(self, file: IO[bytes], stream: Any, rate: int, origin: float | None) -> None:
         self.file, self.rate, self.origin = file, rate, origin
         self.layout, self.channels = stream.layout, stream.channels
         self.resampler: Any = None
@@ -127,6 +139,8 @@ class _Writer:
             self._append(None)
             self.resampler = av.AudioResampler("s16", self.layout, self.rate)
             self.source_format = source_format
+        if self.origin is None:
+            self.origin = frame.time or 0
         written = self.file.tell() // (2 * self.channels)
         gap = (frame.time or 0) - self.origin - written / self.rate
         if (_JITTER if written else 0.002) < gap < _LONGEST_GAP:
