@@ -18,6 +18,7 @@ from sonorant.formats import audio
 Result = tuple[Utterance, Transcript]
 _SIDES = {"A": 0, "B": 1}  # NIST's names for the channels of a telephone call
 _NEGLIGIBLE = 0.2  # of the speech in an interval
+_SAME_TIME = 0.6  # of the time that either of two words takes
 _LEAST_SHARE = 0.15  # of the speech during a word that must be its own channel's
 
 
@@ -53,7 +54,7 @@ def with_channels(segments: Sequence[Utterance]) -> list[Utterance]:
     turns = defaultdict(list)
     for segment in segments:
         turns[segment.speaker].append(steps_between(segment.start, segment.end))
-    usual = {speaker: _usual_channel(activity, spans) for speaker, spans in turns.items()}
+    usual = _usual_channels(activity, turns)
     unclaimed = activity.speaking.copy()
     for speaker, spans in turns.items():
         for span in spans:
@@ -63,13 +64,15 @@ def with_channels(segments: Sequence[Utterance]) -> list[Utterance]:
     ]
 
 
-def _usual_channel(activity: ChannelActivity, turns: list[slice]) -> int:
-    """A speaker's channel is busy during their turns, and idle between them."""
-    inside = np.vstack([activity.speaking[turn] for turn in turns])
-    outside_count = activity.speaking.sum(axis=0) - inside.sum(axis=0)
-    contrast = inside.sum(axis=0) / max(len(inside), 1)
-    contrast -= outside_count / max(len(activity.speaking), 1) / 2
-    return max(activity.channels, key=lambda channel: contrast[channel])
+def _usual_channels(activity: ChannelActivity, turns: dict[str, list[slice]]) -> dict[str, int]:
+    """A speaker's channel is busy during their turns, and more so than at other times."""
+    speaking = activity.speaking[:, activity.channels]
+    during_turns = (np.vstack([speaking[span] for span in spans]) for spans in turns.values())
+    busy = np.array([steps.sum(axis=0) / max(len(steps), 1) for steps in during_turns])
+    # Comparing speakers settles it when one's turn includes all that another says.
+    contrast = busy - busy.mean(axis=0) / 2 - speaking.mean(axis=0) / 4
+    best = contrast.argmax(axis=1)
+    return {speaker: activity.channels[n] for speaker, n in zip(turns, best, strict=True)}
 
 
 def _channel(
@@ -117,11 +120,16 @@ def _doubled(pieces: Sequence[Result], shares: Array, kept: Array) -> Array:
     is_doubled, latest = np.zeros(len(words), bool), dict[str, int]()
     for n in sorted(np.flatnonzero(kept).tolist(), key=lambda n: times[n, 0]):
         earlier = latest.get(words[n])
-        if earlier is not None and times[n].mean() < times[earlier, 1]:
+        if earlier is not None and _coincide(times[earlier], times[n]):
             is_doubled[n if shares[n] <= shares[earlier] else earlier] = True
         if not is_doubled[n]:
             latest[words[n]] = n
     return is_doubled
+
+
+def _coincide(earlier: Array, later: Array) -> bool:
+    shared = min(earlier[1], later[1]) - later[0]
+    return bool(shared > _SAME_TIME * (max(earlier[1], later[1]) - earlier[0]))
 
 
 def _only(transcript: Transcript, kept: Array) -> Transcript:

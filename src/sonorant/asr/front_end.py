@@ -56,7 +56,9 @@ class FrontEnd:
     def _example(self) -> Features:
         extractor: Any = self.extractor
         if self.takes_matrices:
-            return Features(np.zeros((0, extractor.width)), extractor.shift_ms / 1000, extractor.start_ms / 1000)
+            return Features(
+                np.zeros((0, extractor.width)), extractor.shift_ms / 1000, extractor.start_ms / 1000
+            )
         return self.extractor.extract(np.zeros(self.rate, np.float32), self.rate)
 
     def of(self, utterance: Utterance, speed: float = 1.0) -> Features:
