@@ -1,14 +1,14 @@
 """What a recogniser says of an utterance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import END, word_spans
+from sonorant.data.alignment import END, LABEL, START, word_spans
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.data.phones import PAUSE, WORD_POSITIONS
+from sonorant.data.phones import PAUSE, WORD_POSITIONS, ends_word, starts_word
 from sonorant.data.tiers import Interval
 
 
@@ -20,6 +20,10 @@ class Transcript:
     the (F, 2) HMM step and tied state of each frame of the `lattice`'s links, or else of the first
     hypothesis. An alignment's `doubt` is above 1 if its words are probably not what was said,
     in the second that starts at `doubt_at`.
+
+    The boundary before frame t lies at `offset + t * shift` seconds, midway between two frames'
+    centres, and the utterance lasts `duration` seconds. `exact_times` are the (N, 2) start and end
+    of each of the `phone_segments` in seconds, where they are known more finely than by frames.
     """
 
     nbest: NBest
@@ -30,27 +34,63 @@ class Transcript:
     steps: Array | None = None
     doubt: float = 0.0
     doubt_at: float = 0.0
+    offset: float = 0.0
+    duration: float | None = None
+    exact_times: Array | None = None
 
     @classmethod
     def joined(cls, parts: Sequence[tuple[float, "Transcript"]], seconds: float) -> "Transcript":
         """Return one hypothesis of `seconds`, from the best of pieces that start at given times."""
-        ordered, first = sorted(parts, key=lambda part: part[0]), parts[0][1]
-        rows = [
-            said.phone_segments + round(at / first.shift) * np.array([0, 1, 1])
-            for at, said in ordered
-        ]
-        rows.append(np.array([[PAUSE, rows[-1][-1, END], round(seconds / first.shift)]]))
+        ordered = sorted(parts, key=lambda part: part[0])
+        pieces = [piece for _, piece in ordered]
+        first = pieces[0]
+        segments = np.vstack(
+            [
+                piece.phone_segments + round(at / first.shift) * np.array([0, 1, 1])
+                for at, piece in ordered
+            ]
+        )
+        times = np.vstack([at + piece.phone_times for at, piece in ordered])
+        if times[-1, 1] < seconds:
+            last_frame = max(segments[-1, END], round(seconds / first.shift))
+            segments = np.vstack([segments, [PAUSE, segments[-1, END], last_frame]])
+            times = np.vstack([times, [times[-1, 1], seconds]])
         scores = {
-            name: sum(t.nbest.scores[name][:1] for _, t in parts) for name in first.nbest.scores
+            name: np.sum([piece.nbest.scores[name][:1] for piece in pieces], axis=0)
+            for name in first.nbest.scores
         }
-        words = tuple(word for _, said in ordered for word in said.words)
-        nbest = NBest((words,), scores, np.vstack(rows), np.array([0, sum(map(len, rows))]))  # type: ignore[arg-type]
-        posteriors = np.concatenate([said.confidences for _, said in ordered]) / (1 - _UNLISTED)
-        return cls(nbest, first.weights, first.shift, posteriors)
+        words = tuple(word for piece in pieces for word in piece.words)
+        return cls(
+            NBest((words,), scores, segments, np.array([0, len(segments)])),
+            first.weights,
+            first.shift,
+            np.concatenate([piece.confidences for piece in pieces]) / (1 - _UNLISTED),
+            offset=first.offset,
+            duration=seconds,
+            exact_times=times,
+        )
+
+    def timed(self, first_centre: float, duration: float | None) -> "Transcript":
+        """Return it with the centre of its first frame and its utterance's length, in seconds."""
+        offset = first_centre - self.shift / 2
+        doubt_at = self.doubt_at + offset - self.offset if self.doubt_at else 0.0
+        return replace(self, offset=offset, duration=duration, doubt_at=doubt_at)
+
+    def seconds_at(self, frames: Array) -> Array:
+        """Return the time of the boundary before each of `frames`.
+
+        The first and last boundaries are the utterance's ends.
+        """
+        times = np.clip(self.offset + frames * self.shift, 0.0, self.seconds)
+        is_last = frames >= self.phone_segments[-1, END]
+        return np.where(frames <= 0, 0.0, np.where(is_last, self.seconds, times))
 
     @property
     def seconds(self) -> float:
-        return float(self.phone_segments[-1, END] * self.shift)
+        """The utterance's length. Without its audio, that is where the last frame's window ends."""
+        if self.duration is not None:
+            return self.duration
+        return float(self.phone_segments[-1, END] * self.shift + 2 * self.offset)
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -63,7 +103,15 @@ class Transcript:
     @property
     def word_times(self) -> Array:
         """The (W, 2) start and end of each word, in seconds from the start of the utterance."""
-        return word_spans(self.nbest.segments_of(0)) * self.shift
+        labels, times = self.phone_segments[:, LABEL], self.phone_times
+        return np.column_stack([times[starts_word(labels), 0], times[ends_word(labels), 1]])
+
+    @property
+    def phone_times(self) -> Array:
+        """The (N, 2) start and end of each of the `phone_segments`, likewise."""
+        if self.exact_times is not None:
+            return self.exact_times
+        return self.seconds_at(self.phone_segments[:, START:])
 
     @property
     def phone_segments(self) -> Array:
@@ -79,8 +127,8 @@ class Transcript:
         self, phones: Sequence[str], start: float = 0.0, pauses: bool = False
     ) -> list[Interval]:
         """Return the phones likewise, named by the lexicon's `phones`."""
-        times = (start + self.phone_segments[:, 1:] * self.shift).round(4).tolist()
-        pairs = zip(times, self.phone_segments[:, 0].tolist(), strict=True)
+        times = (start + self.phone_times).round(4).tolist()
+        pairs = zip(times, self.phone_segments[:, LABEL].tolist(), strict=True)
         return [
             Interval(a, b, phones[n // WORD_POSITIONS])
             for (a, b), n in pairs
