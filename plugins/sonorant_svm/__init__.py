@@ -26,6 +26,8 @@ def register_plugins(register: Register) -> None:
     register("stored", "kernel-machine", "sonorant_svm.kernels:KernelMachine")
     register("stored", "scaled-machine", "sonorant_svm.classifiers:ScaledMachine")
     register("stored", "one-vs-one", "sonorant_svm.pairwise:OneVsOne")
+    register("stored", "svc-estimator", "sonorant_svm.estimators:SVC")
+    register("stored", "svr-estimator", "sonorant_svm.estimators:SVR")
     register("stored", "sigmoids", "sonorant_svm.calibration:Sigmoids")
     register("stored", "softmax", "sonorant_svm.calibration:SoftmaxCalibration")
 

@@ -1,4 +1,12 @@
-"""Rows of the kernel matrix, kept up to a bound on memory and recomputed past it."""
+"""The kernel cache: rows of the kernel matrix, kept up to a bound and recomputed past it.
+
+When SMO changes the β of an example, every residual changes by that amount times the example's row
+of the kernel matrix. Computing a row costs N × D operations and using it again only N, so rows are
+kept (Joachims, 1999). The whole matrix takes 4 N² bytes, which is 6 GB for 40,000 examples.
+
+libsvm evicts the least recently used row. This solver visits rows in random order, for which that
+gains nothing, so the first rows to be computed stay and the others pass through scratch rows.
+"""
 
 import numpy as np
 
@@ -7,70 +15,85 @@ from sonorant.numerics import kernel
 from sonorant.runtime.executor import Executor, available_megabytes
 from sonorant_svm.kernels import Kernel
 
-_TILE = 1024  # columns; a tile of every problem's sums stays in the processor's cache
+DEFAULT_MEGABYTES = 4096.0
+_AMPLE_MEGABYTES = 2048.0  # left for everything else, however large a cache is asked for
+_TILE_WIDTH = 1024  # columns, so that a tile's sums for every problem stay in the CPU's cache
 
 
-def default_megabytes() -> float:
-    return available_megabytes() / 2
+def cache_megabytes(requested: float | None) -> float:
+    """Return the size of a cache that is no larger than requested, and that fits in memory."""
+    available = available_megabytes()
+    if requested is None:
+        return min(DEFAULT_MEGABYTES, available / 2)
+    return min(requested, max(available / 2, available - _AMPLE_MEGABYTES))
 
 
-class KernelRows:
-    """The float32 kernel of N vectors. Rows are computed when first needed, and the first are kept.
+class KernelCache:
+    """The exact float32 kernel matrix of N vectors, as the solver's `KernelMatrix`.
 
-    The solver visits rows in random order, so no other choice of rows to keep would do better.
-    `megabytes=None` is half the memory that is free.
+    A slot is a row of the cache. Slots below `_capacity` keep their kernel row for good, and those
+    above are scratch for one working set. The columns are cut into tiles, which threads share out.
     """
 
     def __init__(
-        self, function: Kernel, vectors: Array, megabytes: float | None, executor: Executor
+        self, function: Kernel, vectors: Array, megabytes: float, executor: Executor
     ) -> None:
-        self._function, self._executor, count = function, executor, len(vectors)
+        self._function = function
+        self._megabytes = megabytes
+        self._executor = executor
         centre = vectors.mean(axis=0, dtype=float).astype(np.float32)
         self._left = function.factors(vectors, centre, left=True)
         self._right = function.factors(vectors, centre, left=False)
-        self._megabytes = megabytes
-        self._slots, self._used = np.full(count, -1), 0
+        self._slot_of_example = np.full(len(vectors), -1)  # -1 means that the row is not cached
+        self._slots_used = 0
 
-    def start(self, targets: Array, chunk: int) -> None:
-        count = len(self._slots)
-        megabytes = default_megabytes() if self._megabytes is None else self._megabytes
-        rows = int(megabytes * 2**20 / (4 * count))
-        self._capacity = count if rows >= count else max(rows - chunk, 0)
-        height = min(count, self._capacity + chunk)
-        # Pages are only claimed as rows are written.
-        widths = np.diff([*range(0, count, _TILE), count])
+    def start(self, targets: Array, working_set_size: int) -> None:
+        count = len(self._slot_of_example)
+        affordable = int(self._megabytes * 2**20 / (4 * count))
+        self._capacity = count if affordable >= count else max(affordable - working_set_size, 0)
+        height = min(count, self._capacity + working_set_size)
+        widths = np.diff([*range(0, count, _TILE_WIDTH), count])
+        # The system only supplies the pages of an empty array as its rows are written.
         self._tiles = [np.empty((height, width), np.float32) for width in widths]
         self._residuals = targets.copy()
 
-    def square(self, rows: Array) -> Array:
-        return self._function.matrix(self._left[rows], self._right[rows])
+    def submatrix(self, examples: Array) -> Array:
+        return self._function.matrix(self._left[examples], self._right[examples])
 
-    def residuals(self, rows: Array | slice) -> Array:
-        return np.ascontiguousarray(self._residuals[:, rows])
+    def residuals(self, examples: Array | slice) -> Array:
+        return np.ascontiguousarray(self._residuals[:, examples])
 
-    def add(self, rows: Array, changes: Array) -> None:
+    def update(self, examples: Array, changes: Array) -> None:
         moved = changes.any(axis=0)
-        rows, changes = rows[moved], np.ascontiguousarray(changes[:, moved].T, np.float32)
-        slots, first = self._slots[rows], self._used
-        missing = slots < 0
-        slots[missing] = first + np.arange(missing.sum())
-        self._slots[rows] = np.where(slots < self._capacity, slots, -1)
-        self._used = min(self._capacity, first + missing.sum())
-        left = self._left[rows[missing]]
+        examples = examples[moved]
+        changes = np.ascontiguousarray(changes[:, moved].T, np.float32)
+        slots = self._slot_of_example[examples]
+        uncached = slots < 0
+        new_slots = slice(self._slots_used, self._slots_used + uncached.sum())
+        slots[uncached] = np.arange(new_slots.start, new_slots.stop)
+        self._slot_of_example[examples] = np.where(slots < self._capacity, slots, -1)
+        self._slots_used = min(self._capacity, new_slots.stop)
+        left = self._left[examples[uncached]]
 
-        def update(tiles: range) -> None:
-            for n in tiles:
-                tile, columns = self._tiles[n], slice(n * _TILE, (n + 1) * _TILE)
+        def update_tiles(numbers: range) -> None:
+            for n in numbers:
+                tile = self._tiles[n]
+                columns = slice(n * _TILE_WIDTH, (n + 1) * _TILE_WIDTH)
                 if len(left):
-                    self._function.matrix(left, self._right[columns], tile[first:][: len(left)])
+                    self._function.matrix(left, self._right[columns], out=tile[new_slots])
                 _subtract_rows(self._residuals, columns.start, tile, slots, changes)
 
-        self._executor.share_out(update, len(self._tiles))
+        self._executor.share_out(update_tiles, len(self._tiles))
 
 
 @kernel
-def _subtract_rows(residuals: Array, first: int, tile: Array, slots: Array, changes: Array) -> None:
-    """Most changes are zero, so this beats a matrix product."""
+def _subtract_rows(
+    residuals: Array, first_column: int, tile: Array, slots: Array, changes: Array
+) -> None:
+    """Subtract `changes.T @ tile[slots]` from the tile's columns of the (K, N) residuals.
+
+    Most of the (Q, K) changes are zero, so skipping them is faster than a matrix product.
+    """
     sums = np.zeros((len(residuals), tile.shape[1]), np.float32)
     for q in range(len(slots)):
         slot = slots[q]
@@ -80,6 +103,6 @@ def _subtract_rows(residuals: Array, first: int, tile: Array, slots: Array, chan
                 for n in range(tile.shape[1]):
                     sums[k, n] += change * tile[slot, n]
     for k in range(len(sums)):
-        part = residuals[k, first:]
+        part = residuals[k, first_column:]
         for n in range(tile.shape[1]):
             part[n] -= sums[k, n]

@@ -1,4 +1,8 @@
-"""Three ways from an SVM's distance to a posterior probability."""
+"""Three ways from an SVM's distance to a posterior probability.
+
+The hybrid recogniser adds log posteriors to HMM scores, but an SVM gives only a signed distance
+from its boundary. The usual remedy is a sigmoid that is fitted on held-out examples (Platt, 1999).
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -30,21 +34,25 @@ class Sigmoid:
     )
 
     def fit(self, scores: Array, classes: Array) -> Sigmoids:
-        own = classes[:, None] == np.arange(scores.shape[1])
-        pooled = _logistic(scores.ravel(), own.ravel(), np.array([2.0, 0.0]), 0.1)
-        fits = [_logistic(s, o, pooled, self.pooling) for s, o in zip(scores.T, own.T, strict=True)]
+        is_class = classes[:, None] == np.arange(scores.shape[1])
+        pooled = _logistic(scores.ravel(), is_class.ravel(), np.array([2.0, 0.0]), 0.1)
+        fits = [
+            _logistic(column, labels, pooled, self.pooling)
+            for column, labels in zip(scores.T, is_class.T, strict=True)
+        ]
         return Sigmoids(*np.array(fits).T)
 
 
-def _logistic(scores: Array, own: Array, prior: Array, strength: float) -> Array:
-    """Return the slope and offset of most probability, under a Gaussian prior."""
+def _logistic(scores: Array, labels: Array, prior: Array, strength: float) -> Array:
+    """Return the MAP slope and offset of a logistic regression, under a Gaussian prior."""
     from scipy.optimize import minimize
     from scipy.special import expit
 
     def loss(point: Array) -> tuple[float, Array]:
-        logits, offset = point[0] * scores + point[1], point - prior
-        excess = expit(logits) - own
-        value = np.logaddexp(0, logits).sum() - logits @ own + strength * offset @ offset / 2
+        logits = point[0] * scores + point[1]
+        offset = point - prior
+        excess = expit(logits) - labels
+        value = np.logaddexp(0, logits).sum() - logits @ labels + strength * offset @ offset / 2
         return value, np.array([excess @ scores, excess.sum()]) + strength * offset
 
     return minimize(loss, prior, jac=True, method="L-BFGS-B").x

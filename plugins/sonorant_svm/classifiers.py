@@ -1,4 +1,8 @@
-"""The classifier plugins: SVMs on standardised vectors."""
+"""The classifier plugins: soft-margin SVMs (Cortes and Vapnik, 1995) on standardised vectors.
+
+An SVM separates two classes. For more, there is either one for each class against all the others,
+as in Ganapathiraju's dissertation (2002), or one for each pair of classes.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -10,11 +14,11 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.options import option
 from sonorant.runtime.workspace import Workspace
-from sonorant_svm.cache import KernelRows
+from sonorant_svm.cache import KernelCache, cache_megabytes
 from sonorant_svm.cleanup import solve_and_clean
 from sonorant_svm.kernels import Kernel, KernelMachine, KernelName
 from sonorant_svm.pairwise import OneVsOne, solve_pairs
-from sonorant_svm.solver import Effort, Problems, Solution, Solver
+from sonorant_svm.solver import Problems, Solution, Solver, SolverOptions
 
 log = logging.getLogger("sonorant")
 
@@ -23,7 +27,8 @@ log = logging.getLogger("sonorant")
 class ScaledMachine:
     """A kernel machine, and the (F,) shift and scale that prepare its input.
 
-    `doubts` is positive for each training example that the clean-up dropped.
+    `doubts` has the mismatch score of each training example, which is positive if the clean-up
+    dropped it. Without a clean-up it is empty.
     """
 
     mean: Array
@@ -46,7 +51,7 @@ class _Svms:
     standardise: bool = option(True, "scale the vectors first")
     tolerance: float = option(0.05, "optimality gap at which training stops", above=0)
     cache_mb: float | None = option(
-        1000.0, "memory for kernel rows; less is slower, and auto is half of what is free", least=0
+        1000.0, "most memory for the kernel cache; less is slower", least=0
     )
 
     @property
@@ -54,21 +59,19 @@ class _Svms:
         return Kernel(self.kernel, self.gamma, self.degree, 1.0)
 
     @property
-    def effort(self) -> Effort:
-        return Effort(self.tolerance, self.cache_mb)
+    def solver_options(self) -> SolverOptions:
+        return SolverOptions(self.tolerance, cache_megabytes(self.cache_mb))
 
     def scaled(self, vectors: Array) -> tuple[Array, Array, Array]:
         """Return the mean, the scale, and the vectors after both."""
         size = vectors.shape[1]
         mean, scale = np.zeros(size, np.float32), np.ones(size, np.float32)
         if self.standardise:
-            mean, scale = (
-                vectors.mean(axis=0),
-                1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6),
-            )
+            mean = vectors.mean(axis=0)
+            scale = 1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6)
         return mean, scale, ((vectors - mean) * scale).astype(np.float32)
 
-    def check(self, solutions: Sequence[Solution]) -> None:
+    def warn_if_unsolved(self, solutions: Sequence[Solution]) -> None:
         gap = max((solution.gaps.max() for solution in solutions), default=0)
         if not gap < self.tolerance:
             log.warning("The SVMs stopped at a gap of %.3g. Lower C.", gap)
@@ -90,22 +93,23 @@ class OneAgainstAll(_Svms):
     ) -> ScaledMachine:
         mean, scale, scaled = self.scaled(vectors)
         solution, doubts = self._solve(scaled, self._signs(classes, count), workspace)
-        self.check([solution])
+        self.warn_if_unsolved([solution])
         return ScaledMachine(mean, scale, solution.machine(self.function, scaled), doubts)
 
     def _signs(self, classes: Array, count: int) -> Array:
-        """Return (count, N) sides. A rare class faces only a random part of the other examples."""
-        own = classes == np.arange(count)[:, None]
+        """Return (count, N) labels of 1, -1 or 0. A rare class gets only some of the negatives."""
+        positive = classes == np.arange(count)[:, None]
         rank = np.random.default_rng(0).permutation(len(classes))
-        faced = rank < self.negatives * np.maximum(own.sum(axis=1, keepdims=True), 1)
-        return np.where(own, 1, -faced.astype(int))
+        negative = rank < self.negatives * np.maximum(positive.sum(axis=1, keepdims=True), 1)
+        return np.where(positive, 1, -negative.astype(int))
 
     def _solve(self, vectors: Array, signs: Array, workspace: Workspace) -> tuple[Solution, Array]:
-        rows = KernelRows(self.function, vectors, self.cache_mb, workspace.executor)
-        solver = Solver(rows, Problems.classification(signs, self.C), workspace.executor)
+        options = self.solver_options
+        matrix = KernelCache(self.function, vectors, options.cache_mb, workspace.executor)
+        solver = Solver(matrix, Problems.classification(signs, self.C), workspace.executor)
         if self.clean_up:
-            return solve_and_clean(solver, self.effort, self.clean_up)
-        return solver.solve(self.effort), np.zeros(0)
+            return solve_and_clean(solver, options, self.clean_up)
+        return solver.solve(options), np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,8 @@ class Libsvm(OneAgainstAll):
         shape: dict[str, Any] = {"gamma": self.gamma, "degree": self.degree, "coef0": 1.0}
 
         def solve(sides: Array) -> tuple[Array, float]:
-            betas, used = np.zeros(len(sides)), np.flatnonzero(sides)
+            betas = np.zeros(len(sides))
+            used = np.flatnonzero(sides)
             if len(set(sides[used])) < 2:
                 return betas, float(np.sign(sides.sum()))
             svc = SVC(C=self.C, kernel=self.kernel, tol=self.tolerance, **shape)
@@ -134,13 +139,21 @@ class Libsvm(OneAgainstAll):
 
 @dataclass(frozen=True)
 class OneAgainstOne(_Svms):
-    """One SVM for each pair of classes. A class's score is the contests that it wins."""
+    """One SVM for each pair of classes. A class's score is its count of votes."""
 
     def fit(
         self, vectors: Array, classes: Array, count: int, workspace: Workspace
     ) -> ScaledMachine:
         mean, scale, scaled = self.scaled(vectors[classes >= 0])
-        data = scaled, classes[classes >= 0], np.full(len(scaled), self.C), count
-        contests, _, solutions = solve_pairs(self.function, *data, self.effort, workspace.executor)
-        self.check(solutions)
-        return ScaledMachine(mean, scale, contests, np.zeros(0))
+        costs = np.full(len(scaled), self.C)
+        machine, _, solutions = solve_pairs(
+            self.function,
+            scaled,
+            classes[classes >= 0],
+            costs,
+            count,
+            self.solver_options,
+            workspace.executor,
+        )
+        self.warn_if_unsolved(solutions)
+        return ScaledMachine(mean, scale, machine, np.zeros(0))

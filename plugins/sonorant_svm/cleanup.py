@@ -9,28 +9,36 @@ from dataclasses import replace
 import numpy as np
 
 from sonorant.data import Array
-from sonorant_svm.solver import Effort, Solution, Solver
+from sonorant_svm.solver import Solution, Solver, SolverOptions
 
 
-def solve_and_clean(solver: Solver, effort: Effort, patience: int) -> tuple[Solution, Array]:
+def solve_and_clean(
+    solver: Solver, options: SolverOptions, patience: int
+) -> tuple[Solution, Array]:
     """Solve classification problems, and drop examples that stay at C for `patience` passes.
 
     Also return the (N,) distance by which each dropped example was on the wrong side, or else 0.
     """
-    p, one_pass = solver.problems, replace(effort, most_passes=1)
-    streaks, doubts = np.zeros(p.targets.shape, int), np.zeros(p.targets.shape[1])
-    for _ in range(effort.most_passes):
+    problems = solver.problems
+    one_pass = replace(options, most_passes=1)
+    streaks = np.zeros(problems.targets.shape, int)
+    distances = np.zeros(problems.targets.shape[1])
+    for _ in range(options.most_passes):
         solution = solver.solve(one_pass)
-        excess = p.targets * (solver.rows.residuals(slice(None)) - solution.biases[:, None]) - 1
-        bounded = (solver.betas != 0) & (solver.betas == p.lowers + p.uppers) & (excess > 0)
-        streaks = np.where(bounded, streaks + 1, 0)
+        errors = solver.matrix.residuals(slice(None)) - solution.biases[:, None]
+        # This is -y·f(x), which is positive on the wrong side of the boundary.
+        excess = problems.targets * errors - 1
+        # One of an example's two bounds is zero, so their sum is the other: C or -C.
+        at_bound = (solver.betas != 0) & (solver.betas == problems.lowers + problems.uppers)
+        suspect = at_bound & (excess > 0)
+        streaks = np.where(suspect, streaks + 1, 0)
         stuck = np.flatnonzero((streaks >= patience).any(axis=0))
         if len(stuck):
-            doubts[stuck] = excess[:, stuck].max(axis=0)
+            distances[stuck] = excess[:, stuck].max(axis=0)
             _drop(solver, stuck)
-        elif not bounded.any() and solution.gaps.max() < effort.tolerance:
+        elif not suspect.any() and solution.gaps.max() < options.tolerance:
             break
-    return solver.solve(effort), doubts
+    return solver.solve(options), distances
 
 
 def _drop(solver: Solver, examples: Array) -> None:
@@ -42,4 +50,4 @@ def _drop(solver: Solver, examples: Array) -> None:
     masses = [np.abs(side).sum(axis=1, keepdims=True) for side in sides]
     shares = (np.minimum(*masses) / np.maximum(mass, 1e-300) for mass in masses)
     balanced = sum(side * share for side, share in zip(sides, shares, strict=True))
-    solver.assign(np.arange(betas.shape[1]), np.asarray(balanced))
+    solver.set_betas(np.arange(betas.shape[1]), np.asarray(balanced))

@@ -1,4 +1,9 @@
-"""Kernel functions as matrix products, and the functions that they span."""
+"""Kernel functions, and the weighted sums of them that training produces.
+
+Each kernel is a scalar function of a dot product, once the vectors have a few more columns. For
+the RBF kernel, -γ|x - y|² = [2γx, -γ|x|², 1] · [y, 1, -γ|y|²]. So a block of kernel values costs
+one matrix product and one pass over the result. The kernels are libsvm's (Chang and Lin, 2011).
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +15,7 @@ from sonorant.data import Array
 from sonorant.numerics import fast_exp, inner_kernel, kernel
 
 KernelName = Literal["rbf", "poly", "linear"]
-_TILE_ROWS, _TILE_COLUMNS = 512, 1024  # a tile is finished while it is in the processor's cache
+_TILE_ROWS, _TILE_COLUMNS = 512, 1024  # A tile of this size stays in the CPU's cache.
 
 
 @dataclass(frozen=True)

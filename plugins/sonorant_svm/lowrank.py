@@ -1,17 +1,23 @@
-"""Nyström's low-rank stand-in for the kernel matrix (Williams and Seeger, 2001)."""
+"""Nyström's low-rank approximation of the kernel matrix (Williams and Seeger, 2001).
+
+A random subset of the examples serves as landmarks. Each example's kernel values against them,
+whitened, form a feature vector, and dot products of those approximate the kernel. Kβ is then the
+features times one weight vector for each problem, so no kernel rows need to be kept.
+"""
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
-from sonorant_svm.solver import Effort, Problems, Solution, Solver, solve
+from sonorant_svm.solver import Problems, Solution, Solver, SolverOptions, solve
 
-_NEGLIGIBLE = 1e-5  # of the largest eigenvalue: directions that are only rounding errors
+_NEGLIGIBLE = 1e-5  # Eigenvalues below this share of the largest are only rounding errors.
+_BLOCK = 1024  # examples in one task
 
 
-class LowRankRows:
-    """The kernel as seen through `rank` of the N vectors. Time and memory grow as N × rank."""
+class LowRankKernel:
+    """A `KernelMatrix` from `rank` of the N vectors. Time and memory grow as N × rank."""
 
     def __init__(self, function: Kernel, vectors: Array, rank: int, executor: Executor) -> None:
         self._function = function
@@ -23,23 +29,25 @@ class LowRankRows:
         self._features = np.empty((len(vectors), kept.sum()), np.float32)
 
         def fill(first: int) -> None:
-            self._features[first:][:1024] = coordinates.evaluate(vectors[first:][:1024])
+            block = slice(first, first + _BLOCK)
+            self._features[block] = coordinates.evaluate(vectors[block])
 
-        list(executor.map(fill, range(0, len(vectors), 1024)))
+        list(executor.map(fill, range(0, len(vectors), _BLOCK)))
 
-    def start(self, targets: Array, chunk: int) -> None:
-        self._targets, self._weights = targets, np.zeros((len(targets), self._features.shape[1]))
+    def start(self, targets: Array, working_set_size: int) -> None:
+        self._targets = targets
+        self._weights = np.zeros((len(targets), self._features.shape[1]))
 
-    def square(self, rows: Array) -> Array:
-        features = self._features[rows]
+    def submatrix(self, examples: Array) -> Array:
+        features = self._features[examples]
         return features @ features.T
 
-    def residuals(self, rows: Array | slice) -> Array:
-        values = self._features[rows] @ self._weights.T.astype(np.float32)
-        return np.ascontiguousarray(self._targets[:, rows] - values.T)
+    def residuals(self, examples: Array | slice) -> Array:
+        values = self._features[examples] @ self._weights.T.astype(np.float32)
+        return np.ascontiguousarray(self._targets[:, examples] - values.T)
 
-    def add(self, rows: Array, changes: Array) -> None:
-        self._weights += changes.astype(np.float32) @ self._features[rows]
+    def update(self, examples: Array, changes: Array) -> None:
+        self._weights += changes.astype(np.float32) @ self._features[examples]
 
     def machine(self, biases: Array) -> KernelMachine:
         """Return the functions found so far, which need only the landmarks."""
@@ -52,14 +60,14 @@ def solve_regression(
     function: Kernel,
     vectors: Array,
     problems: Problems,
-    effort: Effort,
+    options: SolverOptions,
     rank: int | None,
     executor: Executor,
 ) -> tuple[Solution, KernelMachine]:
     """Solve on the exact kernel or, given a `rank`, on its approximation."""
     if not rank:
-        solution = solve(function, vectors, problems, effort, executor)
+        solution = solve(function, vectors, problems, options, executor)
         return solution, solution.machine(function, vectors)
-    rows = LowRankRows(function, vectors, rank, executor)
-    solution = Solver(rows, problems, executor).solve(effort)
-    return solution, rows.machine(solution.biases)
+    matrix = LowRankKernel(function, vectors, rank, executor)
+    solution = Solver(matrix, problems, executor).solve(options)
+    return solution, matrix.machine(solution.biases)

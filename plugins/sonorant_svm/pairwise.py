@@ -1,6 +1,10 @@
-"""One SVM for each pair of classes, and a vote among them, as in libsvm."""
+"""One-vs-one classification: an SVM for each pair of classes, and a vote (Knerr et al., 1990).
 
-from dataclasses import dataclass
+As in libsvm, the class with most votes wins. An example is a support vector against several other
+classes, so its kernel value is computed once for all of them.
+"""
+
+from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
@@ -8,9 +12,9 @@ import numpy as np
 from sonorant.data import Array, offsets_of
 from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
-from sonorant_svm.solver import Effort, Problems, Solution, solve
+from sonorant_svm.solver import Problems, Solution, SolverOptions, solve
 
-_GROUP = 128  # examples; smaller classes are solved together, so that few calls are made
+_GROUP = 128  # Classes of fewer examples are solved together, which saves calls to the solver.
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class OneVsOne:
         return halves - halves.transpose(0, 2, 1)
 
     def evaluate(self, vectors: Array) -> Array:
-        """Return the (N, C) contests won, with the sum of the margins as a fraction for ties."""
+        """Return the (N, C) counts of votes, with the sum of the margins as a fraction for ties."""
         margins = self.margins(vectors)
         totals = margins.sum(axis=2)
         return wins(margins) + totals / (3 * (np.abs(totals) + 1))
@@ -46,13 +50,13 @@ def solve_pairs(
     classes: Array,
     costs: Array,
     count: int,
-    effort: Effort,
+    options: SolverOptions,
     executor: Executor,
 ) -> tuple[OneVsOne, Array, list[Solution]]:
     """Train on (N, D) vectors with (N,) classes and costs.
 
-    Return the contests, the (N, C) multiplier of each example against each class, and how each
-    block of problems ended.
+    Return the classifier, the (N, C) multiplier of each example against each class, and the
+    solution of each block. A block holds the pairs of classes between two groups.
     """
     sizes = np.bincount(classes, minlength=count)
     groups = _groups(sizes)
@@ -63,27 +67,29 @@ def solve_pairs(
     blocks = [pairs for pairs in blocks if pairs]
     # The largest go first, so that no thread is left with one at the end.
     blocks.sort(key=lambda pairs: -sizes[np.unique(pairs)].sum())
-    alphas, biases = np.zeros((len(vectors), count)), np.zeros((count, count))
+    alphas = np.zeros((len(vectors), count))
+    biases = np.zeros((count, count))
     members = [np.flatnonzero(classes == number) for number in range(count)]
-    each = effort.shared(min(executor.jobs, len(blocks)))
+    solvers_at_once = max(min(executor.jobs, len(blocks)), 1)
+    block_options = replace(options, cache_mb=options.cache_mb / solvers_at_once)
 
     def solve_block(pairs: list[tuple[int, int]]) -> Solution:
         first, second = np.array(pairs).T[:, :, None]
         rows = np.concatenate([members[number] for number in np.unique(pairs)])
         signs = (classes[rows] == first).astype(int) - (classes[rows] == second)
         problems = Problems.classification(signs, costs[rows])
-        solution = solve(function, vectors[rows], problems, each, executor)
-        problem, place = np.nonzero(solution.betas)
-        opponents = (first + second)[problem, 0] - classes[rows[place]]
-        alphas[rows[place], opponents] = np.abs(solution.betas[problem, place])
+        solution = solve(function, vectors[rows], problems, block_options, executor)
+        problem, example = np.nonzero(solution.betas)
+        opponents = (first + second)[problem, 0] - classes[rows[example]]
+        alphas[rows[example], opponents] = np.abs(solution.betas[problem, example])
         biases[first[:, 0], second[:, 0]] = solution.biases
         return solution
 
     solutions = list(executor.map(solve_block, blocks))
     supports = (alphas.any(axis=1) & (classes == number) for number in range(count))
     machines = (
-        KernelMachine(function, vectors[own], alphas[own].astype(vectors.dtype), bias)
-        for own, bias in zip(supports, biases, strict=True)
+        KernelMachine(function, vectors[support], alphas[support].astype(vectors.dtype), bias)
+        for support, bias in zip(supports, biases, strict=True)
     )
     return OneVsOne(tuple(machines)), alphas, solutions
 

@@ -1,4 +1,9 @@
-"""The regressor plugins on kernels: ε-SVR, and kernel ridge regression."""
+"""The regressor plugins on kernels: ε-SVR, and kernel ridge regression.
+
+ε-SVR (Smola and Schölkopf, 2004) ignores errors of up to ε and charges linearly for the rest, and
+`solver.py` trains it. Kernel ridge regression (Saunders et al., 1998) charges for squared errors,
+so it needs only the linear system (K + penalty · I) β = y.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -11,13 +16,14 @@ from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.numerics import kernel
 from sonorant.options import option
 from sonorant.runtime.workspace import Workspace
+from sonorant_svm.cache import cache_megabytes
 from sonorant_svm.kernels import Kernel, KernelMachine
 from sonorant_svm.lowrank import solve_regression
-from sonorant_svm.solver import Effort, Problems
+from sonorant_svm.solver import Problems, SolverOptions
 
 _GAMMA = "the RBF kernel's γ, times the number of inputs"
 _EXAMPLES = "most examples to train on"
-_PROBES = 1000  # examples at which gradients are measured
+_GRADIENT_POINTS = 1000  # examples at which gradients are measured
 
 log = logging.getLogger("sonorant")
 
@@ -37,7 +43,7 @@ class KernelRegression:
 
 @dataclass(frozen=True)
 class Svr:
-    """ε-support vector regression of all channels on one RBF kernel. A gap costs nothing."""
+    """ε-support vector regression of all channels on one RBF kernel. NaN targets are ignored."""
 
     C: float = option(0.5, "cost of an error: larger fits the training data closer", above=0)
     epsilon: float = option(0.05, "errors up to this size cost nothing", least=0)
@@ -45,7 +51,7 @@ class Svr:
     tolerance: float = option(1e-3, "optimality gap at which training stops", above=0)
     examples: int = option(400_000, f"{_EXAMPLES}; time grows as the square", least=2)
     cache_mb: float | None = option(
-        None, "memory for kernel rows; auto is half of what is free", least=0
+        None, "kernel cache; auto is half of the free memory, up to 4 GB", least=0
     )
     rank: int | None = option(
         None, "approximate the kernel from this many examples", least=1, most=30_000
@@ -55,12 +61,10 @@ class Svr:
         inputs, targets, _ = examples.at_most(self.examples)
         costs = self.C * np.isfinite(targets.T)
         problems = Problems.regression(np.nan_to_num(targets.T), costs, self.epsilon)
-        function, effort = (
-            Kernel("rbf", self.gamma / inputs.shape[1]),
-            Effort(self.tolerance, self.cache_mb),
-        )
+        function = Kernel("rbf", self.gamma / inputs.shape[1])
+        options = SolverOptions(self.tolerance, cache_megabytes(self.cache_mb))
         solution, machine = solve_regression(
-            function, inputs, problems, effort, self.rank, workspace.executor
+            function, inputs, problems, options, self.rank, workspace.executor
         )
         if not solution.gaps.max() < self.tolerance:
             log.warning("The SVR stopped at a gap of %.3g. Lower C.", solution.gaps.max())
@@ -81,16 +85,18 @@ class Ridge:
 
     def fit(self, examples: Examples, workspace: Workspace) -> KernelRegression:
         examples = examples.at_most(self.examples)
-        inputs, targets, metric = examples.inputs, examples.filled_targets(), None
+        inputs, targets = examples.inputs, examples.filled_targets()
+        metric = None
         machine = self._solve(inputs, targets)
         for _ in range(self.focus):
-            step = _relevance(machine)
+            step = _gradient_metric(machine)
             metric = step if metric is None else metric @ step
             machine = self._solve(inputs @ metric, targets)
         return KernelRegression(machine, metric)
 
     def _solve(self, inputs: Array, targets: Array) -> KernelMachine:
-        function, mean = Kernel("rbf", self.gamma / inputs.shape[1]), targets.mean(axis=0)
+        function = Kernel("rbf", self.gamma / inputs.shape[1])
+        mean = targets.mean(axis=0)
         gram = function.between(inputs, inputs)
         np.fill_diagonal(gram, 1 + self.penalty)
         factor = _cholesky(gram).T, False
@@ -98,17 +104,19 @@ class Ridge:
         return KernelMachine(function, inputs, np.ascontiguousarray(coefficients), mean)
 
 
-def _relevance(machine: KernelMachine) -> Array:
+def _gradient_metric(machine: KernelMachine) -> Array:
     """Return an (F, F) map that stretches the directions in which the outputs change most."""
     vectors = machine.vectors
-    probes = vectors[:: len(vectors) // _PROBES + 1]
-    values, scatter = machine.kernel.between(probes, vectors), 1e-12 * np.eye(vectors.shape[1])
+    points = vectors[:: len(vectors) // _GRADIENT_POINTS + 1]
+    values = machine.kernel.between(points, vectors)
+    scatter = 1e-12 * np.eye(vectors.shape[1])
     for coefficients in machine.coefficients.T:
-        pulls = values * coefficients
-        gradients = pulls @ vectors - pulls.sum(axis=1, keepdims=True) * probes
+        weighted = values * coefficients
+        gradients = weighted @ vectors - weighted.sum(axis=1, keepdims=True) * points
         scatter += gradients.T @ gradients
-    sizes, directions = np.linalg.eigh(scatter)
-    stretch = (directions * sizes.clip(1e-12) ** 0.375).astype(np.float32)
+    eigenvalues, directions = np.linalg.eigh(scatter)
+    stretch = (directions * eigenvalues.clip(1e-12) ** 0.375).astype(np.float32)
+    # The total variance is kept, so that γ means the same afterwards.
     return stretch * np.sqrt(
         (vectors.var(axis=0).sum() + 1e-9) / ((vectors @ stretch).var(axis=0).sum() + 1e-9)
     )
@@ -116,5 +124,5 @@ def _relevance(machine: KernelMachine) -> Array:
 
 @kernel
 def _cholesky(matrix: Array) -> Array:
-    """scipy's holds the GIL, and numpy's works in double precision."""
+    """Factorise in float32 without the GIL, which scipy's holds. numpy's own works in float64."""
     return np.linalg.cholesky(matrix)

@@ -1,4 +1,8 @@
-"""A vector of fixed size for a phone segment of any length."""
+"""A vector of fixed size for a phone segment of any length.
+
+An SVM needs inputs of one size. As in Ganapathiraju's dissertation (2002), a segment is cut into
+three regions in the proportions 3:4:3, and their mean frames are joined with its log duration.
+"""
 
 from dataclasses import dataclass
 
@@ -21,7 +25,8 @@ class Regions:
     context: int = option(3, "frames on each side whose means are added; 0 is none", least=0)
 
     def describe(self, frames: Array, spans: Array, model: AcousticModel) -> Array:
-        starts, lengths = spans[:, :1], spans[:, 1:] - spans[:, :1]
+        starts = spans[:, :1]
+        lengths = spans[:, 1:] - starts
         edges = starts + lengths * np.cumsum([0, *self.proportions]) / sum(self.proportions)
         if self.context:
             edges = np.hstack([starts - self.context, edges, starts + lengths + self.context])

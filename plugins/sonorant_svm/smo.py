@@ -1,7 +1,13 @@
-"""Sequential minimal optimisation of one chunk, with libsvm's second-order choice of pairs.
+"""Sequential minimal optimisation (SMO; Platt, 1998) of one working set, and the stopping test.
 
-The searches for a best index are maxima over integers that hold a float's leading bits and the
-index. Unlike a search with branches, these vectorise.
+`solver.py` states the problem. Since Σβ must stay zero, the smallest possible step raises one β_i
+and lowers one β_j by the same amount, and the best such step has a closed form.
+
+The residual r = y - Kβ is the negative gradient of the smooth part of the objective. For each unit
+of a step, the objective falls by the *gain* r_i ± ε of the β that rises, and grows by the *loss*
+r_j ± ε of the β that falls. The *gap* is the largest gain less the smallest loss, and it is zero
+when the Karush-Kuhn-Tucker (KKT) conditions hold. Each step takes the i of the largest gain, and
+the j that then lowers the objective most: libsvm's second-order rule (Fan, Chen and Lin, 2005).
 """
 
 import numpy as np
@@ -9,16 +15,18 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.numerics import inner_kernel, kernel
 
-LARGEST_CHUNK = 1 << 12
-_INDEX = LARGEST_CHUNK - 1
-_LEAST_CURVATURE = 1e-12
+# An argmax with branches does not vectorise. Non-negative floats sort as their bits do, so the
+# searches here overwrite each value's lowest 12 bits with its index and take an integer maximum.
+# A working set can therefore have at most 4,096 examples.
+_INDEX_BITS = (1 << 12) - 1
+_LEAST_CURVATURE = 1e-12  # duplicate examples have none, which would make a step infinite
 
 
 @inner_kernel
-def margins(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
+def _offsets(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """Return what to add to a residual to get the gain from raising β, and the loss from lowering.
 
-    A move that a bound forbids has a gain of -∞ or a loss of +∞.
+    This is the slope of the ε|β| term. A move that a bound forbids gains -∞ or loses +∞.
     """
     rise = -np.inf if beta >= upper else (epsilon if beta < 0 else -epsilon)
     fall = np.inf if beta <= lower else (-epsilon if beta > 0 else epsilon)
@@ -26,7 +34,7 @@ def margins(beta: float, lower: float, upper: float, epsilon: float) -> tuple[fl
 
 
 @kernel
-def optimise_chunk(
+def optimise_working_set(
     gram: Array,
     residuals: Array,
     betas: Array,
@@ -38,100 +46,126 @@ def optimise_chunk(
 ) -> None:
     """Improve the (K, Q) `betas` of K problems in place, each until its gap is within tolerance.
 
-    `gram` is the chunk's float32 (Q, Q) kernel. Each problem keeps the sum of its betas.
+    `gram` is the float32 (Q, Q) kernel of the working set. Each problem keeps the sum of its betas.
     """
     size = len(gram)
-    diagonal, residual = np.empty(size, np.float32), np.empty(size, np.float32)
-    rises, falls = np.empty(size, np.float32), np.empty(size, np.float32)
+    diagonal = np.empty(size, np.float32)
+    residual = np.empty(size, np.float32)
+    rises = np.empty(size, np.float32)
+    falls = np.empty(size, np.float32)
     for k in range(len(betas)):
         beta, lower, upper = betas[k], lowers[k], uppers[k]
         for n in range(size):
-            diagonal[n], residual[n] = gram[n, n], residuals[k, n]
-            rises[n], falls[n] = margins(beta[n], lower[n], upper[n], epsilon)
+            diagonal[n] = gram[n, n]
+            residual[n] = residuals[k, n]
+            rises[n], falls[n] = _offsets(beta[n], lower[n], upper[n], epsilon)
         for _ in range(most_steps):
-            i, gain, loss = _extremes(residual, rises, falls)
+            i, gain, loss = _select_first(residual, rises, falls)
             if not gain - loss > tolerances[k]:
                 break
-            j = _partner(gram, diagonal, residual, falls, i, gain)
+            j = _select_second(gram, diagonal, residual, falls, i, gain)
+            # Along this pair the objective is a parabola, whose minimum is at slope / curvature.
             curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], _LEAST_CURVATURE)
-            # The ε term has a corner at zero, so a step stops there.
+            step = (gain - residual[j] - falls[j]) / curvature
+            # The step stops at a bound, or at zero, where the ε|β| term has its corner.
             ceiling = 0.0 if beta[i] < 0 < upper[i] else upper[i]
             floor = 0.0 if lower[j] < 0 < beta[j] else lower[j]
-            step = (gain - residual[j] - falls[j]) / curvature
             step = min(step, ceiling - beta[i], beta[j] - floor)
             if i == j or not step > 0:
                 break
+            # A β that reaches its limit is set to it exactly, so that rounding leaves no remainder.
             beta[i] = ceiling if step == ceiling - beta[i] else beta[i] + step
             beta[j] = floor if step == beta[j] - floor else beta[j] - step
             for n in (i, j):
-                rises[n], falls[n] = margins(beta[n], lower[n], upper[n], epsilon)
+                rises[n], falls[n] = _offsets(beta[n], lower[n], upper[n], epsilon)
             for n in range(size):
                 residual[n] -= np.float32(step) * (gram[i, n] - gram[j, n])
 
 
 @inner_kernel
-def _ordered(value: np.float32) -> np.int32:
-    """Return an integer that sorts as `value` does. Applied twice, it restores the bits."""
+def _sortable_bits(value: np.float32) -> np.int32:
+    """Return an integer that sorts as `value` does, whatever its sign. It is its own inverse."""
     bits = np.float32(value).view(np.int32)
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @inner_kernel
-def _extremes(residual: Array, rises: Array, falls: Array) -> tuple[int, np.float32, np.float32]:
-    """Return the index and size of the largest gain, and the least loss."""
+def _select_first(
+    residual: Array, rises: Array, falls: Array
+) -> tuple[int, np.float32, np.float32]:
+    """Return the index of the largest gain, that gain, and the smallest loss."""
     least = np.int32(0x7FFFFFFF)
     for n in range(len(residual)):
-        least = min(least, _ordered(residual[n] + falls[n]))
-    loss = np.int32(_ordered(np.int32(least).view(np.float32))).view(np.float32)
+        least = min(least, _sortable_bits(residual[n] + falls[n]))
+    loss = np.int32(_sortable_bits(np.int32(least).view(np.float32))).view(np.float32)
     best = np.int32(0)
     for n in range(len(residual)):
+        # Subtracting the loss makes every gain that matters positive.
         bits = np.float32(residual[n] + rises[n] - loss).view(np.int32)
-        best = max(best, np.int32(bits & ~_INDEX | n))
-    i = int(best & _INDEX)
+        best = max(best, np.int32(bits & ~_INDEX_BITS | n))
+    i = int(best & _INDEX_BITS)
     return i, residual[i] + rises[i], loss
 
 
 @inner_kernel
-def _partner(
+def _select_second(
     gram: Array, diagonal: Array, residual: Array, falls: Array, i: int, gain: np.float32
 ) -> int:
-    """Return the index whose fall, with the rise of i, lowers the objective most."""
-    best, own = np.int32(0), diagonal[i]
+    """Return the index whose fall, with the rise of i, lowers the objective most.
+
+    An unclipped step lowers it by slope² / (2 · curvature).
+    """
+    best = np.int32(0)
+    diagonal_i = diagonal[i]
     for n in range(len(residual)):
         slope = max(gain - residual[n] - falls[n], np.float32(0))
         curvature = max(
-            own + diagonal[n] - np.float32(2) * gram[i, n], np.float32(_LEAST_CURVATURE)
+            diagonal_i + diagonal[n] - np.float32(2) * gram[i, n], np.float32(_LEAST_CURVATURE)
         )
         bits = np.float32(slope * slope / curvature).view(np.int32)
-        best = max(best, np.int32(bits & ~_INDEX | n))
-    return int(best & _INDEX)
+        best = max(best, np.int32(bits & ~_INDEX_BITS | n))
+    return int(best & _INDEX_BITS)
 
 
 @kernel
-def survey(
+def check_optimality(
     residuals: Array, betas: Array, lowers: Array, uppers: Array, epsilon: float, tolerance: float
 ) -> tuple[Array, Array, Array, Array]:
-    """Return each problem's bias, gap and worst pair, and each example's worst share of a gap."""
+    """Test the KKT conditions of K problems on all N examples.
+
+    Return the (K,) biases, the (K,) gaps, the (K, 2) maximal violating pairs, and (N,) violations.
+    An example's violation is how far it lies on the wrong side of the bias, as a share of the gap,
+    in the unsolved problem where that is worst. It is negative for an example that is optimal.
+    """
     problems, count = betas.shape
-    biases, gaps = np.zeros(problems), np.zeros(problems)
-    pairs, faults = np.zeros((problems, 2), np.int64), np.full(count, -np.inf)
+    biases = np.zeros(problems)
+    gaps = np.zeros(problems)
+    worst_pairs = np.zeros((problems, 2), np.int64)
+    violations = np.full(count, -np.inf)
     for k in range(problems):
-        gain, loss, free, total = -np.inf, np.inf, 0, 0.0
+        gain, loss = -np.inf, np.inf
+        free_count, free_sum = 0, 0.0
         for n in range(count):
-            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+            rise, fall = _offsets(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
             if residuals[k, n] + rise > gain:
-                gain, pairs[k, 0] = residuals[k, n] + rise, n
+                gain = residuals[k, n] + rise
+                worst_pairs[k, 0] = n
             if residuals[k, n] + fall < loss:
-                loss, pairs[k, 1] = residuals[k, n] + fall, n
-            if rise == fall:
-                free, total = free + 1, total + residuals[k, n] + rise
+                loss = residuals[k, n] + fall
+                worst_pairs[k, 1] = n
+            if rise == fall:  # A free support vector lies on the margin, so it reveals the bias.
+                free_count += 1
+                free_sum += residuals[k, n] + rise
         gaps[k] = max(gain - loss, 0.0)
-        if gain == -np.inf or loss == np.inf:  # all examples are on one side
+        if gain == -np.inf or loss == np.inf:  # All of the examples are on one side.
             biases[k] = gain if gain > -np.inf else loss if loss < np.inf else 0.0
         else:
-            biases[k] = total / free if free else (gain + loss) / 2
-        for n in range(count if gaps[k] >= tolerance else 0):
-            rise, fall = margins(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
-            offset = residuals[k, n] - biases[k]
-            faults[n] = max(faults[n], (offset + rise) / gaps[k], -(offset + fall) / gaps[k])
-    return biases, gaps, pairs, faults
+            biases[k] = free_sum / free_count if free_count else (gain + loss) / 2
+        if gaps[k] >= tolerance:
+            for n in range(count):
+                rise, fall = _offsets(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+                error = residuals[k, n] - biases[k]
+                violations[n] = max(
+                    violations[n], (error + rise) / gaps[k], -(error + fall) / gaps[k]
+                )
+    return biases, gaps, worst_pairs, violations

@@ -4,29 +4,40 @@ Classification and regression have one dual form. For targets y, minimise over �
 
     ½ β·Kβ - y·β + ε Σ|β|,   with lower ≤ β ≤ upper and Σβ = 0.
 
-The solution is optimal when no β gains more from rising than another loses from falling. As in
-libsvm, the largest such difference is the gap, and the solver stops when it is within tolerance.
+In classification y is ±1, ε is 0 and β is yα, for the usual multipliers 0 ≤ α ≤ C. In regression β
+is α - α*, between -C and C. The trained function is f(x) = Σ β_n kernel(x, x_n) + bias, and the
+examples whose β is not zero are its support vectors.
+
+The N × N matrix K may not fit in memory, so each pass of `Solver.solve` does this:
+
+1. Test the optimality conditions on all examples, and stop if every gap is within tolerance.
+2. Shuffle the examples that violate them, and cut those into working sets (chunks).
+3. For each working set, optimise its β by SMO while all others stay fixed (`smo.py`). Then update
+   every example's residual y - Kβ with the kernel rows of the β that moved (`cache.py`).
+
+The problems, such as one for each phone or each articulator, share their working sets, so that
+one kernel row serves them all.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.runtime.executor import Executor
-from sonorant_svm.cache import KernelRows, default_megabytes
+from sonorant_svm.cache import KernelCache
 from sonorant_svm.kernels import Kernel, KernelMachine
-from sonorant_svm.smo import optimise_chunk, survey
+from sonorant_svm.smo import check_optimality, optimise_working_set
 
-_CHUNK = 512  # examples that are optimised together
-_WHOLE = 1024  # a problem of up to this many is one chunk
-_LARGE = 20_000  # a problem of more has chunks of twice the size, which need fewer passes
-_CHUNK_GAP = 0.1  # a chunk is left once its gap is this share of the whole problem's
-_VISITED = 0.1  # a pass visits the examples that are off by this share of a gap
-_CHUNK_STEPS = 20  # most pairs that a visit moves, for each example
+_WORKING_SET = 512  # examples that are optimised together
+_SMALL_PROBLEM = 1024  # A problem of up to this many examples is a single working set.
+_LARGE_PROBLEM = 20_000  # A larger one has working sets of twice the size, which need fewer passes.
+_INNER_GAP = 0.1  # SMO leaves a working set once its gap is this share of the whole problem's.
+_LEAST_VIOLATION = 0.1  # A pass visits the examples that are off by this share of the gap.
+_STEPS_PER_EXAMPLE = 20  # This bounds the SMO steps in one working set.
 
 
 @dataclass(frozen=True)
@@ -46,23 +57,19 @@ class Problems:
 
     @classmethod
     def regression(cls, targets: Array, costs: Array | float, epsilon: float) -> "Problems":
+        """`targets` is (K, N). An example whose cost is 0 takes no part in that problem."""
         targets = np.ascontiguousarray(targets, float)
         return cls(targets, -costs * np.ones_like(targets), costs * np.ones_like(targets), epsilon)
 
 
 @dataclass(frozen=True)
-class Effort:
-    """When to stop, and the memory for kernel rows. `report` hears the gap after each pass."""
+class SolverOptions:
+    """When to stop, and the size of the kernel cache. `report` is given the gap after each pass."""
 
     tolerance: float
-    megabytes: float | None = None
+    cache_mb: float
     most_passes: int = 10_000
     report: Callable[[float], None] | None = None
-
-    def shared(self, solvers: int) -> "Effort":
-        """Return the effort of each of several solvers that run at once."""
-        total = default_megabytes() if self.megabytes is None else self.megabytes
-        return replace(self, megabytes=total / max(solvers, 1))
 
 
 @dataclass(frozen=True)
@@ -83,86 +90,123 @@ class Solution:
         return KernelMachine(function, vectors[self.support], coefficients, self.biases)
 
 
-class Rows(Protocol):
-    """A kernel matrix K, which keeps the residuals y - Kβ as β changes from zero."""
+class KernelMatrix(Protocol):
+    """A kernel matrix K, exact or approximate, which tracks the residuals y - Kβ from β = 0."""
 
-    def start(self, targets: Array, chunk: int) -> None:
-        """Take the (K, N) targets, and the most rows that `add` is given."""
+    def start(self, targets: Array, working_set_size: int) -> None:
+        """Take the (K, N) targets, and the most examples that `update` will be given."""
 
-    def square(self, rows: Array) -> Array:
+    def submatrix(self, examples: Array) -> Array:
         """Return the float32 (Q, Q) kernel among Q examples."""
 
-    def residuals(self, rows: Array | slice) -> Array:
+    def residuals(self, examples: Array | slice) -> Array:
         """Return the float64 (K, Q) residuals of Q examples."""
 
-    def add(self, rows: Array, changes: Array) -> None:
-        """Take note of (K, Q) changes to the β of Q examples."""
+    def update(self, examples: Array, changes: Array) -> None:
+        """Update all residuals for (K, Q) changes to the β of Q examples."""
 
 
 def solve(
-    function: Kernel, vectors: Array, problems: Problems, effort: Effort, executor: Executor
+    function: Kernel, vectors: Array, problems: Problems, options: SolverOptions, executor: Executor
 ) -> Solution:
-    rows = KernelRows(function, vectors, effort.megabytes, executor)
-    return Solver(rows, problems, executor).solve(effort)
+    """Solve the problems on the exact kernel of (N, D) vectors. Time grows about as N²."""
+    matrix = KernelCache(function, vectors, options.cache_mb, executor)
+    return Solver(matrix, problems, executor).solve(options)
 
 
 class Solver:
-    """Keeps the kernel rows and the solution so far, so that a changed problem restarts warm."""
+    """Keeps the kernel matrix and the solution so far, so that a changed problem restarts warm."""
 
-    def __init__(self, rows: Rows, problems: Problems, executor: Executor) -> None:
-        self.rows, self.problems, self.executor = rows, problems, executor
-        self.betas, count = np.zeros_like(problems.targets), problems.targets.shape[1]
-        self._chunk = max(count, 1) if count <= _WHOLE else _CHUNK * (1 + (count > _LARGE))
+    def __init__(self, matrix: KernelMatrix, problems: Problems, executor: Executor) -> None:
+        self.matrix = matrix
+        self.problems = problems
+        self.executor = executor
+        self.betas = np.zeros_like(problems.targets)
+        self._set_size = _working_set_size(problems.targets.shape[1])
         self._random = np.random.default_rng(0)
-        rows.start(problems.targets, self._chunk)
+        matrix.start(problems.targets, self._set_size)
 
-    def solve(self, effort: Effort) -> Solution:
-        """Pass over the examples that are not optimal, a random chunk at a time."""
-        p, passes = self.problems, 0
+    def solve(self, options: SolverOptions) -> Solution:
+        """Pass over the examples that are not optimal, a random working set at a time."""
+        problems = self.problems
+        passes = 0
         while True:
-            state = self.rows.residuals(slice(None)), self.betas, p.lowers, p.uppers, p.epsilon
-            biases, gaps, pairs, faults = survey(*state, effort.tolerance)
-            unsolved = gaps >= effort.tolerance
-            if effort.report:
-                effort.report(gaps.max())
-            if not unsolved.any() or passes == effort.most_passes:
+            biases, gaps, worst_pairs, violations = check_optimality(
+                self.matrix.residuals(slice(None)),
+                self.betas,
+                problems.lowers,
+                problems.uppers,
+                problems.epsilon,
+                options.tolerance,
+            )
+            unsolved = gaps >= options.tolerance
+            if options.report:
+                options.report(gaps.max())
+            if not unsolved.any() or passes == options.most_passes:
                 return Solution(self.betas.copy(), biases, gaps, passes)
-            if len(faults) == self._chunk:
-                order, wanted = np.arange(len(faults)), np.full(len(gaps), 0.9 * effort.tolerance)
+            if len(violations) == self._set_size:
+                # One working set holds everything, so SMO can go straight to the final tolerance.
+                order = np.arange(len(violations))
+                tolerances = np.full(len(gaps), 0.9 * options.tolerance)
             else:
-                order, wanted = self._order(pairs[unsolved], faults), _CHUNK_GAP * gaps
-            # At first every example is wrong, but one chunk shows most of them to be easy.
-            order = order if passes else order[: self._chunk]
-            for rows in np.array_split(order, math.ceil(len(order) / self._chunk)):
-                self._improve(rows, biases, np.where(unsolved, wanted, np.inf))
+                order = self._visiting_order(worst_pairs[unsolved], violations)
+                tolerances = _INNER_GAP * gaps
+            if passes == 0:
+                # At β = 0 every example is a violator, but one working set satisfies most of them.
+                order = order[: self._set_size]
+            for working_set in np.array_split(order, math.ceil(len(order) / self._set_size)):
+                self._optimise(working_set, biases, np.where(unsolved, tolerances, np.inf))
             passes += 1
 
-    def assign(self, rows: Array, betas: Array) -> None:
+    def set_betas(self, examples: Array, betas: Array) -> None:
         """Set the (K, Q) β of Q examples. The caller keeps each problem's sum at zero."""
-        for first in range(0, len(rows), self._chunk):
-            part, values = rows[first:][: self._chunk], betas[:, first:][:, : self._chunk]
-            self.rows.add(part, values - self.betas[:, part])
-            self.betas[:, part] = values
+        for first in range(0, len(examples), self._set_size):
+            part = slice(first, first + self._set_size)
+            self.matrix.update(examples[part], betas[:, part] - self.betas[:, examples[part]])
+            self.betas[:, examples[part]] = betas[:, part]
 
-    def _order(self, pairs: Array, faults: Array) -> Array:
-        """The worst pair of each problem comes first and shares a chunk, which ensures progress."""
-        worst = np.array(list(dict.fromkeys(pairs.ravel().tolist())))
-        faults[worst] = np.inf
-        # The nearest to being wrong fill the last chunk, since the others' moves may need theirs.
-        count = min(math.ceil((faults > _VISITED).sum() / self._chunk) * self._chunk, len(faults))
-        chosen = np.argpartition(-faults, count - 1)[:count]
-        return np.concatenate([worst, self._random.permutation(chosen[faults[chosen] < np.inf])])
+    def _visiting_order(self, worst_pairs: Array, violations: Array) -> Array:
+        """Return the examples for one pass: the maximal violating pairs, then others at random.
 
-    def _improve(self, rows: Array, biases: Array, tolerances: Array) -> None:
+        Those pairs come first so that each lies within one working set, which ensures progress.
+        """
+        worst = np.array(list(dict.fromkeys(worst_pairs.ravel().tolist())))
+        violations[worst] = np.inf
+        # The last set is filled up with near-violators, since a violator needs a partner to move.
+        set_count = math.ceil((violations > _LEAST_VIOLATION).sum() / self._set_size)
+        count = min(set_count * self._set_size, len(violations))
+        chosen = np.argpartition(-violations, count - 1)[:count]
+        others = chosen[violations[chosen] < np.inf]
+        return np.concatenate([worst, self._random.permutation(others)])
+
+    def _optimise(self, working_set: Array, biases: Array, tolerances: Array) -> None:
+        """Run SMO on one working set, with the problems shared out among the threads."""
         self.executor.raise_if_closed()
-        p, gram = self.problems, self.rows.square(rows)
-        betas, lowers, uppers = (a.take(rows, axis=1) for a in (self.betas, p.lowers, p.uppers))
-        residuals = self.rows.residuals(rows) - biases[:, None]
+        gram = self.matrix.submatrix(working_set)
+        betas = self.betas.take(working_set, axis=1)
+        lowers = self.problems.lowers.take(working_set, axis=1)
+        uppers = self.problems.uppers.take(working_set, axis=1)
+        # SMO ignores a constant in the residuals, and float32 is more precise without the bias.
+        residuals = self.matrix.residuals(working_set) - biases[:, None]
 
-        def optimise(share: range) -> None:
-            k = slice(share.start, share.stop)
-            chunk = residuals[k], betas[k], lowers[k], uppers[k]
-            optimise_chunk(gram, *chunk, p.epsilon, tolerances[k], _CHUNK_STEPS * len(rows))
+        def optimise_problems(numbers: range) -> None:
+            share = slice(numbers.start, numbers.stop)
+            optimise_working_set(
+                gram,
+                residuals[share],
+                betas[share],
+                lowers[share],
+                uppers[share],
+                self.problems.epsilon,
+                tolerances[share],
+                _STEPS_PER_EXAMPLE * len(working_set),
+            )
 
-        self.executor.share_out(optimise, len(betas))
-        self.assign(rows, betas)
+        self.executor.share_out(optimise_problems, len(betas))
+        self.set_betas(working_set, betas)
+
+
+def _working_set_size(example_count: int) -> int:
+    if example_count <= _SMALL_PROBLEM:
+        return max(example_count, 1)
+    return 2 * _WORKING_SET if example_count > _LARGE_PROBLEM else _WORKING_SET

@@ -1,4 +1,7 @@
-"""Map and reduce on threads. Results come in order, so they never depend on the thread count."""
+"""A thread pool, and the cores and memory that it may use.
+
+Results come in order, so they never depend on the number of threads.
+"""
 
 import os
 import sys
@@ -20,28 +23,73 @@ from sonorant.errors import SonorantError
 T = TypeVar("T")
 
 _CURRENT: ContextVar["Executor | None"] = ContextVar("executor", default=None)
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_PROCESS_CGROUPS = Path("/proc/self/cgroup")
+_CGROUP_ROOT = Path("/sys/fs/cgroup")
+# The files that limit a cgroup's memory in v2 and v1, and the rows of its memory.stat that count
+# what cannot be reclaimed. The page cache is left out, since the system gives it up on demand.
+_LIMIT_FILES = ("memory.max", "memory.high", "memory.limit_in_bytes")
+_USAGE_ROWS = ("anon", "shmem", "total_rss", "total_shmem")
 
 
 def all_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def available_megabytes() -> float:
-    """Return the free memory, within the limit of any container that the process runs in."""
+    """Return how much more memory this process may take.
+
+    That is the least of the machine's free memory, the room under `ulimit -v` and `ulimit -d`, and
+    the room in the process's cgroup and its parents, which containers and Slurm limit.
+    """
     import psutil
 
-    free = psutil.virtual_memory().available
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.exists() and (limit := path.read_text().strip()).isdigit():
-            free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return max(free, 0) / 2**20
+    room = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        import resource
+
+        usage = psutil.Process().memory_info()
+        for kind, used in (resource.RLIMIT_AS, usage.vms), (resource.RLIMIT_DATA, usage.data):
+            limit = resource.getrlimit(kind)[0]
+            if limit != resource.RLIM_INFINITY:
+                room.append(limit - used)
+        for cgroup in _memory_cgroups():
+            room += _room_in_cgroup(cgroup, usage.rss)
+    return max(min(room), 0) / 2**20
+
+
+def _memory_cgroups() -> Iterator[Path]:
+    """Yield the folders of the process's cgroups and of their parents.
+
+    A container may see its own cgroup at the root, in which case the deeper folders do not exist.
+    """
+    for line in _lines(_PROCESS_CGROUPS):
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):  # v2 names no controllers
+            cgroup = Path(path.lstrip("/"))
+            yield from (_CGROUP_ROOT / controllers / level for level in (cgroup, *cgroup.parents))
+
+
+def _room_in_cgroup(cgroup: Path, process_bytes: int) -> list[int]:
+    """Return the bytes that remain under each of a cgroup's limits. Other processes use it too."""
+    limits = [line for name in _LIMIT_FILES for line in _lines(cgroup / name) if line.isdigit()]
+    rows = map(str.split, _lines(cgroup / "memory.stat"))
+    used = max(sum(int(size) for name, size in rows if name in _USAGE_ROWS), process_bytes)
+    return [int(limit) - used for limit in limits]
+
+
+def _lines(path: Path) -> list[str]:
+    """A system file that is absent or closed to this user sets no limit."""
+    try:
+        return os.fsdecode(path.read_bytes()).splitlines()
+    except OSError:
+        return []
 
 
 @lru_cache(1)
 def _thread_libraries(modules_loaded: int) -> ThreadpoolController:
-    """Finding the libraries takes milliseconds, and only an import can add one."""
+    """Finding the libraries takes milliseconds, so it is only repeated after a new import."""
     return ThreadpoolController()
 
 
@@ -68,7 +116,8 @@ class Executor:
         if jobs is not None and jobs < 1:
             raise SonorantError(f"--jobs must be at least 1, not {jobs}.")
         self.jobs = jobs or all_cores()
-        self._local, self._closed = threading.local(), False
+        self._local = threading.local()
+        self._closed = False
 
     def __enter__(self) -> "Executor":
         self._limits = one_blas_thread()
