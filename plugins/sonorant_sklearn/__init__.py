@@ -7,5 +7,7 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("classifier", "sklearn", "sonorant_sklearn.adapters:Classifier")
     register("regressor", "sklearn", "sonorant_sklearn.adapters:Regressor")
-    register("stored", "sklearn-classes", "sonorant_sklearn.adapters:Classes")
-    register("stored", "sklearn-channels", "sonorant_sklearn.adapters:Channels")
+    register("stored", "sklearn-classifier", "sonorant_sklearn.adapters:FittedClassifier")
+    register("stored", "sklearn-regressor", "sonorant_sklearn.adapters:FittedRegressor")
+    register("stored", "sklearn-classes", "sonorant_sklearn.format_1:classifier")
+    register("stored", "sklearn-channels", "sonorant_sklearn.format_1:regressor")

@@ -1,7 +1,6 @@
 """Scikit-learn's estimators behind the classifier and regressor interfaces."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,41 +15,36 @@ from sonorant.errors import SonorantError
 from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
 from sonorant.runtime.workspace import Workspace
-from sonorant_sklearn.estimators import made, packed, unpacked
+from sonorant_sklearn.estimators import parse_estimator
 
 _ESTIMATOR = "its class, with any parameters, such as {}; in Python, also the object"
-_LEAST = 1e-4  # probability
+_LEAST_PROBABILITY = 1e-4
 
 
 @dataclass(frozen=True)
-class _Fitted:
-    """`contents` is the estimator as skops writes it."""
+class FittedClassifier:
+    """An estimator that has learnt some of `count` classes."""
 
-    contents: Array
-
-    @cached_property
-    def estimator(self) -> Any:
-        return unpacked(self.contents)
-
-
-@dataclass(frozen=True)
-class Classes(_Fitted):
+    estimator: Any
     count: int
 
     def scores(self, vectors: Array) -> Array:
         """Return log odds, or else decision values, or else 1 for the predicted class and -1."""
         classes = self.estimator.classes_
+        # Having a method is how a scikit-learn estimator declares what it offers.
         if hasattr(self.estimator, "predict_proba"):
-            chances = self.estimator.predict_proba(vectors).clip(_LEAST, 1 - _LEAST)
-            own = np.log(chances / (1 - chances))
+            probabilities = self.estimator.predict_proba(vectors).clip(
+                _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY
+            )
+            values = np.log(probabilities / (1 - probabilities))
         elif hasattr(self.estimator, "decision_function"):
-            own = self.estimator.decision_function(vectors)
-            own = np.column_stack([-own, own]) if own.ndim == 1 else own
+            values = self.estimator.decision_function(vectors)
+            values = np.column_stack([-values, values]) if values.ndim == 1 else values
         else:
-            own = np.where(self.estimator.predict(vectors)[:, None] == classes, 1.0, -1.0)
+            values = np.where(self.estimator.predict(vectors)[:, None] == classes, 1.0, -1.0)
         # A class without examples trails the rest. Class -1 lands in the spare last column.
-        scores = np.repeat(own.min(axis=1, keepdims=True) - 1, self.count + 1, axis=1)
-        scores[:, classes] = own
+        scores = np.repeat(values.min(axis=1, keepdims=True) - 1, self.count + 1, axis=1)
+        scores[:, classes] = values
         return scores[:, :-1]
 
 
@@ -61,16 +55,20 @@ class Classifier:
     estimator: str = option("LogisticRegression(max_iter=300)", _ESTIMATOR.format("SVC(C=2)"))
     standardise: bool = option(True, "scale the vectors first")
 
-    def fit(self, vectors: Array, classes: Array, count: int, workspace: Workspace) -> Classes:
-        estimator = made(self.estimator)
+    def fit(
+        self, vectors: Array, classes: Array, count: int, workspace: Workspace
+    ) -> FittedClassifier:
+        estimator = parse_estimator(self.estimator)
         if not is_classifier(estimator):
             raise SonorantError(f"{self.estimator} is not a classifier. Choose one.")
         scaled = make_pipeline(StandardScaler(), estimator) if self.standardise else estimator
-        return Classes(_fitted(scaled, vectors, classes, self.estimator), int(count))
+        return FittedClassifier(_fitted(scaled, vectors, classes, self.estimator), int(count))
 
 
 @dataclass(frozen=True)
-class Channels(_Fitted):
+class FittedRegressor:
+    estimator: Any
+
     def predict(self, inputs: Array) -> Estimate:
         return Estimate(self.estimator.predict(inputs).reshape(len(inputs), -1))
 
@@ -82,17 +80,20 @@ class Regressor:
     estimator: str = option("Ridge()", _ESTIMATOR.format("KNeighborsRegressor(20)"))
     examples: int = option(40_000, "most examples to train on", least=2)
 
-    def fit(self, examples: Examples, workspace: Workspace) -> Channels:
-        estimator, chosen = made(self.estimator), examples.at_most(self.examples)
+    def fit(self, examples: Examples, workspace: Workspace) -> FittedRegressor:
+        estimator = parse_estimator(self.estimator)
+        chosen = examples.at_most(self.examples)
         if not is_regressor(estimator):
             raise SonorantError(f"{self.estimator} is not a regressor. Choose one.")
         if not get_tags(estimator).target_tags.multi_output:
             estimator = MultiOutputRegressor(estimator)
-        return Channels(_fitted(estimator, chosen.inputs, chosen.filled_targets(), self.estimator))
+        return FittedRegressor(
+            _fitted(estimator, chosen.inputs, chosen.filled_targets(), self.estimator)
+        )
 
 
-def _fitted(estimator: Any, inputs: Array, targets: Array, name: str) -> Array:
+def _fitted(estimator: Any, inputs: Array, targets: Array, name: str) -> Any:
     try:
-        return packed(estimator.fit(inputs, targets))
+        return estimator.fit(inputs, targets)
     except ValueError as error:
         raise SonorantError(f"{name} cannot be fitted: {' '.join(str(error).split())}") from error

@@ -1,20 +1,16 @@
-"""Makes estimators from text, and stores them, without running either as code."""
+"""Makes an estimator from the text of a constructor call, without running that text as code."""
 
 import ast
-import pkgutil
 from functools import cache
 from typing import Any
 
-import numpy as np
 from sklearn.utils import all_estimators
 
-from sonorant.data import Array
 from sonorant.errors import SonorantError, suggestion
+from sonorant.formats.estimators import estimator_from_bytes as unpacked  # noqa: F401
 
-_HARMLESS = ("numpy.dtype", "builtins.slice")
 
-
-def made(text: str) -> Any:
+def parse_estimator(text: str) -> Any:
     """Return the estimator that a name or a constructor call gives, with its draws seeded."""
     try:
         node = ast.parse(text.strip(), mode="eval").body
@@ -49,24 +45,3 @@ def _value(node: ast.expr) -> Any:
 @cache
 def _classes() -> dict[str, Any]:
     return dict(all_estimators())
-
-
-def packed(estimator: Any) -> Array:
-    import skops.io  # takes seconds, since it imports torch if that is there
-
-    return np.frombuffer(skops.io.dumps(estimator), np.uint8)
-
-
-def unpacked(contents: Array) -> Any:
-    """Beyond what skops trusts, only scikit-learn's own classes are built."""
-    import skops.io
-
-    data = contents.tobytes()
-    unusual = skops.io.get_untrusted_types(data=data)
-    for name in unusual:
-        own = name.startswith("sklearn.") and isinstance(pkgutil.resolve_name(name), type)
-        if not own and name not in _HARMLESS:
-            raise SonorantError(
-                f"The estimator holds {name}, which is not safe to load. Use another."
-            )
-    return skops.io.loads(data, trusted=unusual)

@@ -1,8 +1,13 @@
-"""Dataclasses as JSON and plain arrays. Loading builds only registered classes."""
+"""Dataclasses, torch modules and scikit-learn estimators as JSON and plain arrays.
+
+Nothing is pickled. Loading builds only registered classes and those libraries' own, so a model
+from a stranger runs none of the stranger's code.
+"""
 
 import hashlib
 import json
 import pkgutil
+import sys
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,6 +21,7 @@ import numpy as np
 from sonorant import registry
 from sonorant.data import Array
 from sonorant.errors import SonorantError
+from sonorant.formats.estimators import estimator_bytes, estimator_contents, estimator_from_bytes
 from sonorant.formats.files import replacing
 
 # Stored names are part of the model format: a class may move, but its name here stays.
@@ -42,35 +48,69 @@ _CORE = {
     "weights": "sonorant.data.lattice:Weights",
 }
 _PLAIN = (str, int, float, bool, type(None))
+# What reading a damaged file can raise.
 DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
+    zipfile.BadZipFile,
+    zlib.error,
+    NotImplementedError,
+    MemoryError,
     ValueError,
     LookupError,
     TypeError,
     AttributeError,
     RecursionError,
 )
-DAMAGE += (zipfile.BadZipFile, zlib.error, NotImplementedError, MemoryError)
 
 
-def encode(value: Any, arrays: list[Array]) -> Any:
-    """Return `value` as JSON data, appending its arrays to `arrays`."""
+def encode(value: Any, arrays: list[Array], for_digest: bool = False) -> Any:
+    """Return `value` as JSON data, appending its arrays to `arrays`.
+
+    With `for_digest`, equal values give equal data, but those may not be enough to decode.
+    """
     if type(value) in _PLAIN:
         return value
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:  # numpy would pickle objects
         arrays.append(value)
         return {"array": len(arrays) - 1}
     if isinstance(value, tuple | list):
-        return [encode(item, arrays) for item in value]
+        return [encode(item, arrays, for_digest) for item in value]
     if isinstance(value, dict):
-        return {"map": {key: encode(item, arrays) for key, item in value.items()}}
+        return {"map": {key: encode(item, arrays, for_digest) for key, item in value.items()}}
+    if _is_instance(value, "torch", "Tensor"):
+        from sonorant.formats.torch_modules import tensor_parts
+
+        return {"tensor": encode(tensor_parts(value), arrays)}
+    if _is_instance(value, "torch.nn", "Module"):
+        return _encode_module(value, arrays, for_digest)
+    if _is_instance(value, "sklearn.base", "BaseEstimator"):
+        stored = estimator_contents(value) if for_digest else estimator_bytes(value)
+        return {"estimator": encode(stored, arrays)}
     if is_dataclass(value):
-        contents = {spec.name: encode(getattr(value, spec.name), arrays) for spec in fields(value)}
+        contents = {
+            spec.name: encode(getattr(value, spec.name), arrays, for_digest)
+            for spec in fields(value)
+        }
         return {"type": _stored_name(cast(Any, type(value))), "fields": contents}
-    raise TypeError(f"{type(value).__name__} cannot be stored; use dataclasses and arrays")
+    raise TypeError(
+        f"{type(value).__name__} cannot be stored; use dataclasses, arrays of numbers, "
+        "torch modules and scikit-learn estimators"
+    )
+
+
+def _encode_module(module: Any, arrays: list[Array], for_digest: bool) -> Any:
+    from sonorant.formats.torch_modules import module_parts, standard_layer
+
+    cls = type(module)
+    name = cls.__name__ if standard_layer(cls.__name__) is cls else _stored_name(cls)
+    data = {"module": name, "parts": encode(module_parts(module), arrays, for_digest)}
+    if not for_digest:
+        # A module that would not load is refused now, while its author can still mend it.
+        decode(data, {f"arr_{n}": array for n, array in enumerate(arrays)})
+    return data
 
 
 def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
@@ -83,14 +123,37 @@ def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
         return arrays[f"arr_{data['array']}"]
     if "map" in data:
         return {key: decode(item, arrays) for key, item in data["map"].items()}
+    if "estimator" in data:
+        return estimator_from_bytes(decode(data["estimator"], arrays))
+    if "tensor" in data or "module" in data:
+        return _decode_torch(data, arrays)
     contents = {name: decode(item, arrays) for name, item in data["fields"].items()}
     return _stored_class(*data["type"])(**contents)
+
+
+def _decode_torch(data: dict[str, Any], arrays: Mapping[str, Array]) -> Any:
+    try:
+        from sonorant.formats.torch_modules import built_module, built_tensor, standard_layer
+    except ImportError as error:
+        raise SonorantError("It holds a torch network. Run: pip install torch") from error
+    if "tensor" in data:
+        return built_tensor(*decode(data["tensor"], arrays))
+    name = data["module"]
+    cls = standard_layer(name) if isinstance(name, str) else _stored_class(*name)
+    return built_module(cls, **decode(data["parts"], arrays))
+
+
+def _is_instance(value: Any, module: str, class_name: str) -> bool:
+    """A library that nothing has imported has no instances, so this need not import it."""
+    return sys.modules.get(module) is not None and isinstance(
+        value, pkgutil.resolve_name(f"{module}:{class_name}")
+    )
 
 
 def digest(value: Any) -> str:
     """Return a hash of the contents of anything that `encode` accepts."""
     arrays: list[Array] = []
-    hasher = hashlib.sha256(json.dumps(encode(value, arrays)).encode())
+    hasher = hashlib.sha256(json.dumps(encode(value, arrays, for_digest=True)).encode())
     for array in arrays:
         hasher.update(f"{array.dtype.str}{array.shape}".encode())
         hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
@@ -117,7 +180,7 @@ def read_value(path: Path) -> Any:
 @cache
 def _stored_name(cls: type) -> list[str]:
     target = f"{cls.__module__}:{cls.__qualname__}"
-    if name := next((name for name, known in _CORE.items() if known == target), None):
+    if name := next((name for name, path in _CORE.items() if path == target), None):
         return ["core", name, "sonorant"]
     if entry := registry.installed().entry_of(cls):
         return [entry.kind, entry.name, entry.package]

@@ -1,0 +1,13 @@
+"""Loads the estimators of format 1 models, which kept the bytes of skops in a plain array."""
+
+from sonorant.data import Array
+from sonorant.formats.estimators import estimator_from_bytes
+from sonorant_sklearn.adapters import FittedClassifier, FittedRegressor
+
+
+def classifier(contents: Array, count: int) -> FittedClassifier:
+    return FittedClassifier(estimator_from_bytes(contents), count)
+
+
+def regressor(contents: Array) -> FittedRegressor:
+    return FittedRegressor(estimator_from_bytes(contents))
