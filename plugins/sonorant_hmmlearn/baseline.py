@@ -1,27 +1,34 @@
-"""Monophones trained by hmmlearn's Baum-Welch, each on the segments that an alignment gives it."""
+"""The baseline: monophone GMM-HMMs that hmmlearn trains by Baum-Welch (Rabiner, 1989).
+
+hmmlearn trains one HMM at a time and cannot join them into a sentence. So each phone learns from
+the segments that an earlier model's alignment gives it. hmmlearn is optional, and is imported late.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from importlib.util import find_spec
+from typing import Any, ClassVar
 
 import numpy as np
-from hmmlearn.hmm import GMMHMM
-from hmmlearn.stats import log_multivariate_normal_density
 from scipy.special import logsumexp
 
 from sonorant.data import Array
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.phones import WORD_POSITIONS
-from sonorant.errors import SonorantError
+from sonorant.errors import SetupError, SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, Training
 from sonorant.options import option
 
 _BLOCK = 64  # frames; hmmlearn makes an array of frames × Gaussians × dimensions
 _PRIOR_FRAMES = 5.0  # hmmlearn has no variance floor, so a prior stands in for one
+_MISSING = (
+    "The baseline needs the package hmmlearn, which is not installed. Run: pip install hmmlearn "
+    "(on Python 3.14 or later, that needs a C++ compiler)."
+)
 
 
 @dataclass(frozen=True)
 class HmmlearnModel:
-    """Each of S states has (S, M) `weights`, and (S, M, D) `means` and `variances`."""
+    """Each of S pdfs has (S, M) `weights`, and (S, M, D) `means` and `variances`."""
 
     topology: Topology
     tree: ContextTree
@@ -30,13 +37,19 @@ class HmmlearnModel:
     variances: Array
     context: ClassVar[int] = 0
 
-    def log_scores(self, frames: Array, states: Array) -> Array:
-        shape, size = self.weights[states].shape, frames.shape[1]
-        gaussians = self.means[states].reshape(-1, size), self.variances[states].reshape(-1, size)
-        scores = np.empty((len(frames), len(states)), np.float32)
+    def log_scores(self, frames: Array, pdfs: Array) -> Array:
+        try:
+            from hmmlearn.stats import log_multivariate_normal_density
+        except ImportError as error:
+            raise SetupError(_MISSING) from error
+
+        shape = self.weights[pdfs].shape
+        size = frames.shape[1]
+        gaussians = self.means[pdfs].reshape(-1, size), self.variances[pdfs].reshape(-1, size)
+        scores = np.empty((len(frames), len(pdfs)), np.float32)
         for t in range(0, len(frames), _BLOCK):
             densities = log_multivariate_normal_density(frames[t : t + _BLOCK], *gaussians, "diag")
-            weighted = densities.reshape(-1, *shape) + np.log(self.weights[states])
+            weighted = densities.reshape(-1, *shape) + np.log(self.weights[pdfs])
             scores[t : t + _BLOCK] = logsumexp(weighted, axis=2)
         return scores
 
@@ -49,15 +62,20 @@ class HmmlearnTrainer:
     iterations: int = option(5, "Baum-Welch updates", least=1)
     segments: int = option(150, "most examples of each phone; time grows with them", least=1)
 
+    def missing_package(self) -> str | None:
+        return None if find_spec("hmmlearn") else _MISSING
+
     def train(self, training: Training) -> AcousticModel:
+        if message := self.missing_package():
+            raise SetupError(message)
         if training.previous is None:
             raise SonorantError("hmmlearn needs phone segments. Use the system hmmlearn.")
         start = training.previous.topology
         examples = self._examples(training, len(start.sizes))
-        everything = np.concatenate([frames for found in examples for frames in found])
+        all_frames = np.concatenate([frames for segments in examples for frames in segments])
         phones = [
-            self._fit(found, transitions, everything)
-            for found, transitions in zip(examples, start.transitions, strict=True)
+            self._fit(segments, transitions, all_frames)
+            for segments, transitions in zip(examples, start.transitions, strict=True)
         ]
         transitions, *mixtures = zip(*phones, strict=True)
         topology = Topology(start.sizes, np.array(transitions))
@@ -71,7 +89,8 @@ class HmmlearnTrainer:
     def _examples(self, training: Training, phones: int) -> list[list[Array]]:
         """Return the frames of some segments of each phone, spread evenly over the batches."""
         examples: list[list[Array]] = [[] for _ in range(phones)]
-        random, count = np.random.default_rng(0), len(training.batches)
+        random = np.random.default_rng(0)
+        count = len(training.batches)
         for done, n in enumerate(random.permutation(count), 1):
             frames = training.batches[n].frames
             for label, start, end in random.permutation(training.alignments[n].segments):
@@ -79,26 +98,28 @@ class HmmlearnTrainer:
                     examples[label // WORD_POSITIONS].append(frames[start:end].astype(float))
         return examples
 
-    def _fit(self, examples: list[Array], transitions: Array, everything: Array) -> list[Array]:
+    def _fit(self, examples: list[Array], transitions: Array, all_frames: Array) -> list[Array]:
         """Return one phone's transitions, weights, means and variances."""
-        steps, frames = len(transitions), sum(map(len, examples))
-        scarce = frames < 4 * steps * self.mixtures
-        hmm = self._start([everything] if scarce else examples, transitions, everything.var(axis=0))
+        scarce = sum(map(len, examples)) < 4 * len(transitions) * self.mixtures
+        hmm = self._start([all_frames] if scarce else examples, transitions, all_frames.var(axis=0))
         if not scarce:
             hmm.fit(np.concatenate(examples), list(map(len, examples)))
         # hmmlearn has no final state, so the chance of leaving is the aligning model's.
         leaving = transitions[:, -1:]
-        moves = np.hstack([hmm.transmat_ * (1 - leaving), leaving])
-        return [moves, hmm.weights_, hmm.means_, hmm.covars_]
+        with_exit = np.hstack([hmm.transmat_ * (1 - leaving), leaving])
+        return [with_exit, hmm.weights_, hmm.means_, hmm.covars_]
 
-    def _start(self, examples: list[Array], transitions: Array, variance: Array) -> GMMHMM:
-        """Return an HMM whose states share each example evenly."""
-        steps, variance = len(transitions), variance + 1e-6
-        parts = zip(*(np.array_split(frames, steps) for frames in examples), strict=True)
+    def _start(self, examples: list[Array], transitions: Array, variance: Array) -> Any:
+        """Return a GMMHMM for a flat start, in which the states share each example evenly."""
+        from hmmlearn.hmm import GMMHMM
+
+        state_count = len(transitions)
+        variance = variance + 1e-6
+        parts = zip(*(np.array_split(frames, state_count) for frames in examples), strict=True)
         means = np.array([np.concatenate(part).mean(axis=0) for part in parts])[:, None]
-        noise = np.random.default_rng(0).normal(size=(steps, self.mixtures, len(variance)))
+        noise = np.random.default_rng(0).normal(size=(state_count, self.mixtures, len(variance)))
         hmm = GMMHMM(
-            steps,
+            state_count,
             self.mixtures,
             transmat_prior=1.0 + (transitions[:, :-1] > 0),
             weights_prior=2.0,
@@ -112,9 +133,9 @@ class HmmlearnTrainer:
             params="tmcw",
             init_params="",
         )
-        hmm.startprob_ = np.eye(steps)[0]
+        hmm.startprob_ = np.eye(state_count)[0]
         hmm.transmat_ = transitions[:, :-1] / transitions[:, :-1].sum(axis=1, keepdims=True)
-        hmm.weights_ = np.full((steps, self.mixtures), 1 / self.mixtures)
+        hmm.weights_ = np.full((state_count, self.mixtures), 1 / self.mixtures)
         hmm.means_ = means + 0.2 * np.sqrt(variance) * noise
-        hmm.covars_ = np.tile(variance, (steps, self.mixtures, 1))
+        hmm.covars_ = np.tile(variance, (state_count, self.mixtures, 1))
         return hmm
