@@ -1,4 +1,9 @@
-"""A weighted sum of log scores, with weights that are learnt from held-out N-best lists."""
+"""A weighted sum of log scores, with weights that are learnt from held-out N-best lists.
+
+This is log-linear model combination (Beyerlein, 1998). Tuning maximises the posterior of each
+list's best hypotheses, under a Gaussian prior around the starting weights. The top hypothesis is
+reported or, on request, the one of minimum Bayes risk (Stolcke et al., 1997).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +15,8 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.evaluation.wer import edits
 from sonorant.options import option
 
-_CANDIDATES = 20  # hypotheses that minimum Bayes risk decoding compares
-_START_SCALE = 0.4  # overlapping frames make HMM posteriors too sharp at scale 1
+_CANDIDATES = 20  # Minimum Bayes risk (MBR) decoding compares this many hypotheses.
+_START_SCALE = 0.4  # At scale 1, overlapping frames make HMM posteriors too sharp.
 
 
 @dataclass(frozen=True)
@@ -28,39 +33,41 @@ class Linear:
     def tune(self, lists: Sequence[NBest], errors: Sequence[Array], start: Weights) -> Weights:
         from scipy.optimize import minimize
 
-        given = {"lm": 1.0, "acoustic": start.acoustic_scale, **start.extra}
-        names = [name for name, weight in given.items() if weight]
+        initial = {"lm": 1.0, "acoustic": start.acoustic_scale, **start.extra}
+        names = [name for name, weight in initial.items() if weight]
         scores = np.vstack([_relative_scores(nbest, names) for nbest in lists])
-        scores *= _START_SCALE * np.array([*(given[name] for name in names), 1])
+        scores *= _START_SCALE * np.array([*(initial[name] for name in names), 1])
         targets = np.concatenate([counts == counts.min() for counts in errors])
         centre = np.append(np.zeros(len(names)), start.word_penalty)
         data = scores, targets, offsets_of(map(len, lists)), centre
         solution = minimize(self._loss, centre, data, jac=True).x
-        tuned = {name: given[name] * np.exp(x) for name, x in zip(names, solution, strict=False)}
-        unit = float(tuned["lm"])
+        tuned = {name: initial[name] * np.exp(x) for name, x in zip(names, solution, strict=False)}
+        lm_scale = float(tuned["lm"])
         return Weights(
-            float(unit / tuned["acoustic"]) if start.lm_weight else None,
-            float(solution[-1] / unit),
-            {name: float(tuned[name] / unit) for name in start.extra},
-            _START_SCALE * unit,
+            float(lm_scale / tuned["acoustic"]) if start.lm_weight else None,
+            float(solution[-1] / lm_scale),
+            {name: float(tuned[name] / lm_scale) for name in start.extra},
+            _START_SCALE * lm_scale,
         )
 
     def _loss(
-        self, point: Array, scores: Array, targets: Array, first: Array, centre: Array
+        self, point: Array, scores: Array, targets: Array, offsets: Array, centre: Array
     ) -> tuple[float, Array]:
         """Return the loss and its gradient. Weights are logarithms, so they stay positive."""
         weights = np.append(np.exp(point[:-1]), point[-1])
         totals = scores @ weights
-        every, expected = _log_sums(totals, first)
-        best, wanted = _log_sums(np.where(targets, totals, -np.inf), first)
-        gradient = (expected - wanted) @ scores * np.append(weights[:-1], 1)
+        log_all, posteriors = _log_sums(totals, offsets)
+        log_best, target_posteriors = _log_sums(np.where(targets, totals, -np.inf), offsets)
+        gradient = (posteriors - target_posteriors) @ scores * np.append(weights[:-1], 1)
         offset = point - centre
-        return every - best + self.caution * offset @ offset / 2, gradient + self.caution * offset
+        loss = log_all - log_best + self.caution * offset @ offset / 2
+        return loss, gradient + self.caution * offset
 
     def rank(self, nbest: NBest, weights: Weights) -> NBest:
         ranked = nbest.ranked(weights)
         posteriors = ranked.posteriors(weights)[:_CANDIDATES]
-        if not self.minimum_risk or posteriors[0] > 0.5:  # by the triangle inequality, it wins
+        if not self.minimum_risk or posteriors[0] > 0.5:
+            # By the triangle inequality, a hypothesis with over half the mass has the least risk.
             return ranked
         top = ranked.words[:_CANDIDATES]
         distances = np.array([[np.count_nonzero(edits(a, b)) for b in top] for a in top])
@@ -73,7 +80,7 @@ def _relative_scores(nbest: NBest, names: Sequence[str]) -> Array:
     return scores - scores[0]
 
 
-def _log_sums(totals: Array, first: Array) -> tuple[float, Array]:
+def _log_sums(totals: Array, offsets: Array) -> tuple[float, Array]:
     """Return the sum over lists of log Σ exp(total), and each hypothesis's share of its list."""
-    sums = np.logaddexp.reduceat(totals, first[:-1])
-    return float(sums.sum()), np.exp(totals - np.repeat(sums, np.diff(first)))
+    sums = np.logaddexp.reduceat(totals, offsets[:-1])
+    return float(sums.sum()), np.exp(totals - np.repeat(sums, np.diff(offsets)))

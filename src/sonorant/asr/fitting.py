@@ -1,32 +1,41 @@
-"""Fits a front end that learns, by showing it speech together with what is to be found in it."""
+"""Fits a front end that learns, on a sample of speech that is labelled with phones or tracks."""
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from sonorant import registry
+from sonorant.data.corpus import Utterance
 from sonorant.data.phones import WORD_POSITIONS
 from sonorant.data.track import EmaRecording
 from sonorant.data.transcript import Transcript
 from sonorant.formats import audio
-from sonorant.interfaces.features import FeatureExtractor, LabelledExample
+from sonorant.interfaces.features import FeatureExtractor, LabelledExample, LearningExtractor
 from sonorant.options import plugin_name
 from sonorant.runtime.workspace import Workspace
 
 if TYPE_CHECKING:
     from sonorant.asr.training import TrainingData
 
-MOST_SECONDS = 1800.0  # of speech in the lessons
-_HELD_OUT = 4  # one speaker or take in this many
+T = TypeVar("T")
+
+MOST_SECONDS = 1800.0  # of speech in the labelled examples
+_HELD_OUT = 4  # One speaker or recording in this many is held out.
 _SPACING = 0.02  # seconds between targets
 
 
 def learns(extractor: object) -> bool:
-    return hasattr(extractor, "fitted")
+    return isinstance(extractor, LearningExtractor)
+
+
+def first_seconds(items: Sequence[T], seconds_of: Callable[[T], float], limit: float) -> list[T]:
+    """Return the fewest leading items that last `limit` seconds together, or else all of them."""
+    starts = accumulate(map(seconds_of, items), initial=0.0)
+    return [item for item, start in zip(items, starts, strict=False) if start < limit]
 
 
 def noted_features(systems: Iterable[Any]) -> str:
@@ -38,64 +47,78 @@ def noted_features(systems: Iterable[Any]) -> str:
 def fitted_to_phones(
     extractor: FeatureExtractor, data: "TrainingData", workspace: Workspace
 ) -> FeatureExtractor:
-    """The targets are the HMM steps that cepstral monophones find in the training part."""
-    return _fitted(extractor, lambda: list(_phone_lessons(data, workspace)), workspace)
+    """The targets are the HMM states to which cepstral monophones align the training part."""
+    return _fitted(extractor, lambda: list(_phone_examples(data, workspace)), workspace)
 
 
 def fitted_to_tracks(
-    extractor: FeatureExtractor, takes: Sequence[EmaRecording], workspace: Workspace
+    extractor: FeatureExtractor, recordings: Sequence[EmaRecording], workspace: Workspace
 ) -> FeatureExtractor:
-    def lesson(take: EmaRecording, held_out: bool) -> LabelledExample:
-        times = np.arange(_SPACING / 2, take.seconds, _SPACING)
-        return LabelledExample(take.samples, take.rate, times, take.track.at(times), held_out)
-
-    def lessons() -> list[LabelledExample]:
-        order = _sample([take.seconds for take in takes])
-        return [lesson(takes[n], place % _HELD_OUT == 1) for place, n in enumerate(order)]
-
-    return _fitted(extractor, lessons, workspace)
+    """The targets are the articulograph's tracks."""
+    return _fitted(extractor, lambda: list(_track_examples(recordings)), workspace)
 
 
 def _fitted(
-    extractor: Any, lessons: Callable[[], list[LabelledExample]], workspace: Workspace
+    extractor: FeatureExtractor,
+    make_examples: Callable[[], list[LabelledExample]],
+    workspace: Workspace,
 ) -> FeatureExtractor:
-    if not learns(extractor):
+    if not isinstance(extractor, LearningExtractor):
         return extractor
-    # This fails before any work if a file is missing, and tells the cache if one has changed.
-    mark = extractor.extract(np.arange(800, dtype=np.float32), 8000).frames
-    given = lessons()
+    # A trial run fails before any work if weights are missing, and tells the cache if they change.
+    fingerprint = extractor.extract(np.arange(800, dtype=np.float32), 8000).frames
+    examples = make_examples()
     with workspace.timed("fit features"):
         return workspace.cached(
-            (extractor, mark, given), lambda: extractor.fitted(given, workspace)
+            (extractor, fingerprint, examples), lambda: extractor.fitted(examples, workspace)
         )
 
 
-def _sample(seconds: Sequence[float]) -> list[int]:
-    """Return the numbers of some recordings, in random order."""
-    order = random.Random(0).sample(range(len(seconds)), len(seconds))
-    before = accumulate((seconds[n] for n in order), initial=0.0)
-    return [n for n, total in zip(order, before, strict=False) if total < MOST_SECONDS]
+def _sample(items: Sequence[T], seconds_of: Callable[[T], float]) -> list[T]:
+    """Return about `MOST_SECONDS` of the items, in random order."""
+    return first_seconds(random.Random(0).sample(list(items), len(items)), seconds_of, MOST_SECONDS)
 
 
-def _phone_lessons(data: "TrainingData", workspace: Workspace) -> Iterator[LabelledExample]:
-    guide, whole = registry.create("system", "mono"), data.train
-    chosen = [whole.utterances[n] for n in _sample([whole.seconds[u.id] for u in whole.utterances])]
-    few = replace(data.held_out, utterances=data.held_out.utterances[:10])
-    train, found = replace(whole, utterances=chosen), dict[str, Transcript | None]()
-    own = replace(data, train=train, held_out=few, reusable=False, lm=None, text=(), heard={})
-    recogniser, batches = guide.train(own, workspace), own.batches(workspace, guide.features)
+def _track_examples(recordings: Sequence[EmaRecording]) -> Iterator[LabelledExample]:
+    for n, recording in enumerate(_sample(recordings, lambda recording: recording.seconds)):
+        times = np.arange(_SPACING / 2, recording.seconds, _SPACING)
+        targets = recording.track.at(times)
+        yield LabelledExample(recording.samples, recording.rate, times, targets, n % _HELD_OUT == 1)
+
+
+def _phone_examples(data: "TrainingData", workspace: Workspace) -> Iterator[LabelledExample]:
+    utterances = _sample(data.train.utterances, lambda utterance: data.train.seconds[utterance.id])
+    system = registry.create("system", "mono")
+    alignments = _monophone_alignments(system, utterances, data, workspace)
+    speakers = list(dict.fromkeys(utterance.speaker for utterance in utterances))
+    # With too few speakers to spare one, utterances are held out in their place.
+    numbers = {name: n for n, name in enumerate(speakers)} if len(speakers) >= _HELD_OUT else {}
+    first_frame_time = system.features.extract(np.zeros(0, np.float32), data.rate).start
+    for n, utterance in enumerate(utterances):
+        alignment = alignments.get(utterance.id)
+        if alignment and alignment.steps is not None:
+            rows = np.arange(0, len(alignment.steps), round(_SPACING / alignment.shift))
+            labels, starts, ends = alignment.phone_segments.T
+            phones = np.repeat(labels // WORD_POSITIONS, ends - starts)
+            targets = np.column_stack([phones, alignment.steps[:, 1]])[rows]
+            samples, rate = audio.read_audio(utterance, rate=data.rate)
+            times = first_frame_time + alignment.shift * rows
+            held_out = numbers.get(utterance.speaker, n) % _HELD_OUT == 1
+            yield LabelledExample(samples, rate, times, targets, held_out)
+
+
+def _monophone_alignments(
+    system: Any, utterances: list[Utterance], data: "TrainingData", workspace: Workspace
+) -> dict[str, Transcript | None]:
+    """Train `system` on the utterances alone, and align them."""
+    train = replace(data.train, utterances=utterances)
+    held_out = replace(data.held_out, utterances=data.held_out.utterances[:10])
+    subset = replace(
+        data, train=train, held_out=held_out, reusable=False, lm=None, text=(), heard={}
+    )
+    recogniser = system.train(subset, workspace)
+    batches = subset.batches(workspace, system.features)
+    alignments: dict[str, Transcript | None] = {}
     for batch, paths in zip(batches, workspace.map(recogniser.align, batches), strict=True):
-        found |= {u.id: path for u, path in zip(batch.utterances, paths, strict=True)}
-    voices = list(dict.fromkeys(utterance.speaker for utterance in chosen))
-    numbers = {voice: n for n, voice in enumerate(voices)} if len(voices) >= _HELD_OUT else {}
-    start = guide.features.extract(np.zeros(0, np.float32), data.rate).start
-    for place, utterance in enumerate(chosen):
-        if (said := found.get(utterance.id)) and said.steps is not None:
-            rows = np.arange(0, len(said.steps), round(_SPACING / said.shift))
-            held_out = numbers.get(utterance.speaker, place) % _HELD_OUT == 1
-            sound = audio.read_audio(utterance, rate=data.rate)
-            labels, starts, ends = said.phone_segments.T
-            targets = np.column_stack(
-                [np.repeat(labels // WORD_POSITIONS, ends - starts), said.steps[:, 1]]
-            )
-            yield LabelledExample(*sound, start + said.shift * rows, targets[rows], held_out)
+        alignments |= {u.id: path for u, path in zip(batch.utterances, paths, strict=True)}
+    return alignments

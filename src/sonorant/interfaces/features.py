@@ -1,15 +1,11 @@
 """Plugins that make and change features."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from sonorant.data import Array
 from sonorant.data.features import Batch, Features
-
-if TYPE_CHECKING:
-    from sonorant.runtime.workspace import Workspace
+from sonorant.runtime.workspace import Workspace
 
 
 class FeatureExtractor(Protocol):
@@ -32,11 +28,12 @@ class LabelledExample(NamedTuple):
     held_out: bool
 
 
+@runtime_checkable
 class LearningExtractor(FeatureExtractor, Protocol):
     """Also of kind `features`. Training uses, and saves, what `fitted` returns in its place."""
 
-    def fitted(self, lessons: Sequence[LabelledExample], workspace: Workspace) -> FeatureExtractor:
-        """`lessons` are training speech in random order. Those `held_out` suit making choices."""
+    def fitted(self, examples: Sequence[LabelledExample], workspace: Workspace) -> FeatureExtractor:
+        """Learn from training speech in random order. Those `held_out` should guide choices."""
 
 
 class FeatureTransform(Protocol):

@@ -1,7 +1,7 @@
 """Plugins that score phone segments and combine scores."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from sonorant.data import Array
 from sonorant.data.lattice import NBest, Weights
@@ -21,10 +21,13 @@ class TrainedClassifier(Protocol):
         """Return (N, C) scores that grow with the likelihood of each class."""
 
 
+@runtime_checkable
 class CleanedClassifier(TrainedClassifier, Protocol):
+    """A classifier whose training dropped the examples that seemed mislabelled."""
+
     @property
     def doubts(self) -> Array:
-        """For each training example, how far it was misclassified when it was dropped, or 0."""
+        """The (N,) mismatch scores: how far each dropped example was misclassified, or else 0."""
 
 
 class Classifier(Protocol):

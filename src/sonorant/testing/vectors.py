@@ -9,7 +9,7 @@ from sonorant.testing.acoustics import tone_training
 from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import tone_batch
 
-_COUNT = 4  # classes; class 2 has no examples, as a rare phone may not
+_COUNT = 4  # Of these classes, number 2 has no examples, as can happen to a rare phone.
 
 
 def _clusters(seed: int) -> tuple[Array, Array]:
@@ -20,28 +20,30 @@ def _clusters(seed: int) -> tuple[Array, Array]:
 
 
 def _segments(plugin: Any, probe: Probe) -> None:
-    model, frames = tone_training(probe).previous, tone_batch("e", 1).frames
+    model = tone_training(probe).previous
+    frames = tone_batch("e", 1).frames
     cases: Cases = {
         "segments": (frames, np.array([[0, 9], [5, 7], [20, len(frames)]]), model),
         "one frame": (frames[:1], np.array([[0, 1]]), model),
     }
-    found = probe.results(plugin, "describe", cases)
-    for case, vectors in found.items():
-        shape = len(cases[case][1]), np.shape(found["segments"])[-1]
+    results = probe.results(plugin, "describe", cases)
+    for case, vectors in results.items():
+        shape = len(cases[case][1]), np.shape(results["segments"])[-1]
         require_array(vectors, shape, f"The vectors for {case}", np.float32)
 
 
 def _classifier(plugin: Any, probe: Probe) -> None:
-    data, (vectors, classes) = (*_clusters(0), _COUNT, probe.workspace), _clusters(1)
+    data = *_clusters(0), _COUNT, probe.workspace
+    vectors, classes = _clusters(1)
     cases: Cases = {"vectors": (vectors,), "one vector": (vectors[:1],)}
-    found = probe.trained(
+    results = probe.trained(
         lambda: probe.once(plugin, "fit", "classes -1, 0, 1 and 3", *data), "scores", cases
     )[1]
-    for case, scores in found.items():
+    for case, scores in results.items():
         require_array(scores, (len(cases[case][0]), _COUNT), f"The scores for {case}")
-    right = found["vectors"].argmax(axis=1)[classes >= 0] == classes[classes >= 0]
+    correct = results["vectors"].argmax(axis=1)[classes >= 0] == classes[classes >= 0]
     require(
-        right.mean() > 0.9, "Clear classes score wrongly. Column c must be highest for class c."
+        correct.mean() > 0.9, "Clear classes score wrongly. Column c must be highest for class c."
     )
 
 
@@ -55,10 +57,10 @@ def _calibrator(plugin: Any, probe: Probe) -> None:
         "huge scores": (100 * scores,),
     }
     data = scores - 2, classes
-    found = probe.trained(
+    results = probe.trained(
         lambda: probe.once(plugin, "fit", "scores", *data), "log_posteriors", cases
     )[1]
-    for case, logs in found.items():
+    for case, logs in results.items():
         require_array(logs, cases[case][0].shape, f"The log posteriors for {case}")
         require((logs <= 1e-5).all(), "A log posterior is above 0. Return logarithms.")
 
