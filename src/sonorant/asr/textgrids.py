@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from sonorant.asr.channels import by_channel
 from sonorant.asr.recordings import noting
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alignment, speaker_of
@@ -85,17 +86,17 @@ def _write(path: Path, results: list[Result], phones: Sequence[str] | None) -> N
 def _by_speaker(results: list[Result], copied: Sequence[Tier]) -> list[tuple[str, list[Result]]]:
     """Name and group the results of each input tier in order, or else of each speaker's channel."""
     by_tier = {name: list[Result]() for name in distinct_names([tier.name for tier in copied])}
-    by_channel = defaultdict[tuple[str, str], list[Result]](list)
-    for result in sorted(results, key=lambda result: result[0].id):
+    by_side = defaultdict[tuple[str, str], list[Result]](list)
+    for result in by_channel(sorted(results, key=lambda result: result[0].id)):
         utterance, _ = result
         if utterance.tier is not None:
             by_tier.setdefault(utterance.tier, []).append(result)
         else:
             speaker = utterance.speaker if utterance.speaker != utterance.id else ""
-            by_channel[speaker, utterance.channel_name].append(result)
+            by_side[speaker, utterance.channel_name].append(result)
     groups = [(speaker_of(name), group) for name, group in by_tier.items() if group]
-    channel_counts = Counter(speaker for speaker, _ in by_channel)
-    for (speaker, channel), group in by_channel.items():
+    channel_counts = Counter(speaker for speaker, _ in by_side)
+    for (speaker, channel), group in by_side.items():
         needs_channel = not speaker or channel_counts[speaker] > 1
         groups.append((f"{speaker} {channel}".strip() if needs_channel else speaker, group))
     return groups
@@ -136,5 +137,5 @@ def _making_way(copied: Sequence[Tier], aligned: Sequence[Tier]) -> Iterator[Tie
 
 def _seconds(utterance: Utterance) -> float:
     with suppress(SonorantError):  # Features have no recording to measure.
-        return audio.probe(replace(utterance, start=0.0, end=None))[0]
+        return audio.audio_info(replace(utterance, start=0.0, end=None)).seconds
     return 0.0
