@@ -3,31 +3,82 @@
 Each speaker's systems train on 368 sentences, choose their filters on 46, and are tested on 46.
 The paper does not list its sentences: those whose numbers end in 2 and in 6 give its counts, but
 no source confirms them. Without --corpus, it runs on simulated speakers.
+
+To vary the method, copy this file anywhere, change a line, and run `python mocha.py --out out`.
 """
 
-import logging
-import sys
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from sonorant_recipes.mocha_paper import PEERS, TABLES
+from sonorant_recipes.mocha_report import report
+from sonorant_recipes.mocha_trials import named_methods, read_corpus, run_trials
 
-from sonorant import SonorantError
-from sonorant.asr.fitting import noted_features
-from sonorant.cli import main
-from sonorant.data.track import EmaCorpus
-from sonorant.ema.trials import method_called, run_trials
-from sonorant.evaluation import track_sections
-from sonorant.evaluation.results import Results, Section
-from sonorant.evaluation.track_errors import Trial, paired_items
+from sonorant.asr.fitting import fitted_to_tracks
+from sonorant.cli import run_recipe
+from sonorant.data.track import EmaRecording
+from sonorant.evaluation.results import Results
+from sonorant.interfaces.features import FeatureExtractor
+from sonorant.interfaces.inversion import Inverter, Regressor, Smoother
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, option, part, recorded, refuse_unknown
 from sonorant.runtime.workspace import Workspace
+from sonorant_ema.ensemble import Ensemble
+from sonorant_ema.mapping import extract_features, fit_mapping, training_set
+from sonorant_ema.paper import fit_smoother
+from sonorant_ema.preparation import without_trend
+from sonorant_ema.window import Window
 
-_SYSTEMS = ("gmm", "gmm-mlpg", "mlp", "mdn", "tmdn", "paper", "best")
+SYSTEMS = ("gmm", "gmm-mlpg", "mlp", "mdn", "tmdn", "paper", "best")
+# 12 MF-PLPs and log energy, from 16 ms windows every 5 ms. HTK counts time in units of 100 ns.
+PLP = {"targetkind": "PLP_E", "windowsize": 160_000.0, "targetrate": 50_000.0, "usepower": True}
+# The RBF kernel's γ is `gamma` over the number of inputs, so the paper's 1/221 is 1 here.
+SVR = {"C": 0.5, "epsilon": 0.05, "gamma": 1.0}
 
-log = logging.getLogger("sonorant")
+
+@dataclass(frozen=True)
+class PaperMethod:
+    """Sections 3 and 4 of the paper."""
+
+    features: FeatureExtractor = part("features", "htk", "the front end", **PLP)
+    context: int = option(8, "frames on each side, 10 ms apart", least=0, most=100)
+    every: int = option(5, "train on one frame in this many", least=1, most=1000)
+    trim: bool = option(True, "leave out the silence at both ends of each sentence")
+    detrend: bool = option(True, "remove the slow trend in the sentences' means")
+    regressor: Regressor = part("regressor", "svr", "maps the frames to all channels", **SVR)
+    smoother: Smoother = part("smoother", "low-pass", "chosen on the development sentences")
+
+    def train(
+        self, train: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace, /
+    ) -> Inverter:
+        # 1. Analyse the speech. Only a front end that learns, such as `pretrained`, needs fitting.
+        extractor = fitted_to_tracks(self.features, train, workspace)
+        analysis = extract_features(extractor, train, workspace)
+
+        # 2. Remove the slow trend in the sentences' means, averaged over `width` sentences.
+        if self.detrend:
+            dev = without_trend(dev, train, width=7.0)
+            train = without_trend(train, train, width=7.0)
+
+        # 3. Pair 17 frames, 10 ms apart, with the coils' positions, low-passed and scaled.
+        window = Window(((0.01, self.context),))
+        data = training_set(
+            train,
+            analysis,
+            window,
+            workspace,
+            every=self.every,
+            trim=self.trim,
+            low_pass_hz=20.0,
+            deviations=4.0,
+        )
+
+        # 4. Train an ε-SVR for each channel.
+        mapping = fit_mapping(self.regressor, data, workspace)
+
+        # 5. Give each channel the low-pass filter that is best on the development sentences.
+        smoother = fit_smoother(self.smoother, mapping, dev, workspace)
+        return Ensemble.of_one("paper", mapping, smoother)
 
 
 @dataclass(frozen=True)
@@ -36,54 +87,19 @@ class Mocha:
 
     corpus: CorpusReader = part("corpus", "mocha", "reads the folder")
     simulation: CorpusReader = part("corpus", "simulated", "stands in when there is no --corpus")
-    systems: tuple[str, ...] = option(_SYSTEMS, "methods, or regressors for the paper's method")
+    systems: tuple[str, ...] = option(SYSTEMS, "methods, or regressors for the paper's method")
 
     def run(
         self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
     ) -> Results:
-        if not self.systems:
-            raise SonorantError("systems= names no system. Give at least one, such as paper.")
-        methods = {name: method_called(name, settings) for name in self.systems}
+        methods = named_methods(self.systems, PaperMethod(), settings)
         refuse_unknown(settings, [self, *methods.values()])
-        with workspace.timed("read"):
-            data = self.corpus.read(corpus) if corpus else self._simulated()
-        data = replace(data, label=data.label + noted_features(methods.values()))
+        data = read_corpus(self.corpus if corpus else self.simulation, corpus, workspace)
         trials = {
-            speaker: run_trials(speaker, session, methods, out, workspace)
-            for speaker, session in data.sessions.items()
+            speaker: run_trials(data, speaker, methods, out, workspace) for speaker in data.sessions
         }
-        shown = next(iter(trials.values()))[self.systems[-1]]
-        sections = [
-            track_sections.comparison(trials, data.label),
-            *(_paper_tables(trials, data.label) if "paper" in methods else ()),
-            PEERS,
-            *track_sections.illustrations(self.systems[-1], shown),
-        ]
-        figures = {name: {s: trials[s][name].figures for s in trials} for name in methods}
-        options = recorded({"recipe": self, **methods})
-        return Results(data.label, figures, sections, options, data.faults, paired_items(trials))
-
-    def _simulated(self) -> EmaCorpus:
-        log.warning("No --corpus was given, so this runs on simulated speakers.")
-        with TemporaryDirectory() as folder:
-            return self.simulation.read(Path(folder))
-
-
-def _paper_tables(trials: dict[str, dict[str, Trial]], label: str) -> list[Section]:
-    """Each of the paper's speakers stands beside ours of the same sex, which starts the name."""
-    return [
-        track_sections.by_channel(
-            f"Table {number}: {speaker}, {'after' if smoothed else 'before'} smoothing",
-            f"The paper's method on {label}, beside the paper's figures for MOCHA's {theirs}.",
-            trials[speaker]["paper"],
-            figures,
-            smoothed,
-        )
-        for number, (theirs, smoothed, figures) in enumerate(TABLES, 1)
-        for speaker in trials
-        if speaker[0] == theirs[0]
-    ]
+        return report(data, methods, trials, recorded({"recipe": self, **methods}))
 
 
 if __name__ == "__main__":
-    sys.exit(main(["run", "mocha", *sys.argv[1:]]))
+    run_recipe(Mocha)

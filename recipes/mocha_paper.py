@@ -1,7 +1,9 @@
 """The figures that Toutios and Margaritis (2008) give for MOCHA-TIMIT."""
 
 from sonorant.evaluation.results import Section, Table
-from sonorant.evaluation.track_sections import Published
+
+# For each channel and then their average, the figures that the paper gives.
+Published = dict[str, tuple[float | None, ...]]
 
 # RMSE in mm and r for fsew0, for msak0, and for fsew0 after smoothing; then that cut-off in Hz.
 _FIGURES: Published = {

@@ -15,14 +15,15 @@ import sonorant
 from sonorant import registry
 from sonorant.cli import main
 from sonorant.data.track import EmaRecording, Track
-from sonorant.evaluation.track_errors import TrackErrors
-from sonorant.formats.ema.folder import MOCHA_CHANNELS, EmaReader
+from sonorant.formats.ema.folder import MOCHA_CHANNELS
 from sonorant.formats.ema.track_table import write_track_table
 from sonorant.formats.ema.tracks import read_track
 from sonorant.interfaces.inversion import Examples
 from sonorant.options import configured
 from sonorant_corpora.simulation import write_corpus
 from sonorant_ema.blending import member_weights
+from sonorant_ema.errors import TrackErrors
+from sonorant_ema.reading import EmaReader
 from sonorant_ema.trajectory import most_likely_path
 from sonorant_network.regressors import Mdn, _mixture
 from support import refusal, shown
@@ -103,10 +104,10 @@ def test_blending_trusts_each_member_where_it_is_right():
 def test_errors_skip_gaps_and_silences():
     truth, guess = np.random.default_rng(0).normal(size=(2, 100, 1))
     truth[40:45] = np.nan
-    take = EmaRecording(
+    recording = EmaRecording(
         "a", np.zeros(16_000), 16_000, Track(truth, ("x",), 100), speech=(0.195, 0.795)
     )
-    errors, rows = TrackErrors.of([take], [Track(guess, ("x",), 100)]), np.r_[20:40, 45:80]
+    errors, rows = TrackErrors.of([recording], [Track(guess, ("x",), 100)]), np.r_[20:40, 45:80]
     assert errors.rmse[0] == pytest.approx(np.sqrt(np.mean((truth - guess)[rows] ** 2)))
     assert errors.r[0] == pytest.approx(pearsonr(truth[rows, 0], guess[rows, 0])[0])
 
@@ -143,10 +144,14 @@ def test_test_sentences_do_not_change_the_model(simulated, finished, tmp_path):
 
 
 def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path, capsys):
-    *takes, unseen = EmaReader(sensors=("tt", "ll")).read(simulated / "msim0", {})
-    for take in takes:
-        write_track_table(tmp_path / f"talker/s{take.position}.csv", take.track)
-        soundfile.write(tmp_path / f"talker/s{take.position}.wav", take.samples / 2**15, take.rate)
+    *recordings, unseen = EmaReader(sensors=("tt", "ll")).read(simulated / "msim0", {})
+    for recording in recordings:
+        write_track_table(tmp_path / f"talker/s{recording.position}.csv", recording.track)
+        soundfile.write(
+            tmp_path / f"talker/s{recording.position}.wav",
+            recording.samples / 2**15,
+            recording.rate,
+        )
     model, audio = str(tmp_path / "model"), str(simulated / f"msim0/{unseen.id}.wav")
     assert main(["ema", "train", str(tmp_path / "talker"), "--set", "folds=2", "--out", model]) == 0
     assert "RMSE of the mean" in capsys.readouterr().out
@@ -155,7 +160,7 @@ def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path,
     track = read_track(tmp_path / f"out/{unseen.id}.csv")
     assert track.channels == ("tt_x", "tt_y", "ll_x", "ll_y") and track.start == 0
     assert track.times[-1] == pytest.approx(unseen.seconds, abs=0.003)
-    errors = TrackErrors.of([unseen], [track]), TrackErrors.of_the_mean([unseen], takes)
+    errors = TrackErrors.of([unseen], [track]), TrackErrors.of_the_mean([unseen], recordings)
     assert errors[0].rmse.mean() < 0.75 * errors[1].rmse.mean()
 
 
@@ -163,10 +168,12 @@ def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path,
 def test_one_real_utterance_is_enough_to_train(shared, tmp_path, method):
     folder = shared / "corpora/mocha-sample"
     trained = sonorant.ema_train(folder, tmp_path, method=method, settings={"smoother.count": 4})
-    (take,) = EmaReader().read(folder, {})
-    track = sonorant.EmaModel.load(tmp_path).predict(take.samples / 2**15, take.rate)
+    (recording,) = EmaReader().read(folder, {})
+    track = sonorant.EmaModel.load(tmp_path).predict(recording.samples / 2**15, recording.rate)
     assert trained.model.speaker == "fsew0" and np.isfinite(track.values).all()
-    np.testing.assert_allclose(track.values.mean(axis=0), take.track.values.mean(axis=0), atol=3)
+    errors = TrackErrors.of([recording], [track])
+    baseline = TrackErrors.of_the_mean([recording], [recording])
+    assert errors.rmse.mean() < 0.8 * baseline.rmse.mean() and errors.r.mean() > 0.7
 
 
 def test_mistakes_get_one_message(simulated, finished, tmp_path, capsys):

@@ -9,19 +9,20 @@ from scipy.io import loadmat
 
 from sonorant import SonorantError
 from sonorant.data.track import EmaRecording, Track
-from sonorant.ema.preparation import prepared, trend
-from sonorant.formats.ema.folder import MOCHA_CHANNELS, EmaReader
+from sonorant.formats.ema.folder import MOCHA_CHANNELS
 from sonorant.formats.ema.track_table import write_track_table
 from sonorant.formats.ema.tracks import read_track
+from sonorant_ema.preparation import Preparation, trend
+from sonorant_ema.reading import EmaReader
 from support import write
 
 CLEAN = "time,tt_x,tt_y\n0,1.5,-2\n0.01,2.5,-3\n0.02,3.5,-4\n"
 
 
-def take_of(values, position=0):
+def recording_of(values, position=0):
     samples = np.random.default_rng(0).normal(0, 1000, 160 * len(values)).astype(np.float32)
     names = tuple(f"c{n}" for n in range(values.shape[1]))
-    return EmaRecording("take", samples, 16_000, Track(values, names, 100), position=position)
+    return EmaRecording("recording", samples, 16_000, Track(values, names, 100), position=position)
 
 
 @pytest.mark.parametrize(
@@ -57,20 +58,22 @@ def test_ndi_wave_names_its_sensors_and_keeps_gaps(shared):
 
 
 def test_mview_brings_its_audio_and_phones(shared, tmp_path):
-    (tmp_path / "take.mat").symlink_to(shared / "formats/ema/mview.mat")
-    (take,) = EmaReader(sensors=("tip:TT",), axes=("x", "z")).read(tmp_path, {})
-    *_, signals = loadmat(tmp_path / "take.mat", simplify_cells=True).values()
+    (tmp_path / "recording.mat").symlink_to(shared / "formats/ema/mview.mat")
+    (recording,) = EmaReader(sensors=("tip:TT",), axes=("x", "z")).read(tmp_path, {})
+    *_, signals = loadmat(tmp_path / "recording.mat", simplify_cells=True).values()
     tip = next(signal["SIGNAL"] for signal in signals if signal["NAME"] == "TT")
-    np.testing.assert_allclose(take.track.values, tip[:, [0, 2]])
-    assert take.track.channels == ("tip_x", "tip_z") and len(take.phones) > 10
-    assert take.seconds == pytest.approx(take.track.times[-1], abs=0.05)
+    np.testing.assert_allclose(recording.track.values, tip[:, [0, 2]])
+    assert recording.track.channels == ("tip_x", "tip_z") and len(recording.phones) > 10
+    assert recording.seconds == pytest.approx(recording.track.times[-1], abs=0.05)
 
 
-def test_a_real_mocha_take_is_in_millimetres_and_not_stretched(shared):
-    (take,) = EmaReader().read(shared / "corpora/mocha-sample", {})
-    assert take.track.channels == MOCHA_CHANNELS and round(take.track.rate) == 500
-    assert (take.seconds, take.track.times[-1]) == pytest.approx((2.218, 1.932), abs=0.003)
-    tip, body, dorsum = take.track.with_channels(["tt_x", "tb_x", "td_x"]).values.mean(axis=0)
+def test_a_real_mocha_recording_is_in_millimetres_and_not_stretched(shared):
+    (recording,) = EmaReader().read(shared / "corpora/mocha-sample", {})
+    assert recording.track.channels == MOCHA_CHANNELS and round(recording.track.rate) == 500
+    assert (recording.seconds, recording.track.times[-1]) == pytest.approx(
+        (2.218, 1.932), abs=0.003
+    )
+    tip, body, dorsum = recording.track.with_channels(["tt_x", "tb_x", "td_x"]).values.mean(axis=0)
     assert 5 < tip < body < dorsum < 70
 
 
@@ -123,10 +126,12 @@ def test_short_gaps_are_bridged_and_a_loose_coil_is_reported():
     line = np.linspace(0, 10, 400)
     values = np.column_stack([line, line, np.ones(400)])
     values[50:55, 0], values[100:140, 0], values[200:204, 1] = np.nan, np.nan, 900
-    (take,), report = prepared([take_of(values)], [take_of(values)])
+    preparation = Preparation.of([raw := recording_of(values)])
+    recording = preparation.apply(raw)
+    report = preparation.report([raw], [recording])
     expected = np.column_stack([line, line])
     expected[100:140, 0] = np.nan
-    np.testing.assert_allclose(take.track.values, expected)
+    np.testing.assert_allclose(recording.track.values, expected)
     assert [list(row[1:3]) for row in report.rows] == [[11.25, 0], [0, 1], [0, 0]]
     assert report.rows[2][3] == "left out"
 
@@ -136,12 +141,12 @@ def test_a_channel_that_one_file_lacks_is_a_gap_and_an_odd_file_is_listed(tmp_pa
         soundfile.write(tmp_path / f"{name}.wav", np.zeros(800), 16_000)
     write(tmp_path / "a.csv", CLEAN)
     write(tmp_path / "b.csv", "time,TT_Y\n0,7\n0.01,8\n")
-    takes = EmaReader().read(tmp_path, faults := {})
-    np.testing.assert_array_equal(takes[1].track.values, [[np.nan, 7], [np.nan, 8]])
+    recordings = EmaReader().read(tmp_path, faults := {})
+    np.testing.assert_array_equal(recordings[1].track.values, [[np.nan, 7], [np.nan, 8]])
     assert list(faults) == ["c"] and "no track" in faults["c"]
 
 
 def test_the_trend_follows_drift_and_not_the_sentence():
     drift, own = np.arange(100) / 10, np.random.default_rng(0).normal(0, 1, 100)
-    takes = [take_of(np.full((5, 1), x), n) for n, x in enumerate(drift + own)]
-    assert abs(trend(takes, takes)[:, 0] - (drift - drift.mean()))[15:85].max() < 0.6
+    recordings = [recording_of(np.full((5, 1), x), n) for n, x in enumerate(drift + own)]
+    assert abs(trend(recordings, recordings)[:, 0] - (drift - drift.mean()))[15:85].max() < 0.6

@@ -23,15 +23,15 @@ class Deterding:
         files = {f.name.lower(): f for f in ([folder] if folder.is_file() else files_under(folder))}
         if path := files.get("vowel-context.data"):
             rows = _numbers(path, 14, 0)
-            test, speakers, vectors, classes = (
-                rows[:, 0] == 1,
-                rows[:, 1],
-                rows[:, 3:13],
-                rows[:, 13],
-            )
+            test = rows[:, 0] == 1
+            speakers = rows[:, 1]
+            vectors = rows[:, 3:13]
+            classes = rows[:, 13]
         elif path := files.get("vowel.txt"):
             rows = _numbers(path, 13, 1)
-            test, vectors, classes = rows[:, 12] == 0, rows[:, 2:12], rows[:, 1] - 1
+            test = rows[:, 12] == 0
+            vectors = rows[:, 2:12]
+            classes = rows[:, 1] - 1
             speakers = np.arange(len(rows)) // _ROWS_PER_SPEAKER
         else:
             raise SonorantError(f"{folder} has neither vowel-context.data nor Vowel.txt. Add one.")

@@ -1,12 +1,12 @@
 """MOCHA-TIMIT: 460 sentences from each speaker, with articulograph tracks."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonorant.data.track import EmaCorpus, EmaRecording, Session
 from sonorant.errors import SonorantError
-from sonorant.formats.ema.folder import EmaReader, mocha_speakers
+from sonorant.formats.ema.folder import mocha_speakers, moving_channels, read_recordings
 from sonorant.formats.folder import files_under
 from sonorant.options import option
 from sonorant_corpora.simulation import NOTICE, write_corpus
@@ -29,24 +29,30 @@ class Mocha:
     test: int = option(6, "last digit of the test sentences' numbers", least=0, most=9)
 
     def read(self, folder: Path) -> EmaCorpus:
-        found, faults = mocha_speakers(file.stem for file in files_under(folder)), dict[str, str]()
-        if not found:
+        present = mocha_speakers(file.stem for file in files_under(folder))
+        faults: dict[str, str] = {}
+        if not present:
             raise SonorantError(f"{folder} has no file such as fsew0_001.ema. Give MOCHA's folder.")
-        speakers = self.speakers or [name for name in found if name in _PAPER] or found
+        speakers = self.speakers or [name for name in present if name in _PAPER] or present
         sessions = {
-            name: self._divided(name, EmaReader(name).read(folder, faults), faults)
+            name: self._divided(name, read_recordings(folder, faults, name), faults)
             for name in speakers
         }
         label = "simulated speakers (synthetic)" if (folder / NOTICE).exists() else "MOCHA-TIMIT"
         return EmaCorpus(label, sessions, faults)
 
-    def _divided(self, speaker: str, takes: list[EmaRecording], faults: dict[str, str]) -> Session:
-        session, digits = Session([], [], []), {str(self.dev): 1, str(self.test): 2}
-        for take in takes:
-            if take.id.lower() in _DEFECTS:
-                faults[take.id] = _DEFECTS[take.id.lower()]
+    def _divided(
+        self, speaker: str, recordings: list[EmaRecording], faults: dict[str, str]
+    ) -> Session:
+        session = Session([], [], [])
+        held_out = {str(self.dev): session.dev, str(self.test): session.test}
+        channels = moving_channels(recordings[0].track.channels)
+        for recording in recordings:
+            if recording.id.lower() in _DEFECTS:
+                faults[recording.id] = _DEFECTS[recording.id.lower()]
             else:
-                session[digits.get(take.id[-1], 0)].append(take)
+                part = held_out.get(recording.id[-1], session.train)
+                part.append(replace(recording, track=recording.track.with_channels(channels)))
         if not all(session):
             raise SonorantError(
                 f"{speaker} needs sentences whose numbers end in {self.dev} for development, in "

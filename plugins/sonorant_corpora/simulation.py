@@ -1,4 +1,4 @@
-"""A synthetic corpus in MOCHA's layout: python -m sonorant_corpora.simulation FOLDER [TAKES]
+"""A synthetic corpus in MOCHA's layout: python -m sonorant_corpora.simulation FOLDER [SENTENCES]
 
 Seven articulators glide between the targets of phones, and shape a tube that filters a buzz or a
 hiss. The coils follow the articulators, with movements that make no sound, noise, drift and gaps.
@@ -74,13 +74,14 @@ _COILS = np.array(
 )
 
 
-def write_corpus(folder: Path, takes: int) -> None:
-    """Write both speakers. A take lasts about 2.7 s, and is the same however many there are."""
+def write_corpus(folder: Path, recordings: int) -> None:
+    """Write both speakers. A sentence lasts about 2.7 s, and is the same however many there are."""
     for speaker, (pitch, sections) in SPEAKERS.items():
         random = np.random.default_rng(zlib.crc32(speaker.encode()))
         (folder / speaker).mkdir(parents=True, exist_ok=True)
-        drift, tilt = np.zeros(len(_COILS)), 0.0
-        for number in range(1, takes + 1):
+        drift = np.zeros(len(_COILS))
+        tilt = 0.0
+        for number in range(1, recordings + 1):
             reglued = random.random(len(_COILS)) < 0.005
             drift = 0.99 * drift + random.normal(0, np.where(reglued, 1.5, 0.1))
             tilt = 0.97 * tilt + random.normal(0, 0.04)
@@ -122,10 +123,9 @@ def _gestures(names: list[str], edges: Array, random: np.random.Generator) -> Ar
 
 def _coils(gestures: Array, random: np.random.Generator) -> Array:
     places = _COILS[:, 0] + gestures[:, :7] @ _COILS[:, 1:].T
-    mute = 12 * gaussian_filter1d(random.normal(size=places.shape), 40, axis=0)
-    places += 0.15 * np.linalg.norm(_COILS[:, 1:], axis=1) * mute + random.normal(
-        0, 0.1, mute.shape
-    )
+    inaudible = 12 * gaussian_filter1d(random.normal(size=places.shape), 40, axis=0)
+    noise = random.normal(0, 0.1, places.shape)
+    places += 0.15 * np.linalg.norm(_COILS[:, 1:], axis=1) * inaudible + noise
     if random.random() < 0.1:
         coil, start = 2 * random.integers(7), random.integers(len(places))
         places[start : start + random.integers(5, 150), coil : coil + 2] = np.nan

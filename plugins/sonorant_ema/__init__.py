@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "ema-train", "sonorant_ema.training:Trainer")
     register("inversion", "paper", "sonorant_ema.paper:Paper")
     register("inversion", "best", "sonorant_ema.best:Best")
     register("regressor", "gmm", "sonorant_ema.gmm:GmmMapping")

@@ -1,21 +1,28 @@
-"""Chooses how much of each member, and of the other channels, goes into each channel."""
+"""Chooses how much of each member, and of the other channels, goes into each channel.
+
+This is stacked regression (Breiman, 1996): non-negative least squares on held-out predictions.
+Each channel's weights are drawn towards weights that all channels share.
+"""
 
 import numpy as np
 from scipy.optimize import nnls
 
 from sonorant.data import Array
 
-_PRIOR_TAKES = 30  # a channel's own weights count as much as the shared ones with this many takes
-_SLIGHT = 0.04  # a member with less of the shared weight is not worth its time
+# With this many recordings, a channel's own weights count as much as the shared weights.
+_PRIOR_RECORDINGS = 30
+# A member with less of the shared weight than this is not worth its time.
+_SLIGHT = 0.04
 _RIDGES = (np.inf, 3.0, 1.0, 0.3, 0.1)
 
 
-def member_weights(guesses: Array, truth: Array, takes: int) -> Array:
+def member_weights(guesses: Array, truth: Array, recordings: int) -> Array:
     """Return (M, C) weights, none negative, for centred (M, T, C) guesses of (T, C) values.
 
     Weights may add up to less than one, which draws doubtful predictions towards the mean.
     """
-    known, members = np.isfinite(truth), len(guesses)
+    known = np.isfinite(truth)
+    members = len(guesses)
     guesses, truth = guesses * known, np.nan_to_num(truth)
     scatters = np.einsum("mtc,ntc->cmn", guesses, guesses)
     products = np.einsum("mtc,tc->cm", guesses, truth)
@@ -27,19 +34,19 @@ def member_weights(guesses: Array, truth: Array, takes: int) -> Array:
     kept = np.flatnonzero(shared >= min(_SLIGHT, shared.max()))
     scatters, products = scatters[:, kept][:, :, kept], products[:, kept]
     shared = _nonnegative(scatters.sum(axis=0), products.sum(axis=0))
-    own = np.array(list(map(_nonnegative, scatters, products))).T
-    weights, trust = (
-        np.zeros((members, truth.shape[1])),
-        takes / (takes + _PRIOR_TAKES) * known.any(axis=0),
-    )
-    weights[kept] = trust * own + (1 - trust) * shared[:, None]
+    by_channel = np.array(list(map(_nonnegative, scatters, products))).T
+    trust = recordings / (recordings + _PRIOR_RECORDINGS) * known.any(axis=0)
+    weights = np.zeros((members, truth.shape[1]))
+    weights[kept] = trust * by_channel + (1 - trust) * shared[:, None]
     return weights
 
 
 def channel_mixing(guess: Array, truth: Array, folds: Array) -> Array:
     """Return a (C, C) matrix that corrects each channel from all, as far as other folds confirm."""
-    misses, spread = np.nan_to_num(truth - guess), guess.std(axis=0) + 1e-9
-    inputs, size = guess / spread, guess.shape[1]
+    misses = np.nan_to_num(truth - guess)
+    spread = guess.std(axis=0) + 1e-9
+    inputs = guess / spread
+    size = guess.shape[1]
 
     def correction(rows: Array, ridge: float) -> Array:
         if ridge == np.inf:

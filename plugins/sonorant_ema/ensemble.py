@@ -22,6 +22,13 @@ class Ensemble:
     mixing: Array
     smoother: TrainedSmoother
 
+    @classmethod
+    def of_one(cls, name: str, mapping: Mapping, smoother: TrainedSmoother) -> "Ensemble":
+        """Return the ensemble whose tracks are simply those of `mapping`, smoothed."""
+        count = len(mapping.channels)
+        weights = np.ones((1, count))
+        return cls((name,), (mapping,), np.zeros(count), weights, np.eye(count), smoother)
+
     def unsmoothed(self, samples: Array) -> Track:
         tracks = [member.predict(samples) for member in self.members]
         return blended(*on_one_grid(tracks), self.centre, self.weights, self.mixing)

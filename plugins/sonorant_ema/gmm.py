@@ -11,8 +11,8 @@ from sonorant.interfaces.inversion import Estimate, Examples
 from sonorant.options import option
 from sonorant.runtime.workspace import Workspace
 
-_EXAMPLES_EACH = 800  # that a Gaussian with a full covariance needs
-_FLOOR = 0.01  # added to variances that are about 1
+_EXAMPLES_EACH = 800  # A Gaussian with a full covariance needs about this many examples.
+_FLOOR = 0.01  # This is added to variances that are about 1.
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,20 @@ class JointGmm:
 
     def predict(self, inputs: Array) -> Estimate:
         size = self.projection.shape[1]
-        own, cross = self.covariances[:, :size, :size], self.covariances[:, :size, size:]
-        offsets, precisions = (
-            inputs @ self.projection - self.means[:, None, :size],
-            np.linalg.inv(own),
-        )
-        distances = (offsets @ precisions * offsets).sum(axis=2) + np.linalg.slogdet(own)[1][
-            :, None
-        ]
-        shares = softmax(np.log(self.weights)[:, None] - distances / 2, axis=0)[..., None]
-        means = self.means[:, None, size:] + offsets @ (precisions @ cross)
-        left = np.diagonal(self.covariances, 0, 1, 2)[:, size:] - (precisions @ cross * cross).sum(
-            1
-        )
-        mean = (shares * means).sum(axis=0)
-        variance = (shares * (left[:, None] + (means - mean) ** 2)).sum(axis=0)
+        input_covariances = self.covariances[:, :size, :size]
+        cross_covariances = self.covariances[:, :size, size:]
+        precisions = np.linalg.inv(input_covariances)
+        offsets = inputs @ self.projection - self.means[:, None, :size]
+        log_determinants = np.linalg.slogdet(input_covariances)[1]
+        distances = (offsets @ precisions * offsets).sum(axis=2) + log_determinants[:, None]
+        posteriors = softmax(np.log(self.weights)[:, None] - distances / 2, axis=0)[..., None]
+        # Given the inputs, each Gaussian is a linear regression with a residual variance.
+        slopes = precisions @ cross_covariances
+        means = self.means[:, None, size:] + offsets @ slopes
+        target_variances = np.diagonal(self.covariances, 0, 1, 2)[:, size:]
+        residual = target_variances - (slopes * cross_covariances).sum(axis=1)
+        mean = (posteriors * means).sum(axis=0)
+        variance = (posteriors * (residual[:, None] + (means - mean) ** 2)).sum(axis=0)
         return Estimate(mean * self.unit, variance * self.unit**2)
 
 
@@ -60,7 +59,8 @@ class GmmMapping:
         inputs, targets = examples.inputs, examples.filled_targets()
         projection = np.linalg.eigh(np.cov(inputs.T))[1][:, ::-1][:, : self.dimensions]
         projection = projection / ((inputs @ projection).std() + 1e-9)
-        unit, count = float(targets.std()) or 1.0, len(inputs) // _EXAMPLES_EACH + 1
+        unit = float(targets.std()) or 1.0
+        count = len(inputs) // _EXAMPLES_EACH + 1
         mixture = GaussianMixture(
             min(self.gaussians, count), reg_covar=_FLOOR, max_iter=self.iterations, random_state=0
         )

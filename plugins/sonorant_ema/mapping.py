@@ -1,4 +1,8 @@
-"""One regressor, with all that leads from audio to its inputs and from its outputs to tracks."""
+"""One regressor, with all that leads from audio to its inputs and from its outputs to tracks.
+
+Training is `extract_features`, `training_set` and `fit_mapping`, in that order. They follow
+section 3 of Toutios and Margaritis (2008).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +12,14 @@ import numpy as np
 from sonorant.data import Array, offsets_of
 from sonorant.data.features import Features
 from sonorant.data.track import EmaRecording, Track
-from sonorant.ema.preparation import NOISE_HZ, without_trend
 from sonorant.errors import SonorantError
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.inversion import Examples, Regressor, TrainedRegressor
 from sonorant.runtime.workspace import Workspace
+from sonorant_ema.filters import NOISE_HZ, low_passed
 from sonorant_ema.posteriors import PhonePosteriors, learn_posteriors
 from sonorant_ema.window import Window, vectors
 
-_DEVIATIONS = 4.0  # to one unit of the targets
 _BLOCK = 10_000  # frames predicted at a time
 _MOST_EXAMPLES = 400_000
 
@@ -49,8 +52,12 @@ class Mapping:
     def predict(self, samples: Array) -> Track:
         # Padding gives the shortest audio a frame.
         padded = np.pad(samples, (0, max(0, self.view.rate // 10 - len(samples))))
-        features = self.view.features.extract(padded, self.view.rate)
-        tables, count, outputs = self.view.tables(features), len(features.frames), []
+        return self.predict_from(self.view.features.extract(padded, self.view.rate))
+
+    def predict_from(self, features: Features) -> Track:
+        tables = self.view.tables(features)
+        count = len(features.frames)
+        outputs = []
         for rows in np.array_split(np.arange(count), count // _BLOCK + 1):
             inputs = vectors(tables, rows)
             inputs = self.posteriors.extended(inputs) if self.posteriors else inputs
@@ -60,57 +67,103 @@ class Mapping:
 
 
 @dataclass(frozen=True)
-class Learner:
-    """Trains a mapping on one frame in `every`. With `phones`, their posteriors join the inputs."""
+class Analysis:
+    """A front end, and the features that it extracted from each of some recordings."""
 
-    features: FeatureExtractor
-    window: Window
-    regressor: Regressor
-    every: int
-    trim: bool = False
-    detrend: bool = False
-    phones: Regressor | None = None
+    extractor: FeatureExtractor
+    features: list[Features]
 
-    def fit(self, takes: Sequence[EmaRecording], workspace: Workspace) -> Mapping:
-        takes, rate = without_trend(takes, takes) if self.detrend else takes, takes[0].rate
-        analysed = list(workspace.map(lambda t: self.features.extract(t.samples, rate), takes))
-        targets = [_targets(*pair) for pair in zip(takes, analysed, strict=True)]
-        usable = list(map(self._usable, takes, analysed, targets))
-        view = self._view(
-            np.vstack([f.frames[r] for f, r in zip(analysed, usable, strict=True)]), rate
+    def select(self, numbers: Sequence[int]) -> "Analysis":
+        return Analysis(self.extractor, [self.features[n] for n in numbers])
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Examples whose targets in millimetres are `mean` + `unit` times what they hold.
+
+    They were taken from each of the `recordings` at its `times`.
+    """
+
+    view: View
+    examples: Examples
+    mean: Array
+    unit: Array
+    recordings: Sequence[EmaRecording]
+    times: list[Array]
+
+
+def extract_features(
+    extractor: FeatureExtractor, recordings: Sequence[EmaRecording], workspace: Workspace
+) -> Analysis:
+    features = workspace.map(lambda r: extractor.extract(r.samples, r.rate), recordings)
+    return Analysis(extractor, list(features))
+
+
+def training_set(
+    recordings: Sequence[EmaRecording],
+    analysis: Analysis,
+    window: Window,
+    workspace: Workspace,
+    *,
+    every: int,
+    trim: bool,
+    low_pass_hz: float = NOISE_HZ,
+    deviations: float = 4.0,
+) -> TrainingSet:
+    """Pair the window around one frame in `every` with the coils' positions at that frame.
+
+    With `trim`, the silences at the recordings' ends are left out. Features get zero mean and unit
+    variance. Tracks are low-passed, centred, and divided by this many standard `deviations`.
+    """
+    features = analysis.features
+    targets, usable = [], []
+    for recording, frames in zip(recordings, features, strict=True):
+        targets.append(low_passed(recording.track, low_pass_hz).at(frames.times))
+        wanted = np.isfinite(targets[-1]).any(axis=1)
+        if trim:
+            wanted &= recording.in_speech(frames.times)
+        usable.append(np.flatnonzero(wanted))
+    if sum(map(len, usable)) < 2 * every:
+        raise SonorantError("Too little of the speech has tracks to learn from. Add more.")
+    view = _normalising_view(analysis, usable, recordings[0].rate, window)
+    chosen = _sampled(usable, every)
+    parts = workspace.map(lambda *parts: _examples(view, *parts), features, targets, chosen)
+    inputs, positions, slopes = map(np.concatenate, zip(*parts, strict=True))
+    measured = np.ma.masked_invalid(positions)
+    mean = measured.mean(axis=0).filled(0)
+    unit = deviations * measured.std(axis=0).filled(0) + 1e-6
+    examples = Examples(inputs, (positions - mean) / unit, slopes / unit)
+    times = [frames.times[rows] for frames, rows in zip(features, chosen, strict=True)]
+    return TrainingSet(view, examples, mean, unit, recordings, times)
+
+
+def fit_mapping(
+    regressor: Regressor, data: TrainingSet, workspace: Workspace, phones: Regressor | None = None
+) -> Mapping:
+    """Train the regressor. With `phones`, which learns phone posteriors, these join its inputs."""
+    examples = data.examples
+    posteriors = None
+    if phones:
+        posteriors, inputs = learn_posteriors(
+            phones, examples.inputs, data.recordings, data.times, workspace
         )
-        chosen = self._sampled(usable)
-        parts = workspace.map(lambda *parts: _examples(view, *parts), analysed, targets, chosen)
-        inputs, values, slopes = map(np.concatenate, zip(*parts, strict=True))
-        known = np.ma.masked_invalid(values)
-        mean, unit = known.mean(axis=0).filled(0), _DEVIATIONS * known.std(axis=0).filled(0) + 1e-6
-        posteriors = None
-        if self.phones:
-            times = [features.times[rows] for features, rows in zip(analysed, chosen, strict=True)]
-            posteriors, inputs = learn_posteriors(self.phones, inputs, takes, times, workspace)
-        scaled = Examples(inputs, (values - mean) / unit, slopes / unit)
-        trained = self.regressor.fit(scaled, workspace)
-        return Mapping(view, posteriors, trained, takes[0].track.channels, mean, unit)
-
-    def _usable(self, take: EmaRecording, features: Features, targets: Array) -> Array:
-        wanted = take.in_speech(features.times) | (not self.trim)
-        return np.flatnonzero(wanted & np.isfinite(targets).any(axis=1))
-
-    def _view(self, frames: Array, rate: int) -> View:
-        if len(frames) < 2 * self.every:
-            raise SonorantError("Too little of the speech has tracks to learn from. Add more.")
-        scale = 1 / np.maximum(frames.std(axis=0), 1e-6)
-        return View(self.features, rate, frames.mean(axis=0), scale, self.window)
-
-    def _sampled(self, usable: list[Array]) -> list[Array]:
-        """Keep the first of every few frames, counting on from one take to the next."""
-        starts = offsets_of(map(len, usable))
-        every = max(self.every, starts[-1] // _MOST_EXAMPLES + 1)
-        return [rows[-start % every :: every] for rows, start in zip(usable, starts, strict=False)]
+        examples = Examples(inputs, examples.targets, examples.slopes)
+    trained = regressor.fit(examples, workspace)
+    channels = data.recordings[0].track.channels
+    return Mapping(data.view, posteriors, trained, channels, data.mean, data.unit)
 
 
-def _targets(take: EmaRecording, features: Features) -> Array:
-    return take.track.low_passed(NOISE_HZ).at(features.times)
+def _normalising_view(analysis: Analysis, usable: list[Array], rate: int, window: Window) -> View:
+    frames = np.vstack([f.frames[rows] for f, rows in zip(analysis.features, usable, strict=True)])
+    scale = 1 / np.maximum(frames.std(axis=0), 1e-6)
+    return View(analysis.extractor, rate, frames.mean(axis=0), scale, window)
+
+
+def _sampled(usable: list[Array], every: int) -> list[Array]:
+    """Keep the first of every few frames, counting on from one recording to the next."""
+    starts = offsets_of(map(len, usable))
+    every = max(every, starts[-1] // _MOST_EXAMPLES + 1)
+    return [rows[-start % every :: every] for rows, start in zip(usable, starts, strict=False)]
 
 
 def _examples(view: View, features: Features, targets: Array, rows: Array) -> Examples:

@@ -1,4 +1,8 @@
-"""A low-pass filter for each channel, with the cut-off that gives the least held-out error."""
+"""A low-pass filter for each channel, with the cut-off that gives the least held-out error.
+
+Estimates from single windows are noisier than articulators are, so filtering lowers their error
+(Richmond, 2002; Toutios and Margaritis, 2008, section 4).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +12,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.track import Track
 from sonorant.options import option
+from sonorant_ema.filters import low_passed
 
 
 @dataclass(frozen=True)
@@ -17,9 +22,9 @@ class CutOffs:
     def apply(self, track: Track) -> Track:
         values = np.empty_like(track.values)
         for hz in np.unique(self.hz):
-            values[:, self.hz == hz] = (
-                replace(track, values=track.values[:, self.hz == hz]).low_passed(hz).values
-            )
+            channels = self.hz == hz
+            selected = replace(track, values=track.values[:, channels])
+            values[:, channels] = low_passed(selected, hz).values
         return replace(track, values=values)
 
     def setting(self, channel: int) -> float | None:
@@ -36,7 +41,7 @@ class LowPass:
     def fit(self, predicted: Sequence[Track], measured: Sequence[Array]) -> CutOffs:
         def error(hz: float) -> Array:
             pairs = zip(predicted, measured, strict=True)
-            misses = np.vstack([track.low_passed(hz).values - truth for track, truth in pairs])
+            misses = np.vstack([low_passed(track, hz).values - truth for track, truth in pairs])
             return np.nansum(misses**2, axis=0)
 
         # The highest comes first, so that a channel with no held-out data is hardly filtered.

@@ -1,4 +1,8 @@
-"""Trajectories that agree with predicted positions and slopes (Tokuda et al., 2000)."""
+"""Trajectories that agree with predicted positions and slopes (Tokuda et al., 2000).
+
+This is maximum-likelihood parameter generation (MLPG). Its normal equations are tridiagonal, so
+the time that it takes grows linearly with the number of frames.
+"""
 
 from dataclasses import dataclass
 
@@ -26,19 +30,20 @@ class Generator:
         return Estimate(np.column_stack([most_likely_path(*column) for column in columns]))
 
 
-def most_likely_path(positions: Array, slopes: Array, certainty: Array, steadiness: Array) -> Array:
-    """Return the x that minimises Σ certainty (x - positions)² + Σ steadiness (Δx - slopes)².
+def most_likely_path(
+    positions: Array, slopes: Array, precisions: Array, slope_precisions: Array
+) -> Array:
+    """Return the (T,) path x of least weighted squared error in both positions and slopes.
 
-    Δx is the step between two frames, and its slope and steadiness are the means of theirs.
+    The slope of x is its step between two frames, whose target and precision are the means of
+    those at the two frames.
     """
-    weights = np.pad((steadiness[1:] + steadiness[:-1]) / 2, 1)
+    weights = np.pad((slope_precisions[1:] + slope_precisions[:-1]) / 2, 1)
     pulls = weights * np.pad((slopes[1:] + slopes[:-1]) / 2, 1)
-    bands = np.array([-weights[:-1], certainty + weights[:-1] + weights[1:]])
-    return (
-        solveh_banded(bands, certainty * positions - np.diff(pulls))
-        if len(slopes) > 1
-        else positions
-    )
+    bands = np.array([-weights[:-1], precisions + weights[:-1] + weights[1:]])
+    if len(positions) == 1:
+        return positions
+    return solveh_banded(bands, precisions * positions - np.diff(pulls))
 
 
 @dataclass(frozen=True)

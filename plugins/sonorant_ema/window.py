@@ -12,7 +12,7 @@ _LEVEL_SECONDS = 6.0
 
 @dataclass(frozen=True)
 class Window:
-    """Each of `scales` is the seconds between its frames, and how many it takes on each side.
+    """Each of `scales` is the seconds between its frames, and their number on each side.
 
     The first scale takes single frames, and later ones the mean over their step, each weighed
     `taper` times the one before. `level` weighs the mean of the surrounding seconds, which follows

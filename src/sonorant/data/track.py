@@ -8,7 +8,8 @@ import numpy as np
 
 from sonorant.data import Array
 
-_SKIPPED = 1.75  # a step of this many usual ones means that rows were dropped
+# A time step of this many usual steps means that rows were dropped.
+_SKIPPED = 1.75
 
 
 @dataclass(frozen=True)
@@ -36,35 +37,16 @@ class Track:
 
     def at(self, times: Array, outside: float | None = np.nan) -> Array:
         """Return (N, C) values at any times. With `outside=None`, the ends are held."""
-        own = self.times
-        return np.column_stack([np.interp(times, own, v, outside, outside) for v in self.values.T])
+        row_times = self.times
+        columns = [np.interp(times, row_times, v, outside, outside) for v in self.values.T]
+        return np.column_stack(columns)
 
     def with_channels(self, channels: Sequence[str]) -> "Track":
         """Return the named channels. One that is absent is all gap."""
-        columns, gap = dict(zip(self.channels, self.values.T, strict=True)), self.times * np.nan
+        columns = dict(zip(self.channels, self.values.T, strict=True))
+        gap = np.full(len(self.values), np.nan)
         values = np.column_stack([columns.get(name, gap) for name in channels])
         return replace(self, values=values, channels=tuple(channels))
-
-    def bridged(self, longest: float = np.inf) -> "Track":
-        """Interpolate across the gaps that last at most `longest` seconds."""
-        values, rows = self.values.copy(), np.arange(len(self.values))
-        for column in values.T:
-            if len(known := np.flatnonzero(~np.isnan(column))):
-                lengths = np.diff([-1, *known, len(rows)])[np.searchsorted(known, rows)] - 1
-                short = np.isnan(column) & (lengths <= longest * self.rate)
-                column[short] = np.interp(rows[short], known, column[known])
-        return replace(self, values=values)
-
-    def low_passed(self, hz: float) -> "Track":
-        """Filter forwards and backwards with a second-order Butterworth filter. Gaps stay."""
-        from scipy import signal
-
-        if hz >= 0.49 * self.rate:
-            return self
-        padding = min(len(self.values) - 1, round(2 * self.rate / hz))
-        whole = self.bridged().values if np.isnan(self.values).any() else self.values
-        smooth = signal.filtfilt(*signal.butter(2, hz, fs=self.rate), whole, 0, "even", padding)
-        return replace(self, values=np.where(np.isnan(self.values), np.nan, smooth))
 
 
 class Phone(NamedTuple):
@@ -102,7 +84,7 @@ class EmaRecording:
 
 
 class Session(NamedTuple):
-    """One speaker's takes, divided."""
+    """One speaker's training, development and test recordings."""
 
     train: list[EmaRecording]
     dev: list[EmaRecording]
@@ -111,7 +93,7 @@ class Session(NamedTuple):
 
 @dataclass(frozen=True)
 class EmaCorpus:
-    """An inversion task: each speaker's session, and the reason for each take that is left out."""
+    """An inversion task: each speaker's session, and why any recording is left out."""
 
     label: str
     sessions: dict[str, Session]

@@ -1,14 +1,13 @@
 """A trained model of one speaker's articulators."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import EmaRecording, Track
+from sonorant.data.track import Track
 from sonorant.formats import audio
 from sonorant.interfaces.inversion import Inverter
 from sonorant.runtime.saving import load_model, save_model
@@ -25,13 +24,6 @@ class EmaModel:
     inverter: Inverter
 
     @classmethod
-    def of(
-        cls, method: str, speaker: str, takes: Sequence[EmaRecording], inverter: Inverter
-    ) -> "EmaModel":
-        track_rate = round(float(np.median([take.track.rate for take in takes])), 1)
-        return cls(method, speaker, takes[0].rate, track_rate, inverter)
-
-    @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "EmaModel":
         return load_model(Path(folder), cls)
 
@@ -40,6 +32,7 @@ class EmaModel:
 
     def predict(self, samples: Array, rate: int, name: str = "The audio") -> Track:
         """Return millimetres for all of (N,) samples: floats within ±1, or 16-bit integers."""
-        track = self.inverter.invert(audio.resample(audio.scaled(samples), rate, self.rate, name))
+        samples = audio.scaled(samples, rate)
+        track = self.inverter.invert(audio.resample(samples, rate, self.rate, name))
         times = np.arange(int(len(samples) / rate * self.track_rate + 1e-6) + 1) / self.track_rate
         return Track(track.at(times, None), track.channels, self.track_rate)

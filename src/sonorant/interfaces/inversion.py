@@ -1,12 +1,15 @@
 """Plugins that map speech to the movements of articulators."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.track import EmaRecording, Track
+from sonorant.evaluation.results import Table
+from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
 
 
@@ -86,11 +89,32 @@ class InversionMethod(Protocol):
     """Kind `inversion`."""
 
     def train(
-        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+        self, recordings: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        """Learn from `takes`. `dev` may guide choices."""
+        """Learn from `recordings`. `dev` may guide choices."""
 
     def refit(
-        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+        self, inverter: Inverter, recordings: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        """Learn from `takes` afresh, keeping the choices that `inverter` was trained with."""
+        """Learn from `recordings` afresh, keeping the choices that `inverter` was trained with."""
+
+
+class TrainedInversion(NamedTuple):
+    """An inverter with the other fields of its `EmaModel`, and the reports of its training."""
+
+    speaker: str
+    rate: int
+    track_rate: float
+    inverter: Inverter
+    quality: Table
+    errors: Table
+    faults: dict[str, str]
+
+
+class InversionTrainer(Protocol):
+    """The work of `sonorant ema train`, registered as the `command` called `ema-train`."""
+
+    def train(
+        self, folder: Path, method: str, settings: Settings, workspace: Workspace
+    ) -> TrainedInversion:
+        """Read and check one speaker's recordings, and train the named method on them."""

@@ -11,17 +11,17 @@ from sonorant.runtime.workspace import Workspace
 
 @dataclass(frozen=True)
 class Example:
-    """Another method, trained on the latest takes only, in case the coils have drifted."""
+    """Another method, trained on the latest recordings only, in case the coils have drifted."""
 
     base: InversionMethod = part("inversion", "paper", "does the learning")
-    latest: int = option(200, "takes to learn from", least=1)
+    latest: int = option(200, "recordings to learn from", least=1)
 
     def train(
-        self, takes: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
+        self, recordings: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        return self.base.train(takes[-self.latest :], dev, workspace)
+        return self.base.train(recordings[-self.latest :], dev, workspace)
 
     def refit(
-        self, inverter: Inverter, takes: Sequence[EmaRecording], workspace: Workspace
+        self, inverter: Inverter, recordings: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        return self.base.refit(inverter, takes[-self.latest :], workspace)
+        return self.base.refit(inverter, recordings[-self.latest :], workspace)

@@ -15,8 +15,8 @@ MOCHA = (
 
 def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
     """Return times, (T, C) values and names. A file without a header has MOCHA's columns."""
-    head, found, body = path.read_bytes().partition(b"EST_Header_End")
-    if found:
+    head, header_end, body = path.read_bytes().partition(b"EST_Header_End")
+    if header_end:
         lines = (line.split(maxsplit=1) for line in head.decode().splitlines())
         header = {line[0]: line[1].strip() for line in lines if len(line) == 2}
         names = [header.get(f"Channel_{n}", f"track{n}") for n in range(int(header["NumChannels"]))]

@@ -13,43 +13,54 @@ from sonorant.errors import SonorantError
 from sonorant.formats.files import FENCE, read_lines
 from sonorant.formats.spreadsheet import write_rows
 
-_TIME = re.compile(
-    r"(?:audio ?)?time(?:stamp)?[ _]*[(\[]?(s|secs?|seconds|ms)?[)\]]?", re.IGNORECASE
-)
+_SECONDS = {
+    **dict.fromkeys(["", "s", "sec", "second"], 1.0),
+    **dict.fromkeys(["ms", "msec", "millisecond"], 1e-3),
+    **dict.fromkeys(["us", "µs", "μs", "microsecond"], 1e-6),
+    **dict.fromkeys(["min", "minute"], 60.0),
+}
+_MILLIMETRES = {
+    **dict.fromkeys(["um", "µm", "μm", "micron", "micrometre", "micrometer"], 1e-3),
+    **dict.fromkeys(["mm", "millimetre", "millimeter"], 1.0),
+    **dict.fromkeys(["cm", "centimetre", "centimeter"], 10.0),
+    **dict.fromkeys(["in", "inch", "inche", "″"], 25.4),
+    **dict.fromkeys(["m", "metre", "meter"], 1000.0),
+}
+_TIME = re.compile(r"(?:audio ?)?time(?:stamp)?(?: in )?(.*)", re.IGNORECASE)
+# A unit stands in brackets, or after a separator: tt_x (cm), tt_x/cm, tt_x in cm, tt_x_cm.
+_NAME_AND_UNIT = re.compile(r"(.+?)(?:[ _]*[(\[](.+)[)\]]|(?: in |[ _/,]+)([^\W_]+\.?|″))")
+_AFTER_AXIS = re.compile(r".*[xyz]", re.IGNORECASE)
 _SENSOR = re.compile(r"sensor ?(\d+) ?id", re.IGNORECASE)
-_AXIS = re.compile(r"([xyz]) ?\[mm\]", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[]?(s|secs?|seconds|ms|mm|-|)[)\]]?", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
 _LIKE_A_NUMBER = re.compile(r"\W*\d")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
 
 
-def read_track_table(path: Path) -> tuple[Array, Array, list[str]]:
-    """Return seconds, (T, C) values and names.
+def read_track_table(path: Path, scale: float = 1.0) -> tuple[Array, Array, list[str]]:
+    """Return seconds, (T, C) millimetres and names.
 
-    Lines above the header are titles, and a column with text but no number is a note.
+    `scale` is the millimetres in one unit of the columns that state no unit. Lines above the
+    header are titles, and a column with text but no number is a note.
     """
-    lines = (own for own in read_lines(path, strip="\r\n") if not own[1].startswith(FENCE))
+    lines = (line for line in read_lines(path, strip="\r\n") if not line[1].startswith(FENCE))
     delimiter, header, time = _header(path, lines)
-    columns, unit = _columns(header, time), header[time]
-    rows, texts = list[Array](), dict[int, str]()
+    columns = _columns(header, time)
+    units = [_time_unit(header[time]), *(_split_unit(header[n])[1] or scale for n in columns)]
+    rows: list[Array] = []
+    first_text: dict[int, str] = {}  # the message for each column's first cell that is no number
     for place, cells in _rows(path, lines, delimiter, header, [time, *columns]):
-        if not rows and all(map(_UNIT.fullmatch, cells)):
-            unit += cells[0]
-            continue
-        numbers = list(map(_number, cells))
-        for n in (n for n, number in enumerate(numbers) if number is None):
-            texts.setdefault(n, f"{place}: '{cells[n]}' is not a number. Empty or correct it.")
-            if n and _LIKE_A_NUMBER.match(cells[n]):
-                raise SonorantError(texts[n])
-        rows.append(np.array(numbers, float))
-        if not np.isfinite(rows[-1][0]):
-            raise SonorantError(f"{place}: '{cells[0]}' is not a time. Correct or remove the row.")
-    table = np.array(rows).reshape(-1, 1 + len(columns))
-    if mixed := [message for n, message in texts.items() if np.isfinite(table[:, n]).any()]:
-        raise SonorantError(mixed[0])
-    kept = {n: name for n, name in enumerate(columns.values(), 1) if n not in texts}
-    return table[:, 0] / (1000 if "ms" in unit.lower() else 1), table[:, [*kept]], [*kept.values()]
+        if not rows and _is_row_of_units(cells):
+            units[0] = _unit(cells[0], _SECONDS) if cells[0].strip("-") else units[0]
+            stated = (_unit(cell, _MILLIMETRES) for cell in cells[1:])
+            units[1:] = [new or old for new, old in zip(stated, units[1:], strict=True)]
+        else:
+            rows.append(_numbers(place, cells, first_text))
+    table = np.array(rows).reshape(-1, len(units)) * np.array(units, float)
+    for n, message in first_text.items():
+        if np.isfinite(table[:, n]).any():
+            raise SonorantError(message)
+    kept = {n: name for n, name in enumerate(columns.values(), 1) if n not in first_text}
+    return table[:, 0], table[:, list(kept)], list(kept.values())
 
 
 def write_track_table(path: Path, track: Track) -> None:
@@ -65,7 +76,7 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str
                 csv.reader([line.lstrip("# ")], delimiter=delimiter, skipinitialspace=True)
             )
             names = [cell.strip().removeprefix("'") for cell in cells]
-            times = [n for n, name in enumerate(names) if _TIME.fullmatch(name)]
+            times = [n for n, name in enumerate(names) if _time_unit(name)]
             if times and sum(map(bool, names)) > 1:
                 return delimiter, names, times[0]
     raise SonorantError(f"{path} has no header with `time` and then channel names. Add one.")
@@ -74,14 +85,56 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str
 def _columns(header: list[str], time: int) -> dict[int, str]:
     """Name the columns that are channels. NDI repeats X, Y and Z after each sensor's id."""
     if not any(map(_SENSOR.fullmatch, header)):
-        return {n: name for n, name in enumerate(header) if name and n != time}
+        return {n: _split_unit(name)[0] for n, name in enumerate(header) if name and n != time}
     columns, sensor = {}, ""
     for n, name in enumerate(header):
         if match := _SENSOR.fullmatch(name):
             sensor = match[1]
-        elif match := _AXIS.fullmatch(name):
-            columns[n] = f"ch{sensor}_{match[1].lower()}"
+        elif (axis := _split_unit(name)[0].lower()) in ("x", "y", "z"):
+            columns[n] = f"ch{sensor}_{axis}"
     return columns
+
+
+def _unit(text: str, sizes: dict[str, float]) -> float | None:
+    """Return the size of the unit that `text` names, in brackets or not, singular or plural."""
+    name = text.lower().strip(" _/,.()[]").removeprefix("in ")
+    return sizes.get(name) or sizes.get(name.removesuffix("s"))
+
+
+def _time_unit(name: str) -> float | None:
+    """Return the seconds in one unit of a time column, or None if `name` is another column's."""
+    match = _TIME.fullmatch(name)
+    return _unit(match[1], _SECONDS) if match else None
+
+
+def _split_unit(name: str) -> tuple[str, float | None]:
+    """Return a channel's name without its unit, and the millimetres in that unit if it has one."""
+    match = _NAME_AND_UNIT.fullmatch(name)
+    if not match or not (size := _unit(match[2] or match[3], _MILLIMETRES)):
+        return name, None
+    # Without brackets or an axis before it, the end of tongue_m or lip_in is a part of the name.
+    if (match[3] or "").lower() in ("m", "in") and not _AFTER_AXIS.fullmatch(match[1]):
+        return name, None
+    return match[1], size
+
+
+def _is_row_of_units(cells: list[str]) -> bool:
+    has_number = any(map(_LIKE_A_NUMBER.match, cells))
+    return not has_number and (cells[0] == "-" or bool(_unit(cells[0], _SECONDS)))
+
+
+def _numbers(place: str, cells: list[str], first_text: dict[int, str]) -> Array:
+    """Return a row's time and values, with NaN for text, which is noted in `first_text`."""
+    numbers = list(map(_number, cells))
+    if numbers[0] is None or not np.isfinite(numbers[0]):
+        raise SonorantError(f"{place}: '{cells[0]}' is not a time. Correct or remove the row.")
+    for n, cell in enumerate(cells):
+        if numbers[n] is None:
+            message = f"{place}: '{cell}' is not a number. Empty or correct it."
+            if _LIKE_A_NUMBER.match(cell):
+                raise SonorantError(message)
+            first_text.setdefault(n, message)
+    return np.array(numbers, float)
 
 
 def _rows(
@@ -93,7 +146,8 @@ def _rows(
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield the place and the wanted cells of each line that is not empty or a comment."""
     for number, line in lines:
-        cells, place = next(csv.reader([line], delimiter=delimiter)), f"{path}, line {number}"
+        cells = next(csv.reader([line], delimiter=delimiter))
+        place = f"{path}, line {number}"
         if _COMMENT.match(line) or not "".join(cells).strip():
             continue
         if len(cells) <= max(wanted) or "".join(cells[len(header) :]).strip():
@@ -102,9 +156,9 @@ def _rows(
 
 
 def _number(cell: str) -> float | None:
+    if cell.lower() in _MISSING:
+        return np.nan
     try:
-        return (
-            np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".").replace("−", "-"))
-        )
+        return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return None

@@ -14,20 +14,20 @@ from sonorant.formats.ema.mview import read_coils
 from sonorant.formats.ema.track_table import read_track_table
 from sonorant.formats.files import read_lines
 
-READERS = {
-    ".csv": read_track_table,
-    ".tsv": read_track_table,
-    ".ema": read_est_track,
-    ".pos": read_positions,
-    ".mat": read_coils,
-}
+_READERS = {".ema": read_est_track, ".pos": read_positions, ".mat": read_coils}
+TRACK_SUFFIXES = (".csv", ".tsv", *_READERS)
 _MOST_DROPPED = 100  # rows that may be missing for each that is there
 _HTK_SECONDS = 1e-7
 
 
-def read_track(path: Path) -> Track:
+def read_track(path: Path, scale: float = 1.0) -> Track:
+    """Read millimetres. `scale` multiplies all values but those whose column states a unit."""
     try:
-        times, values, names = READERS[path.suffix.lower()](path)
+        if reader := _READERS.get(path.suffix.lower()):
+            times, values, names = reader(path)
+            values = scale * values
+        else:
+            times, values, names = read_track_table(path, scale)
     except SonorantError:
         raise
     except (ValueError, KeyError, csv.Error) as error:
@@ -41,8 +41,9 @@ def read_track(path: Path) -> Track:
         raise SonorantError(f"{path}: time does not rise after {times[wrong[0]]:g} s. Correct it.")
     if not steps.mean() < _MOST_DROPPED * np.median(steps):
         raise SonorantError(f"{path}: time jumps by {steps.max():g} s. Correct it.")
-    if (name := Counter(map(str.lower, names)).most_common(1)[0])[1] > 1:
-        raise SonorantError(f"{path} has two channels called '{name[0]}'. Rename one.")
+    name, count = Counter(map(str.lower, names)).most_common(1)[0]
+    if count > 1:
+        raise SonorantError(f"{path} has two channels called '{name}'. Rename one.")
     return Track.from_times(times, np.where(np.isfinite(values), values, np.nan), names)
 
 
