@@ -18,7 +18,7 @@ from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.numerics import grouped
-from sonorant_decoder import compiler
+from sonorant_decoder import hclg
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.minimise import minimised
 from sonorant_hmm.mixtures import gaussian_posteriors, sum_powers
@@ -36,15 +36,24 @@ def random_mixtures(random, states, size):
 @given(SEEDS, st.integers(1, 20), st.integers(1, 100))
 def test_gaussians_equal_their_definition(seed, size, count):
     random = np.random.default_rng(seed)
-    own, frames = random_mixtures(random, 4, size), random.normal(size=(count, size)).astype("f4")
-    densities = norm.logpdf(frames[:, None], own.means, np.sqrt(own.variances)).sum(axis=2)
-    densities, states = densities + np.log(own.weights), random.integers(4, size=count)
-    expected = np.array([logsumexp(densities[:, own.owners == n], axis=1) for n in (3, 0)]).T
-    np.testing.assert_allclose(own.gaussians.log_likelihoods(frames, [3, 0]), expected, atol=1e-3)
-    densities[own.owners != states[:, None]] = -np.inf
+    mixtures, frames = (
+        random_mixtures(random, 4, size),
+        random.normal(size=(count, size)).astype("f4"),
+    )
+    densities = norm.logpdf(frames[:, None], mixtures.means, np.sqrt(mixtures.variances)).sum(
+        axis=2
+    )
+    densities, states = densities + np.log(mixtures.weights), random.integers(4, size=count)
+    expected = np.array([logsumexp(densities[:, mixtures.owners == n], axis=1) for n in (3, 0)]).T
+    np.testing.assert_allclose(
+        mixtures.gaussians.log_likelihoods(frames, [3, 0]), expected, atol=1e-3
+    )
+    densities[mixtures.owners != states[:, None]] = -np.inf
     shares = np.exp(densities - logsumexp(densities, axis=1, keepdims=True))
     sums = sum_powers(
-        frames, gaussian_posteriors(own, frames, np.arange(count), states), len(own.weights)
+        frames,
+        gaussian_posteriors(mixtures, frames, np.arange(count), states),
+        len(mixtures.weights),
     )
     powers = np.hstack([np.ones((count, 1)), frames, frames**2])
     np.testing.assert_allclose(sums, shares.T @ powers, rtol=0.02, atol=0.1)
@@ -74,10 +83,10 @@ def test_scores_on_demand_change_no_path(seed):
     graph = decoder.transcript_graph(LEXICON.encode(random.choice(list(WORDS), 9)), LEXICON, model)
     frames = random.normal(size=(150, 5)).astype(np.float32)
 
-    def results(own):
+    def results(scorer):
         path, lattice = (
-            decoder.align(graph, own, frames),
-            decoder.search(graph, own, frames, Weights()),
+            decoder.align(graph, scorer, frames),
+            decoder.search(graph, scorer, frames, Weights()),
         )
         return path.segments.tolist(), path.hmm_states.tolist(), lattice.links.tolist()
 
@@ -99,13 +108,13 @@ def test_spectra_equal_numpys(seed, length, power):
 
 
 def walk(graph, labels):
-    node, steps = graph.start, []
+    node, outputs = graph.start, []
     for label in labels:
         arcs = graph.arcs[graph.first_arc[node] : graph.first_arc[node + 1]]
         (arc,) = arcs[arcs["label"] == label]
         node = arc["target"]
-        steps.append((arc["word"], arc["cost"], graph.final[node]))
-    return steps
+        outputs.append((arc["word"], arc["cost"], graph.final[node]))
+    return outputs
 
 
 @given(SEEDS, st.integers(2, 30))
@@ -118,7 +127,7 @@ def test_a_minimised_graph_is_as_small_as_openfsts_and_means_the_same(seed, coun
     words, costs = (np.tile(random.random(2 * count) < 0.1, 3) for _ in range(2))
     arcs = make_arcs(np.arange(6 * count) % 2, words, costs, targets)
     graph = Graph.from_arcs(sources, arcs, np.where(sources[::2] % count, np.inf, 0))
-    ours, theirs = minimised(graph, 1e-4), compiler._to_fst(graph)
+    ours, theirs = minimised(graph, 1e-4), hclg._to_fst(graph)
     kaldifst.minimize_encoded(theirs, delta=1e-4)
     assert len(ours.final) == theirs.num_states <= count
     labels = random.integers(2, size=200)

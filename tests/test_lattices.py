@@ -41,11 +41,13 @@ def every_path(lattice, weights=WEIGHTS):
     return sorted((costs[p].sum(), tuple(w for w in words[p].tolist() if w >= 0), p) for p in paths)
 
 
-def distance(said, heard):
-    if not said or not heard:
-        return len(said) + len(heard)
-    gaps = distance(said[1:], heard), distance(said, heard[1:])
-    return min(distance(said[1:], heard[1:]) + (said[0] != heard[0]), 1 + min(gaps))
+def distance(reference, hypothesis):
+    if not reference or not hypothesis:
+        return len(reference) + len(hypothesis)
+    gaps = distance(reference[1:], hypothesis), distance(reference, hypothesis[1:])
+    return min(
+        distance(reference[1:], hypothesis[1:]) + (reference[0] != hypothesis[0]), 1 + min(gaps)
+    )
 
 
 @given(SEEDS, st.floats(0, 4))
@@ -59,10 +61,10 @@ def test_pruning_keeps_just_the_links_of_good_paths(seed, beam):
 
 
 @given(SEEDS, st.lists(st.integers(0, 5), max_size=4))
-def test_the_oracle_is_the_nearest_path(seed, said):
+def test_the_oracle_is_the_nearest_path(seed, reference):
     lattice, _ = searched(seed)
     strings = {words for _, words, _ in every_path(lattice)}
-    assert oracle_errors(lattice, said) == min(distance(said, words) for words in strings)
+    assert oracle_errors(lattice, reference) == min(distance(reference, words) for words in strings)
 
 
 @given(SEEDS)
@@ -75,9 +77,9 @@ def test_each_words_posterior_and_frames(seed):
         for n, span in zip(named, word_spans(segments[segments[:, 0] >= 0]), strict=True):
             shares[n] += np.exp(-cost) / sum(np.exp(-path[0]) for path in paths)
             spans.setdefault(n, span)
-    found = word_links(lattice, WEIGHTS)
-    np.testing.assert_allclose(found.posteriors, [shares[n] for n in sorted(shares)], atol=1e-6)
-    assert found.spans.tolist() == [spans[n].tolist() for n in sorted(spans)]
+    result = word_links(lattice, WEIGHTS)
+    np.testing.assert_allclose(result.posteriors, [shares[n] for n in sorted(shares)], atol=1e-6)
+    assert result.spans.tolist() == [spans[n].tolist() for n in sorted(spans)]
 
 
 @given(SEEDS, st.integers(1, 4))

@@ -13,6 +13,7 @@ import support
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
+from sonorant.data.hmm import Topology
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.interfaces.acoustics import Training
@@ -62,6 +63,21 @@ def test_a_flat_start_finds_phones_and_optional_pauses(trained):
     assert np.mean(alignment.labels // WORD_POSITIONS == truth) > 0.99
     every_state = np.arange(trained.previous.tree.state_count)
     assert np.isfinite(trained.previous.log_scores(batch.frames, every_state)).all()
+
+
+def test_another_topology_is_trained_and_keeps_its_shape(trained):
+    class SkippingMonophones(Monophones):
+        def topology(self, phone_count, hmm_size):
+            chain = Topology.left_to_right(phone_count, hmm_size)
+            transitions = chain.transitions + 0.25 * np.eye(hmm_size, hmm_size + 1, 2)
+            return Topology(chain.sizes, transitions / transitions.sum(axis=2, keepdims=True))
+
+    model = SkippingMonophones(gaussians=30).train(trained)
+    assert (model.topology.transitions[2:, 0, 2] > 0).all()
+    assert (model.topology.transitions[2:, 2, 0] == 0).all()
+    batch, truth = synthetic_batch(9)
+    (alignment,) = trained.aligner.align(model, [batch])
+    assert np.mean(alignment.labels // WORD_POSITIONS == truth) > 0.99
 
 
 def test_the_tree_finds_the_context_that_matters(trained):
@@ -139,5 +155,5 @@ def test_a_phone_without_data_and_digital_silence_leave_a_finite_model(speech, t
     model = sonorant.train(data, tmp_path / "model", lexicon=lexicon)
     mixtures = model.recogniser.acoustics.model.mixtures
     assert np.isfinite(mixtures.means).all() and (mixtures.variances > 0).all()
-    heard = model.align_text(*soundfile.read(data / "43/AD-43.p1.opus"), "never")
-    assert heard.words == ("never",)
+    aligned = model.align_text(*soundfile.read(data / "43/AD-43.p1.opus"), "never")
+    assert aligned.words == ("never",)

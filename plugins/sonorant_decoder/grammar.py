@@ -1,4 +1,8 @@
-"""Graphs of words: one sentence, or all that an n-gram model allows."""
+"""Graphs of words, the G of HCLG: one sentence, or all that an n-gram model allows.
+
+An n-gram model has a node for each history, and an arc that backs off from it to a shorter history
+(Allauzen, Mohri and Roark, 2003). As in Kaldi, a path may back off even where the n-gram exists.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -29,10 +33,10 @@ def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
     """Return a graph over the lexicon's word numbers, without the words that it lacks."""
     if not isinstance(lm, Grammar):
         return _ngram_graph(lm, lexicon)
-    arcs, spoken = lm.graph.arcs.copy(), lm.graph.arcs["label"] >= 0
-    used, places = np.unique(arcs["label"][spoken], return_inverse=True)
+    arcs, has_word = lm.graph.arcs.copy(), lm.graph.arcs["label"] >= 0
+    used, indices = np.unique(arcs["label"][has_word], return_inverse=True)
     numbers = _word_numbers([lm.words[n] for n in used], lexicon) if len(used) else used
-    arcs["label"][spoken] = arcs["word"][spoken] = numbers[places]
+    arcs["label"][has_word] = arcs["word"][has_word] = numbers[indices]
     kept = arcs["label"] != 0
     return Graph.from_arcs(lm.graph.sources[kept], arcs[kept], lm.graph.final, lm.graph.start)
 
@@ -52,11 +56,11 @@ def _ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
         targets, backoffs = histories.longest_suffix(grams[kept])
         sources.append(origins[kept])
         arcs.append(make_arcs(words[kept], words[kept], -scores[kept] - backoffs, targets))
-    for grams, own, nodes in zip(lm.grams, lm.backoffs, histories.nodes, strict=False):
-        kept = (nodes >= 0) & (own > IMPOSSIBLE)
+    for grams, log_backoffs, nodes in zip(lm.grams, lm.backoffs, histories.nodes, strict=False):
+        kept = (nodes >= 0) & (log_backoffs > IMPOSSIBLE)
         targets, backoffs = histories.longest_suffix(grams[kept, 1:])
         sources.append(nodes[kept])
-        arcs.append(make_arcs(BACK_OFF, EPSILON, -own[kept] - backoffs, targets))
+        arcs.append(make_arcs(BACK_OFF, EPSILON, -log_backoffs[kept] - backoffs, targets))
     opening = [lm.words.index(SENTENCE_START)] if SENTENCE_START in lm.words else []
     start = int(histories.longest_suffix(np.array([opening], np.int32))[0][0])
     return Graph.from_arcs(np.concatenate(sources), np.concatenate(arcs), final, start)
@@ -80,7 +84,7 @@ def _word_numbers(words: Sequence[str], lexicon: Lexicon) -> Array:
 
 @lru_cache(1)
 def _warn_once(message: str) -> None:
-    """Each system of a recipe compiles the same language model."""
+    """Each system of a recipe compiles the same language model, and one warning is enough."""
     log.warning("%s", message)
 
 
@@ -89,7 +93,8 @@ class _Histories:
 
     def __init__(self, lm: NGramModel) -> None:
         self.lm, self.count = lm, 1
-        self.nodes: list[Array] = []  # for each order but the last: each n-gram's node, or -1
+        # For each order but the last, this has each n-gram's node, or -1.
+        self.nodes: list[Array] = []
         for grams, longer in zip(lm.grams, lm.grams[1:], strict=False):
             rows = lm.find(longer[:, :-1])
             rows = np.unique(rows[rows >= 0])
@@ -105,11 +110,11 @@ class _Histories:
     def longest_suffix(self, grams: Array) -> tuple[Array, Array]:
         """Return the node that follows each n-gram, and the back-off weights passed on the way."""
         nodes, backoffs = np.zeros(len(grams), int), np.zeros(len(grams))
-        waiting = np.arange(len(grams))
+        unresolved = np.arange(len(grams))
         for length in range(min(grams.shape[1], self.lm.order - 1), 0, -1):
-            rows = self.lm.find(grams[waiting, -length:])
-            found = np.append(self.nodes[length - 1], -1)[rows]
-            nodes[waiting[found >= 0]] = found[found >= 0]
-            waiting, rows = waiting[found < 0], rows[found < 0]
-            backoffs[waiting] += np.append(self.lm.backoffs[length - 1], 0)[rows]
+            rows = self.lm.find(grams[unresolved, -length:])
+            suffix_nodes = np.append(self.nodes[length - 1], -1)[rows]
+            nodes[unresolved[suffix_nodes >= 0]] = suffix_nodes[suffix_nodes >= 0]
+            unresolved, rows = unresolved[suffix_nodes < 0], rows[suffix_nodes < 0]
+            backoffs[unresolved] += np.append(self.lm.backoffs[length - 1], 0)[rows]
         return nodes, backoffs

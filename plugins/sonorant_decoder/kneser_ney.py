@@ -1,4 +1,8 @@
-"""Interpolated modified Kneser-Ney smoothing (Chen and Goodman, 1998)."""
+"""Interpolated modified Kneser-Ney smoothing (Chen and Goodman, 1998).
+
+Each n-gram gives up a discount, which depends on whether it was seen once, twice or more. What a
+history's n-grams give up is shared out by the next lower order, whose counts are of contexts.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,23 +10,27 @@ from sonorant.data import Array
 from sonorant.data.graph import Graph
 from sonorant.numerics import inner_kernel
 
-_ROUNDS = 4  # between counts of the distinct hashes
+_ROUNDS = 4  # The distinct hashes are counted after this many rounds.
 
 
 def minimised(graph: Graph, delta: float) -> Graph:
     """Costs that round to the same multiple of `delta` count as equal."""
-    arcs, targets = graph.arcs, np.ascontiguousarray(graph.arcs["target"], np.uint32)
-    steps, futures = _rounded(arcs["cost"], delta), _rounded(graph.final, delta)
-    _mix_in(steps, arcs["label"].astype(np.int64) << 32 ^ arcs["word"].view(np.uint32))
+    arcs = graph.arcs
+    targets = np.ascontiguousarray(graph.arcs["target"], np.uint32)
+    arc_hashes = _rounded(arcs["cost"], delta)
+    futures = _rounded(graph.final, delta)
+    _mix_in(arc_hashes, arcs["label"].astype(np.int64) << 32 ^ arcs["word"].view(np.uint32))
     before, count = -1, 0
     while count > before:
         for _ in range(_ROUNDS):
-            _look_further(graph.first_arc, steps, targets, futures.copy(), futures)
-        before, count = count, int(np.count_nonzero(np.diff(np.sort(futures)))) + 1
+            _look_further(graph.first_arc, arc_hashes, targets, futures.copy(), futures)
+        before = count
+        count = int(np.count_nonzero(np.diff(np.sort(futures)))) + 1
     _, firsts, classes = np.unique(futures, return_index=True, return_inverse=True)
     # Nodes keep their order, in which neighbours are near each other in memory.
     kept = firsts[classes] == np.arange(len(classes))
-    numbers, sources = (np.cumsum(kept) - 1)[firsts[classes]], graph.sources
+    numbers = (np.cumsum(kept) - 1)[firsts[classes]]
+    sources = graph.sources
     merged = arcs.compress(kept[sources])
     merged["target"] = numbers[merged["target"]]
     start = int(numbers[graph.start])
@@ -34,7 +38,7 @@ def minimised(graph: Graph, delta: float) -> Graph:
 
 
 def _rounded(costs: Array, delta: float) -> Array:
-    return (np.round(costs.astype(float) / delta) + 0.0).view(np.uint64)  # adding 0 turns -0 to 0
+    return (np.round(costs.astype(float) / delta) + 0.0).view(np.uint64)  # Adding 0 turns -0 to 0.
 
 
 @inner_kernel
@@ -44,11 +48,13 @@ def _mix_in(hashes: Array, values: Array) -> None:
 
 
 @inner_kernel
-def _look_further(first_arc: Array, steps: Array, targets: Array, old: Array, new: Array) -> None:
+def _look_further(
+    first_arc: Array, arc_hashes: Array, targets: Array, old: Array, new: Array
+) -> None:
     for node in range(len(old)):
         total = old[node]
         for n in range(first_arc[node], first_arc[node + 1]):
-            total += _mixed(steps[n] + old[targets[n]])
+            total += _mixed(arc_hashes[n] + old[targets[n]])
         new[node] = _mixed(total)
 
 

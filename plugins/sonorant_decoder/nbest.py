@@ -1,4 +1,8 @@
-"""The best distinct word strings in a lattice, by A* search with an exact look-ahead."""
+"""The N best distinct word strings in a lattice, by A* search (Soong and Huang, 1991).
+
+A backward pass gives each node's exact cost to the end, so paths are completed best first. The list
+is exact for the lattice. `token_passing.py` says which paths the lattice has.
+"""
 
 import heapq
 from itertools import pairwise
@@ -8,60 +12,70 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.lattices.paths import backward
-from sonorant.numerics import kernel
+from sonorant.lattices.paths import backward, extended_hash
+from sonorant.numerics import grouped, kernel
+
+_NO_LINK = -1
 
 
 def best_strings(lattice: Lattice, words: tuple[str, ...], weights: Weights, count: int) -> NBest:
     links, costs = lattice.links, lattice.costs(weights)
-    leaving = np.argsort(links["source"], kind="stable")
-    first = offsets_of(np.bincount(links["source"], minlength=len(lattice.times)))
-    ahead = backward(lattice, costs).costs
-    taken, ends = map(np.array, _best_paths(links, costs, ahead, leaving, first, count))
-    paths, starts = links.take(taken), ends[:-1]
-    timed, spoken = paths["label"] >= 0, paths["word"] >= 0
+    by_source, first_leaving = grouped(links["source"], len(lattice.times))
+    to_end = backward(lattice, costs).costs
+    taken, first_link = map(
+        np.array, _best_paths(links, costs, to_end, by_source, first_leaving, count)
+    )
+    paths = links.take(taken)
+    is_emitting, has_word = paths["label"] >= 0, paths["word"] >= 0
     times = lattice.times[paths["source"]], lattice.times[paths["target"]]
-    said, first_word = [words[n] for n in paths["word"][spoken].tolist()], offsets_of(spoken)[ends]
+    all_words = [words[n] for n in paths["word"][has_word].tolist()]
+    first_word = offsets_of(has_word)[first_link]
     scores = {"acoustic": links["acoustic"], "lm": links["lm"], **lattice.scores}
     return NBest(
-        tuple(tuple(said[a:b]) for a, b in pairwise(first_word)),
-        {name: np.add.reduceat(v[taken].astype(float), starts) for name, v in scores.items()},
-        np.column_stack([paths["label"], *times])[timed],
-        offsets_of(timed)[ends],
+        tuple(tuple(all_words[start:end]) for start, end in pairwise(first_word)),
+        {
+            name: np.add.reduceat(values[taken].astype(float), first_link[:-1])
+            for name, values in scores.items()
+        },
+        np.column_stack([paths["label"], *times])[is_emitting],
+        offsets_of(is_emitting)[first_link],
     )
 
 
 @kernel
 def _best_paths(
-    links: Array, costs: Array, ahead: Array, leaving: Array, first: Array, count: int
+    links: Array, costs: Array, to_end: Array, by_source: Array, first_leaving: Array, count: int
 ) -> tuple[list[int], list[int]]:
     """Return the links of the paths, joined, and the offset of each path and of the end.
 
     Only the first path to reach a node with a given word string goes on, since it is the best. A
     string is known by its hash.
     """
-    queue = [(0.0, 0, -1, 0)]  # regret, minus the step that it extends, link, word string
-    steps = [(-1, -1)]  # previous step, link
-    seen = {(-1, 0)}
-    taken, ends = [0][:0], [0]
-    while queue and len(ends) <= count:
-        regret, previous, link, string = heapq.heappop(queue)
-        node: Any = np.int64(links[link].target) if link >= 0 else 0
-        if (node, string) in seen:
+    # A prefix of a path is an earlier prefix and one more link.
+    prefixes = [(-1, _NO_LINK)]
+    # An entry has its cost above the best path's, its prefix, its next link and its word string.
+    # The prefix is negated so that ties go to the newest, which completes a path soonest.
+    queue = [(0.0, 0, _NO_LINK, 0)]
+    visited = {(-1, 0)}
+    taken, first_link = [0 for _ in range(0)], [0]  # This tells numba the empty list's type.
+    while queue and len(first_link) <= count:
+        extra_cost, negated_prefix, link, string = heapq.heappop(queue)
+        node: Any = 0 if link == _NO_LINK else np.int64(links[link].target)
+        if (node, string) in visited:
             continue
-        seen.add((node, string))
-        steps.append((-previous, link))
-        for n in leaving[first[node] : first[node + 1]]:
-            loss = costs[n] + ahead[links[n].target] - ahead[node]
-            longer = (string ^ links[n].word + 1) * 6364136223846793005 + 1442695040888963407
-            word_string = longer if links[n].word >= 0 else string
-            heapq.heappush(queue, (regret + loss, 1 - len(steps), n, word_string))
-        if node == len(ahead) - 1:
-            path, step = [0][:0], len(steps) - 1
-            while steps[step][1] >= 0:
-                path.append(steps[step][1])
-                step = steps[step][0]
-            while path:
-                taken.append(path.pop())
-            ends.append(len(taken))
-    return taken, ends
+        visited.add((node, string))
+        prefixes.append((-negated_prefix, link))
+        prefix = len(prefixes) - 1
+        for n in by_source[first_leaving[node] : first_leaving[node + 1]]:
+            detour = costs[n] + to_end[links[n].target] - to_end[node]
+            longer = extended_hash(string, links[n].word) if links[n].word >= 0 else string
+            heapq.heappush(queue, (extra_cost + detour, -prefix, n, longer))
+        if node == len(to_end) - 1:
+            backwards = []
+            while prefixes[prefix][1] != _NO_LINK:
+                backwards.append(prefixes[prefix][1])
+                prefix = prefixes[prefix][0]
+            while backwards:
+                taken.append(backwards.pop())
+            first_link.append(len(taken))
+    return taken, first_link

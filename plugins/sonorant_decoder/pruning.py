@@ -1,4 +1,8 @@
-"""Makes an n-gram model smaller by relative entropy (Stolcke, 1998)."""
+"""Makes an n-gram model smaller by relative entropy (Stolcke, 1998).
+
+Each n-gram is ranked by how far the model would move if it alone were removed. The best are kept,
+and the back-off weights are then computed afresh.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +12,7 @@ from sonorant.data import Array
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
 
-_TINY = 1e-9  # of the probability that a history leaves for backing off
+_TINY = 1e-9  # A history leaves at least this probability for backing off.
 
 
 @dataclass(frozen=True)
@@ -18,16 +22,18 @@ class EntropyPruner:
     def prune(self, lm: NGramModel, size: int) -> NGramModel:
         if lm.size <= size or lm.order == 1:
             return lm
-        worths = [losses(lm, order) for order in range(2, lm.order + 1)]
-        for order in range(lm.order, 2, -1):  # a history must outlast its n-grams
+        importances = [losses(lm, order) for order in range(2, lm.order + 1)]
+        for order in range(lm.order, 2, -1):  # A history must outlast its n-grams.
             rows = lm.find(lm.grams[order - 1][:, :-1])
-            np.maximum.at(worths[order - 3], rows[rows >= 0], worths[order - 2][rows >= 0])
+            np.maximum.at(
+                importances[order - 3], rows[rows >= 0], importances[order - 2][rows >= 0]
+            )
         kept = np.zeros(lm.size - len(lm.grams[0]), bool)
-        ranked = np.argsort(-np.concatenate(worths), kind="stable")
+        ranked = np.argsort(-np.concatenate(importances), kind="stable")
         kept[ranked[: max(size - len(lm.grams[0]), 0)]] = True
         masks = [
             np.ones(len(lm.grams[0]), bool),
-            *np.split(kept, np.cumsum([len(w) for w in worths])[:-1]),
+            *np.split(kept, np.cumsum([len(w) for w in importances])[:-1]),
         ]
         tables = (
             tuple(table[mask] for table, mask in zip(part, masks, strict=True))
@@ -38,25 +44,25 @@ class EntropyPruner:
 
 def losses(lm: NGramModel, order: int) -> Array:
     """Return the relative entropy, in nats, that removing each n-gram of `order` alone costs."""
-    grams, own = lm.grams[order - 1], np.exp(lm.log_probabilities[order - 1].astype(float))
+    grams, listed = lm.grams[order - 1], np.exp(lm.log_probabilities[order - 1].astype(float))
     lower = np.exp(lm.conditionals(grams[:, 1:]))
     spare, unseen = (mass[lm.find(grams[:, :-1])] for mass in _spare_masses(lm, order))
-    backoff, widened = np.log(spare / unseen), np.log((spare + own) / (unseen + lower))
-    change = own * (np.log(lower / own) + widened) + spare * (widened - backoff)
+    backoff, widened = np.log(spare / unseen), np.log((spare + listed) / (unseen + lower))
+    change = listed * (np.log(lower / listed) + widened) + spare * (widened - backoff)
     return -np.exp(_log_history(lm, grams[:, :-1])) * change
 
 
 def _spare_masses(lm: NGramModel, order: int) -> tuple[Array, Array]:
-    """Return what each history's listed words leave of its own probability, and of the shorter's.
+    """Return what each history's listed words leave of its probability, and of the shorter one's.
 
     A last entry gathers the n-grams whose history is not listed.
     """
     grams, count = lm.grams[order - 1], len(lm.grams[order - 2]) + 1
     histories = lm.find(grams[:, :-1]) % count
-    own, lower = lm.log_probabilities[order - 1], lm.conditionals(grams[:, 1:])
+    listed, lower = lm.log_probabilities[order - 1], lm.conditionals(grams[:, 1:])
     spare, unseen = (
         np.maximum(1 - np.bincount(histories, np.exp(scores), count), _TINY)
-        for scores in (own.astype(float), lower)
+        for scores in (listed.astype(float), lower)
     )
     return spare, unseen
 

@@ -1,4 +1,8 @@
-"""One step of Viterbi training: statistics that add up over batches, then an update."""
+"""One iteration of Viterbi training: statistics that add up over batches, then an update.
+
+The alignment fixes each frame's pdf, and EM shares the frame among that pdf's Gaussians (Juang and
+Rabiner, 1990). Mixtures grow by splitting their heaviest Gaussians, as in Kaldi's gmm-est.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,21 +39,19 @@ def accumulate(model: GmmHmm, batch: Batch, alignment: BatchAlignment) -> Statis
 
 def _transition_counts(topology: Topology, alignment: BatchAlignment) -> Array:
     counts = np.zeros(topology.transitions.shape, np.int64)
-    _count_moves(counts, alignment.segments, alignment.hmm_states)
+    _count_transitions(counts, alignment.segments, alignment.hmm_states)
     return counts
 
 
 @inner_kernel
-def _count_moves(counts: Array, segments: Array, steps: Array) -> None:
+def _count_transitions(counts: Array, segments: Array, hmm_states: Array) -> None:
     row = 0
     for n in range(len(segments)):
-        own, last = (
-            counts[segments[n, LABEL] // WORD_POSITIONS],
-            row + segments[n, END] - segments[n, START] - 1,
-        )
+        phone_counts = counts[segments[n, LABEL] // WORD_POSITIONS]
+        last = row + segments[n, END] - segments[n, START] - 1
         for t in range(row, last):
-            own[steps[t], steps[t + 1]] += 1
-        own[steps[last], -1] += 1
+            phone_counts[hmm_states[t], hmm_states[t + 1]] += 1
+        phone_counts[hmm_states[last], -1] += 1
         row = last + 1
 
 
@@ -79,29 +81,31 @@ class Update:
         """Return the re-estimated model, with Gaussians split until there are about `gaussians`."""
         mixtures, counts = self.estimated(statistics.moments, model.mixtures.first)
         mixtures = _split(mixtures, counts, self._allocation(mixtures, counts, gaussians))
-        return GmmHmm(_topology(model.topology, statistics.transitions), model.tree, mixtures)
+        return GmmHmm(
+            _updated_topology(model.topology, statistics.transitions), model.tree, mixtures
+        )
 
     def estimated(self, moments: Array, first: Array) -> tuple[Mixtures, Array]:
         """Return the mixtures of the Gaussians that `first` groups, and their counts."""
         overall = moments.sum(axis=0)
         floor = np.maximum(self.variance_floor * split_moments(overall)[2], 1e-8)
         owners = np.repeat(np.arange(len(first) - 1), np.diff(first))
-        # One average frame for each state, and a trace for each Gaussian, cover those with no data.
+        # One average frame for each pdf, and a trace for each Gaussian, cover those with no data.
         average = overall / overall[0]
-        state_variances = split_moments(np.add.reduceat(moments, first[:-1]) + average)[2]
+        pdf_variances = split_moments(np.add.reduceat(moments, first[:-1]) + average)[2]
         counts, means, variances = split_moments(moments + 1e-3 * average)
         trust = counts / (counts + self.smoothing)
-        variances = np.maximum(trust * variances + (1 - trust) * state_variances[owners], floor)
+        variances = np.maximum(trust * variances + (1 - trust) * pdf_variances[owners], floor)
         counts = counts[:, 0]
         kept = counts >= self.least_frames
-        kept[np.lexsort((-counts, owners))[first[:-1]]] = True  # every state keeps its largest
+        kept[np.lexsort((-counts, owners))[first[:-1]]] = True  # Every pdf keeps its largest.
         owners, counts = owners[kept], counts[kept]
         weights = counts / np.bincount(owners, counts)[owners]
         arrays = (array.astype(np.float32) for array in (weights, means[kept], variances[kept]))
         return Mixtures(offsets_of(np.bincount(owners)), *arrays), counts
 
     def _allocation(self, mixtures: Mixtures, counts: Array, gaussians: int) -> Array:
-        """Return how many Gaussians each state should have."""
+        """Return how many Gaussians each pdf should have."""
         frames = np.bincount(mixtures.owners, counts)
         shares = frames**self.power
         return np.minimum(
@@ -110,7 +114,7 @@ class Update:
 
 
 def _split(mixtures: Mixtures, counts: Array, wanted: Array) -> Mixtures:
-    """Halve the largest Gaussians of each state that has fewer than it wants, once each."""
+    """Halve the largest Gaussians of each pdf that has fewer than it wants, once each."""
     owners, first = mixtures.owners, mixtures.first
     ranks = np.argsort(np.lexsort((-counts, owners))) - first[owners]
     halved = ranks < (wanted - np.diff(first))[owners]
@@ -127,7 +131,8 @@ def _split(mixtures: Mixtures, counts: Array, wanted: Array) -> Mixtures:
     )
 
 
-def _topology(old: Topology, counts: Array) -> Topology:
+def _updated_topology(old: Topology, counts: Array) -> Topology:
+    """Re-estimate the transitions. One that the topology forbids stays impossible."""
     smoothed = counts + old.transitions
     totals = np.maximum(smoothed.sum(axis=2, keepdims=True), 1)
     floored = (old.transitions > 0) * np.maximum(smoothed / totals, _TRANSITION_FLOOR)

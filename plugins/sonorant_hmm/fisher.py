@@ -1,4 +1,7 @@
-"""Fisher scores of phone segments (Jaakkola and Haussler, 1999)."""
+"""Fisher scores of phone segments (Jaakkola and Haussler, 1999).
+
+They give a classifier a vector of fixed size that says how a segment would change the GMM-HMM.
+"""
 
 from dataclasses import dataclass
 

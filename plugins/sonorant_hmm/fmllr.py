@@ -1,4 +1,8 @@
-"""Speaker adaptation by an affine transform of the features (fMLLR)."""
+"""Speaker adaptation by an affine transform of the features (fMLLR; Gales, 1998).
+
+The statistics come from a speaker's aligned speech frames. A prior adds statistics drawn from the
+model itself, whose best transform is the identity. `rows.py` then solves for the transform.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -31,10 +35,13 @@ class Fmllr:
         self, model: AcousticModel, batch: Batch, alignment: BatchAlignment, current: Batch
     ) -> Batch:
         mixtures, speech = mixtures_of(model), is_speech(alignment.labels)
-        rows, states = alignment.rows[speech], alignment.states(model.tree)[speech]
-        found = gaussian_posteriors(mixtures, current.frames, rows, states)
-        natural = _natural(mixtures)
-        expected = sum_rows(natural, found.rows, len(batch.frames), found.gaussians, found.shares)
+        rows, pdfs = alignment.rows[speech], alignment.states(model.tree)[speech]
+        posteriors = gaussian_posteriors(mixtures, current.frames, rows, pdfs)
+        natural = _natural_parameters(mixtures)
+        # Each frame gets the natural parameters of its Gaussians, weighted by their posteriors.
+        expected = sum_rows(
+            natural, posteriors.rows, len(batch.frames), posteriors.gaussians, posteriors.shares
+        )
         extended = np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
         prior_scatters, prior_linear = _prior(mixtures)
         frames = np.empty_like(batch.frames)
@@ -50,15 +57,16 @@ class Fmllr:
         return batch.with_frames(frames)
 
     def has_enough(self, batch: Batch, alignment: BatchAlignment) -> Array:
-        spoken = np.bincount(alignment.rows[is_speech(alignment.labels)], None, len(batch.frames))
+        is_speech_frame = np.zeros(len(batch.frames), bool)
+        is_speech_frame[alignment.rows] = is_speech(alignment.labels)
         enough = np.empty(len(batch.frames), bool)
         for speaker in batch.speaker_rows():
-            enough[speaker] = spoken[speaker].sum() * batch.shift >= self.least_seconds
+            enough[speaker] = is_speech_frame[speaker].sum() * batch.shift >= self.least_seconds
         return enough[batch.offsets[:-1]]
 
 
 @lru_cache(2)
-def _natural(mixtures: Mixtures) -> Array:
+def _natural_parameters(mixtures: Mixtures) -> Array:
     """Return each Gaussian's precisions, and then its means times those."""
     return np.hstack([1 / mixtures.variances, mixtures.means / mixtures.variances])
 

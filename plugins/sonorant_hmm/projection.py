@@ -1,4 +1,8 @@
-"""Linear discriminant analysis, then a rotation that suits diagonal Gaussians (MLLT)."""
+"""Linear discriminant analysis, then a rotation that suits diagonal Gaussians (MLLT).
+
+LDA's classes are the pdfs of speech (Haeb-Umbach and Ney, 1992). MLLT is the semi-tied covariance
+transform of Gales (1999). The two are stored as one matrix.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +22,7 @@ from sonorant.numerics import sum_rows
 from sonorant.options import option
 from sonorant_hmm.rows import best_transform
 
-_SMOOTHING = 40.0  # frames of the pooled covariance added to each state's
+_SMOOTHING = 40.0  # This many frames of the pooled covariance are added to each pdf's.
 _ROUNDS = 10
 
 
@@ -32,13 +36,11 @@ class LdaMllt:
         if training.previous is None:
             raise SonorantError("LDA needs alignments. Train a model before it.")
         tree, data = training.previous.tree, (training.batches, training.alignments)
-        counts, sums, scatter = training.workspace.total(partial(_state_sums, tree), *data)
+        counts, sums, scatter = training.workspace.total(partial(_pdf_sums, tree), *data)
         means = sums / np.maximum(counts, 1)[:, None]
-        lda = _discriminants(counts, means, scatter)[: self.dimensions]
-        scatters = training.workspace.total(
-            partial(_state_scatters, tree, lda, means @ lda.T), *data
-        )
-        return LinearTransform((_rotation(counts, scatters) @ lda).astype(np.float32))
+        lda = _lda(counts, means, scatter)[: self.dimensions]
+        scatters = training.workspace.total(partial(_pdf_scatters, tree, lda, means @ lda.T), *data)
+        return LinearTransform((_mllt(counts, scatters) @ lda).astype(np.float32))
 
 
 def _speech(tree: ContextTree, batch: Batch, alignment: BatchAlignment) -> tuple[Array, Array]:
@@ -46,16 +48,16 @@ def _speech(tree: ContextTree, batch: Batch, alignment: BatchAlignment) -> tuple
     return batch.frames[alignment.rows[speech]], alignment.states(tree)[speech]
 
 
-def _state_sums(
+def _pdf_sums(
     tree: ContextTree, batch: Batch, alignment: BatchAlignment
 ) -> tuple[Array, Array, Array]:
-    frames, states = _speech(tree, batch, alignment)
-    counts, wide = np.bincount(states, minlength=tree.state_count), frames.astype(float)
-    return counts, sum_rows(frames, states, tree.state_count), wide.T @ wide
+    frames, pdfs = _speech(tree, batch, alignment)
+    counts, wide = np.bincount(pdfs, minlength=tree.state_count), frames.astype(float)
+    return counts, sum_rows(frames, pdfs, tree.state_count), wide.T @ wide
 
 
-def _discriminants(counts: Array, means: Array, scatter: Array) -> Array:
-    """Return directions of unit variance within states, those that separate states best first."""
+def _lda(counts: Array, means: Array, scatter: Array) -> Array:
+    """Return directions of unit variance within pdfs, those that separate pdfs best first."""
     shares = counts / counts.sum()
     within = scatter / counts.sum() - (means.T * shares) @ means
     centred = means - shares @ means
@@ -65,24 +67,24 @@ def _discriminants(counts: Array, means: Array, scatter: Array) -> Array:
     return directions[:, ::-1].T @ whiten
 
 
-def _state_scatters(
+def _pdf_scatters(
     tree: ContextTree, lda: Array, means: Array, batch: Batch, alignment: BatchAlignment
 ) -> Array:
-    frames, states = _speech(tree, batch, alignment)
-    residuals = (frames @ lda.T.astype(np.float32) - means[states])[np.argsort(states)]
-    groups = np.split(residuals, np.cumsum(np.bincount(states, minlength=len(means)))[:-1])
+    frames, pdfs = _speech(tree, batch, alignment)
+    residuals = (frames @ lda.T.astype(np.float32) - means[pdfs])[np.argsort(pdfs)]
+    groups = np.split(residuals, np.cumsum(np.bincount(pdfs, minlength=len(means)))[:-1])
     return np.array([group.T @ group for group in groups])
 
 
-def _rotation(counts: Array, scatters: Array) -> Array:
-    """Return the semi-tied transform (Gales, 1999) for one full Gaussian in each state."""
+def _mllt(counts: Array, scatters: Array) -> Array:
+    """Return the semi-tied transform (Gales, 1999) for one full Gaussian in each pdf."""
     size = scatters.shape[1]
     covariances = (scatters + _SMOOTHING * np.eye(size)) / (counts + _SMOOTHING)[:, None, None]
     rotation = np.eye(size)
     for _ in range(_ROUNDS):
         weights = counts[:, None] / np.diagonal(covariances, axis1=1, axis2=2)
-        step = best_transform(
+        update = best_transform(
             np.tensordot(weights.T, covariances, 1), np.zeros((size, size)), counts.sum()
         )
-        rotation, covariances = step @ rotation, step @ covariances @ step.T
+        rotation, covariances = update @ rotation, update @ covariances @ update.T
     return rotation

@@ -1,4 +1,8 @@
-"""Finds the sets of phones that a decision tree may ask about, by clustering the data."""
+"""Finds the sets of phones that a decision tree may ask about, by clustering the data.
+
+Phones are merged bottom-up, by the least loss of likelihood, and each cluster on the way becomes a
+question (Beulen and Ney, 1998). Further questions ask about word positions.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from sonorant.data import Array
 from sonorant.data.phones import BEGIN, END, INSIDE, NOISE, SINGLE, WORD_POSITIONS
 from sonorant_hmm.estimation import split_moments
 
-_PLACE_SETS = ([BEGIN], [INSIDE], [END], [SINGLE], [BEGIN, SINGLE], [END, SINGLE])
+_POSITION_SETS = ([BEGIN], [INSIDE], [END], [SINGLE], [BEGIN, SINGLE], [END, SINGLE])
 
 
 def log_likelihood(moments: Array, floor: Array) -> Array:
@@ -16,17 +20,17 @@ def log_likelihood(moments: Array, floor: Array) -> Array:
 
 
 def label_questions(moments: Array, floor: Array) -> Array:
-    """Return (Q, labels) boolean sets, from the (P, steps, 2D + 1) statistics of P phones.
+    """Return (Q, labels) boolean sets, from the (P, S, 2D + 1) statistics of P phones.
 
-    A neighbour affects a phone through its nearest edge, so each step is clustered on its own.
+    A neighbour affects a phone through its nearest edge, so each HMM state is clustered apart.
     """
     count = len(moments)
-    phones, places = np.divmod(np.arange(count * WORD_POSITIONS), WORD_POSITIONS)
+    phones, positions = np.divmod(np.arange(count * WORD_POSITIONS), WORD_POSITIONS)
     sets = [*np.eye(count, dtype=bool), np.arange(count) <= NOISE]
-    for step in range(moments.shape[1]):
-        sets += _merges(moments[:, step], floor)
-    by_place = [np.isin(places, chosen) for chosen in _PLACE_SETS]
-    return np.vstack([by_place, np.unique(sets, axis=0)[:, phones]])
+    for hmm_state in range(moments.shape[1]):
+        sets += _merges(moments[:, hmm_state], floor)
+    by_position = [np.isin(positions, chosen) for chosen in _POSITION_SETS]
+    return np.vstack([by_position, np.unique(sets, axis=0)[:, phones]])
 
 
 def _merges(moments: Array, floor: Array) -> list[Array]:

@@ -1,4 +1,8 @@
-"""Maximum-likelihood linear transforms for diagonal Gaussians, row by row (Gales, 1998)."""
+"""Maximum-likelihood linear transforms for diagonal Gaussians, row by row (Gales, 1998).
+
+fMLLR and MLLT maximise the same function. With the other rows fixed, the best row lies along its
+cofactors, at a distance that a quadratic gives. Sweeping over the rows converges to a maximum.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from sonorant.data import Array
 from sonorant.numerics import inner_kernel, kernel
 
 _SWEEPS = 20
-_BLOCK = 256
+_BLOCK = 256  # The products of this many frames fit the processor's cache.
 
 
 def weighted_scatters(vectors: Array, weights: Array) -> Array:
@@ -32,15 +36,16 @@ def best_transform(scatters: Array, linear: Array, frames: float) -> Array:
     transform = np.eye(*linear.shape)
     inverses = np.array(scatters, float, order="C")
     _invert(inverses)
-    rests = (inverses @ linear[:, :, None])[:, :, 0]
-    _sweep(
-        transform, np.eye(len(linear)), inverses, rests, np.empty(linear.shape[1]), float(frames)
-    )
+    # These would be the best rows if the determinant did not count.
+    least_squares = (inverses @ linear[:, :, None])[:, :, 0]
+    cofactors, direction = np.eye(len(linear)), np.empty(linear.shape[1])
+    _sweep(transform, cofactors, inverses, least_squares, direction, float(frames))
     return transform
 
 
 @kernel
 def _products(columns: Array) -> Array:
+    """Return the product of each pair of (E, T) rows, in the order of the upper triangle."""
     size, count = columns.shape
     products = np.empty((size * (size + 1) // 2, count), np.float32)
     n = 0
@@ -71,22 +76,28 @@ def _invert(matrices: Array) -> None:
 
 @inner_kernel
 def _sweep(
-    transform: Array, cofactors: Array, inverses: Array, rests: Array, along: Array, frames: float
+    transform: Array,
+    cofactors: Array,
+    inverses: Array,
+    least_squares: Array,
+    direction: Array,
+    frames: float,
 ) -> None:
     """Optimise each row in turn. `cofactors` stays the transposed inverse of the square part."""
     size, width = transform.shape
     for _ in range(_SWEEPS):
         for i in range(size):
-            rest = rests[i]
+            fit = least_squares[i]
             for j in range(width):
-                along[j] = _dot(cofactors[i], inverses[i, j])
-            a, b = _dot(cofactors[i], along), _dot(cofactors[i], rest)
+                direction[j] = _dot(cofactors[i], inverses[i, j])
+            a, b = _dot(cofactors[i], direction), _dot(cofactors[i], fit)
             # Of the quadratic's two roots, this one keeps the determinant positive.
-            step = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)
+            alpha = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)
             for j in range(width):
-                transform[i, j] = step * along[j] + rest[j]
+                transform[i, j] = alpha * direction[j] + fit[j]
+            # The Sherman-Morrison formula updates the cofactors for the one row that changed.
             for j in range(size):
-                cofactors[i, j] /= step * a + b
+                cofactors[i, j] /= alpha * a + b
             for k in range(size):
                 overlap = _dot(cofactors[k], transform[i]) if k != i else 0.0
                 for j in range(size):

@@ -1,4 +1,8 @@
-"""Viterbi training of monophones from a flat start, and of tied cross-word triphones."""
+"""Viterbi training of monophones from a flat start, and of tied cross-word triphones.
+
+These follow Kaldi's train_mono.sh and train_deltas.sh: `estimation.py` re-estimates the model and
+grows its mixtures on each iteration, and the data are aligned afresh on some of them.
+"""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -17,8 +21,11 @@ from sonorant_hmm import tying
 from sonorant_hmm.estimation import Update, accumulate
 from sonorant_hmm.model import mixtures_of
 
-_SLOW_SPEECH = 9.5  # median frames in a phone; spelling is slower than this, and reading faster
-_MOST_STATES, _MOST_MIXED = 6000, 12  # where automatic sizes stop; the second is for each state
+# Speech is slow if its median phone has more frames than this. Spelling does, and reading does not.
+_SLOW_SPEECH = 9.5
+# Automatic sizes stop growing here.
+_MOST_PDFS = 6000
+_MOST_GAUSSIANS_PER_PDF = 12
 
 
 @dataclass(frozen=True)
@@ -66,22 +73,27 @@ class Monophones(_ViterbiTrainer):
         sizes = _growth(model.tree.state_count, self.gaussians, count)
         return self._iterate(model, training, alignments, sizes, range(2, count, 2))
 
+    def topology(self, phone_count: int, hmm_size: int) -> Topology:
+        """Return the HMMs to train. Every later model keeps their shape."""
+        return Topology.left_to_right(phone_count, hmm_size)
+
     def _single_gaussians(
-        self, training: Training, steps: int
+        self, training: Training, hmm_size: int
     ) -> tuple[GmmHmm, Sequence[BatchAlignment]]:
-        topology = Topology.left_to_right(training.aligner.phone_count, steps)
+        topology = self.topology(training.aligner.phone_count, hmm_size)
         tree = ContextTree.untied(topology)
         count, size = tree.state_count, training.batches[0].frames.shape[1]
         flat = Mixtures(np.arange(count + 1), np.ones(count), *np.ones((2, count, size)))
-        even, rounds = training.aligner.spread(topology, training.batches), self.iterations // 3
+        even = training.aligner.spread(topology, training.batches)
+        rounds = self.iterations // 3
         start = GmmHmm(topology, tree, flat)
         model = self._iterate(start, training, even, [0] * rounds, range(1, rounds))
         return model, training.aligner.align(model, training.batches)
 
 
 def _frames_per_phone(alignments: Sequence[BatchAlignment]) -> float:
-    spoken = np.vstack([a.segments[is_speech(a.segments[:, LABEL])] for a in alignments])
-    return float(np.median(spoken[:, END] - spoken[:, START])) if len(spoken) else 0.0
+    speech = np.vstack([a.segments[is_speech(a.segments[:, LABEL])] for a in alignments])
+    return float(np.median(speech[:, END] - speech[:, START])) if len(speech) else 0.0
 
 
 @dataclass(frozen=True)
@@ -104,10 +116,10 @@ class Triphones(_ViterbiTrainer):
         moments = tying.merged(training.workspace.map(tying.context_moments, batches, alignments))
         frames = moments.moments[:, 0].sum()
         topology = training.previous.topology
-        leaves = self.states or min(round(0.05 * frames**0.75), _MOST_STATES)
+        leaves = self.states or min(round(0.05 * frames**0.75), _MOST_PDFS)
         tree, tied = tying.grow_tree(moments, topology, leaves, self.state_frames)
         model = GmmHmm(topology, tree, self.estimated(tied, np.arange(len(tied) + 1))[0])
-        usual = min(round(0.35 * frames**0.75), _MOST_MIXED * len(tied))
+        usual = min(round(0.35 * frames**0.75), _MOST_GAUSSIANS_PER_PDF * len(tied))
         gaussians = self.gaussians or (self.mixed * len(tied) if self.mixed else usual)
         sizes = _growth(len(tied), gaussians, self.iterations)
         realign = np.linspace(0, self.iterations, self.realignments + 2)[1:-1].round()

@@ -1,4 +1,8 @@
-"""Ties the states of triphones with decision trees (Young, Odell and Woodland, 1994)."""
+"""Ties the states of triphones with decision trees (Young, Odell and Woodland, 1994).
+
+Each leaf is modelled by one Gaussian. The leaf whose best question gains most likelihood is split,
+again and again, and the final leaves are the pdfs.
+"""
 
 import heapq
 from collections.abc import Iterable
@@ -15,7 +19,7 @@ from sonorant_hmm.estimation import split_moments
 from sonorant_hmm.mixtures import Posteriors, sum_powers
 from sonorant_hmm.questions import label_questions, log_likelihood
 
-_SHAPE = (1 << 14,) * 3 + (1 << 7,)  # packs left, centre, right and step into one number
+_SHAPE = (1 << 14,) * 3 + (1 << 7,)  # Three labels and an HMM state pack into one number.
 
 
 class ContextMoments(NamedTuple):
@@ -26,7 +30,7 @@ class ContextMoments(NamedTuple):
 
     @property
     def events(self) -> Array:
-        """The (N, 4) left label, centre label, right label and step."""
+        """The (N, 4) left label, centre label, right label and HMM state."""
         return np.column_stack(np.unravel_index(self.keys, _SHAPE))
 
 
@@ -55,41 +59,44 @@ def merged(parts: Iterable[ContextMoments]) -> ContextMoments:
 def grow_tree(
     statistics: ContextMoments, topology: Topology, leaves: int, least_frames: float
 ) -> tuple[ContextTree, Array]:
-    """Split the monophone states, best split first, until there are `leaves`.
+    """Split the monophones' pdfs, best split first, until there are `leaves`.
 
-    Return the tree, and the (leaves, 2D + 1) statistics of its tied states.
+    Return the tree, and the (leaves, 2D + 1) statistics of its pdfs.
     """
     events, moments = statistics.events, statistics.moments
     floor = 0.01 * split_moments(moments.sum(axis=0))[2] + 1e-8
     start = ContextTree.untied(topology)
-    phones, steps = events[:, CENTRE] // WORD_POSITIONS, events[:, HMM_STATE]
-    by_step = np.zeros((len(topology.sizes), topology.sizes[-1], moments.shape[1]))
-    shared = steps < by_step.shape[1]
-    np.add.at(by_step, (phones[shared], steps[shared]), moments[shared])
-    questions = np.vstack([start.questions, label_questions(by_step, floor)])
-    nodes, asked = start.nodes.tolist(), questions[len(start.questions) :]
-    owners = start.states(events[:, :HMM_STATE], steps.max() + 1)[np.arange(len(events)), steps]
+    phones, hmm_states = events[:, CENTRE] // WORD_POSITIONS, events[:, HMM_STATE]
+    by_hmm_state = np.zeros((len(topology.sizes), topology.sizes[-1], moments.shape[1]))
+    shared = hmm_states < by_hmm_state.shape[1]
+    np.add.at(by_hmm_state, (phones[shared], hmm_states[shared]), moments[shared])
+    questions = np.vstack([start.questions, label_questions(by_hmm_state, floor)])
+    nodes = start.nodes.tolist()
+    asked = questions[len(start.questions) :]
+    hmm_pdfs = start.states(events[:, :HMM_STATE], hmm_states.max() + 1)
+    pdfs = hmm_pdfs[np.arange(len(events)), hmm_states]
     queue: list[tuple[float, int, int, int, Array]] = []
 
-    def consider(node: int, mine: Array) -> None:
-        if split := _best_split(events[mine], moments[mine], asked, floor, least_frames):
+    def consider(node: int, rows: Array) -> None:
+        if split := _best_split(events[rows], moments[rows], asked, floor, least_frames):
             gain, key, question = split
-            heapq.heappush(queue, (-gain, node, key, question + len(start.questions), mine))
+            heapq.heappush(queue, (-gain, node, key, question + len(start.questions), rows))
 
     for node in np.flatnonzero(start.nodes[:, 0] == LEAF).tolist():
-        consider(node, np.flatnonzero((owners == nodes[node][1]) & (phones > NOISE)))
+        consider(node, np.flatnonzero((pdfs == nodes[node][1]) & (phones > NOISE)))
     count = start.state_count
     while queue and count < leaves:
-        _, node, key, question, mine = heapq.heappop(queue)
-        state, yes = nodes[node][1], questions[question, events[mine, key]]
-        owners[mine[yes]] = count
+        _, node, key, question, rows = heapq.heappop(queue)
+        pdf = nodes[node][1]
+        yes = questions[question, events[rows, key]]
+        pdfs[rows[yes]] = count
         nodes[node] = [key, question, len(nodes), len(nodes) + 1]
-        nodes += [[LEAF, state, 0, 0], [LEAF, count, 0, 0]]
+        nodes += [[LEAF, pdf, 0, 0], [LEAF, count, 0, 0]]
         count += 1
-        consider(len(nodes) - 2, mine[~yes])
-        consider(len(nodes) - 1, mine[yes])
+        consider(len(nodes) - 2, rows[~yes])
+        consider(len(nodes) - 1, rows[yes])
     tied = np.zeros((count, moments.shape[1]))
-    np.add.at(tied, owners, moments)
+    np.add.at(tied, pdfs, moments)
     return ContextTree(start.roots, np.array(nodes, np.int32), questions), tied
 
 

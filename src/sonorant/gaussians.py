@@ -1,7 +1,7 @@
 """Scores mixtures of diagonal Gaussians, for a tile of frames at a time.
 
-The frames of a tile fill the processor's vector registers, so even one state is scored at full
-speed. That lets a search ask for only the states that it reaches.
+The frames of a tile fill the processor's vector registers, so even one pdf is scored at full
+speed. That lets a search ask for only the pdfs that it reaches.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,12 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.numerics import aligned_zeros, fast_exp, fast_log, inner_kernel, kernel
 
-TILE = 32  # frames
-GROUP = 8  # dimensions that are added up in registers; frames are padded to a multiple
+TILE = 32  # A tile has this many frames.
+GROUP = 8  # This many dimensions are summed in registers, so frames are padded to a multiple.
 
 
 class Gaussians(NamedTuple):
-    """State s has Gaussians `first[s]` to `first[s + 1]`, and `scales` and `centres` are (G, D).
+    """Pdf p has Gaussians `first[p]` to `first[p + 1]`, and `scales` and `centres` are (G, D).
 
     Gaussian g has the weighted log density `peaks[g]` - |x · `scales[g]` - `centres[g]`|².
     """
@@ -25,8 +25,8 @@ class Gaussians(NamedTuple):
     peaks: Array
     scales: Array
     centres: Array
-    width: int  # of a frame, before padding
-    most: int  # Gaussians in one state
+    width: int  # A frame has this many dimensions before padding.
+    largest_mixture: int
 
     @classmethod
     def of(cls, first: Array, weights: Array, means: Array, variances: Array) -> "Gaussians":
@@ -42,21 +42,25 @@ class Gaussians(NamedTuple):
         return scores
 
     def checked(self, states: Array, frames: Array) -> tuple[Array, Array]:
-        """Return both as the kernels take them. Those would read past the end of an array."""
+        """Return both in the kernels' types. They are checked, since a kernel checks no index."""
         states = np.ascontiguousarray(states, np.int32)
         if frames.shape[1] != self.width or (states.view(np.uint32) >= len(self.first) - 1).any():
-            raise ValueError(f"The Gaussians have {len(self.first) - 1} states, {self.width} wide.")
+            raise ValueError(f"The Gaussians have {len(self.first) - 1} pdfs, {self.width} wide.")
         return states, np.ascontiguousarray(frames, np.float32)
 
     def space(self) -> tuple[Array, Array]:
         """Return room for a tile of frames, and working space for `score_tile`."""
         size = self.scales.shape[1] * TILE
-        room = aligned_zeros(size + (self.most + 2) * TILE)
+        room = aligned_zeros(size + (self.largest_mixture + 2) * TILE)
         return room[:size], room[size:]
 
 
 class OnDemand(NamedTuple):
-    """Row c of `table` has the scores of `states[c]` in tile `held[c]`. `tile` is `held[-1]`."""
+    """Scores of `frames` in the pdfs `states`, each computed when `demanded` first asks for it.
+
+    Row c of `table` has the scores of `states[c]` for the frames of tile `cached_tiles[c]`.
+    The last entry of `cached_tiles` is the number of the frames that are now in `tile`.
+    """
 
     gaussians: Gaussians
     states: Array
@@ -64,12 +68,14 @@ class OnDemand(NamedTuple):
     tile: Array
     scratch: Array
     table: Array
-    held: Array
+    cached_tiles: Array
 
     @classmethod
     def of(cls, gaussians: Gaussians, states: Array, frames: Array) -> "OnDemand":
-        table, held = np.empty((len(states), TILE), np.float32), np.full(len(states) + 1, -1)
-        return cls(gaussians, *gaussians.checked(states, frames), *gaussians.space(), table, held)
+        table = np.empty((len(states), TILE), np.float32)
+        cached_tiles = np.full(len(states) + 1, -1)
+        states, frames = gaussians.checked(states, frames)
+        return cls(gaussians, states, frames, *gaussians.space(), table, cached_tiles)
 
 
 def padded(rows: Array) -> Array:
@@ -81,7 +87,7 @@ def padded(rows: Array) -> Array:
 
 @inner_kernel
 def put_frame(frame: Array, tile: Array, lane: int) -> None:
-    """A tile is (D, TILE), flattened."""
+    """Make a frame column `lane` of a tile, which is a flattened (D, TILE) matrix."""
     for d in range(min(len(frame), len(tile) // TILE)):
         tile[np.uint64(d * TILE + lane)] = frame[d]
 
@@ -95,12 +101,12 @@ def _load_tile(frames: Array, first: int, tile: Array) -> int:
 
 
 @inner_kernel
-def score_tile(gaussians: Gaussians, state: int, tile: Array, scratch: Array) -> None:
-    """Put a state's log likelihood of each frame of a tile at the start of `scratch`.
+def score_tile(gaussians: Gaussians, pdf: int, tile: Array, scratch: Array) -> None:
+    """Put a pdf's log likelihood of each frame of a tile at the start of `scratch`.
 
-    Two tiles' lengths later come the log densities of each of its Gaussians.
+    From `scratch[2 * TILE]` on come TILE log densities for each of its Gaussians.
     """
-    first, count = gaussians.first[state], gaussians.first[state + 1] - gaussians.first[state]
+    first, count = gaussians.first[pdf], gaussians.first[pdf + 1] - gaussians.first[pdf]
     peak, total, densities = scratch[:TILE], scratch[TILE:], scratch[2 * TILE :]
     for t in range(TILE):
         peak[t], total[t] = -np.inf, 0
@@ -146,12 +152,12 @@ def _score_all(
 @inner_kernel
 def demanded(source: OnDemand, column: int, frame: int) -> np.float32:
     """Return one log score. The rest of its tile is kept, since the next frames will want it."""
-    number, held = frame // TILE, source.held
-    if held[column] != number:
-        if held[-1] != number:
+    number, cached_tiles = frame // TILE, source.cached_tiles
+    if cached_tiles[column] != number:
+        if cached_tiles[-1] != number:
             _load_tile(source.frames, number * TILE, source.tile)
         score_tile(source.gaussians, source.states[column], source.tile, source.scratch)
-        held[column] = held[-1] = number
+        cached_tiles[column] = cached_tiles[-1] = number
         for t in range(TILE):
             source.table[column, t] = source.scratch[t]
     return source.table[column, frame % TILE]
@@ -162,6 +168,6 @@ def scores_along(source: OnDemand, columns: Array) -> Array:
     """Return the scores of (T, S) columns, S for each frame."""
     scores = np.empty(columns.shape, np.float32)
     for frame in range(len(columns)):
-        for step in range(columns.shape[1]):
-            scores[frame, step] = demanded(source, columns[frame, step], frame)
+        for n in range(columns.shape[1]):
+            scores[frame, n] = demanded(source, columns[frame, n], frame)
     return scores

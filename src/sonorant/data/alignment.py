@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.hmm import ContextTree
+from sonorant.data.hmm import CENTRE, LEFT, RIGHT, ContextTree
 from sonorant.data.phones import PAUSE, ends_word, starts_word
 from sonorant.numerics import brief_kernel
 
-LABEL, START, END = range(3)  # the columns of a table of segments; START and END are frames
+LABEL, START, END = range(3)  # A table of segments has these columns. Times are in frames.
 
 
 def word_spans(segments: Array) -> Array:
@@ -21,16 +21,15 @@ def word_spans(segments: Array) -> Array:
 
 @dataclass(frozen=True)
 class Alignment:
-    """The path of one utterance: int32 (N, 3) phone `segments`, and the HMM step of each frame."""
+    """The path of one utterance: int32 (N, 3) phone `segments`, and each frame's HMM state."""
 
     segments: Array
     hmm_states: Array
 
     def states(self, tree: ContextTree) -> Array:
-        """Return the tied state of each frame."""
-        labels = np.concatenate([[PAUSE], self.segments[:, LABEL], [PAUSE]])
-        contexts = np.column_stack([labels[:-2], labels[1:-1], labels[2:]])
-        return _states(tree, contexts, self.segments, self.hmm_states)
+        """Return the pdf of each frame."""
+        contexts = _contexts(self.segments[:, LABEL], np.array([0, len(self.segments)]))
+        return _pdfs(tree, contexts, self.segments, self.hmm_states)
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,8 @@ class BatchAlignment:
     """The paths of a batch, in the batch's frame numbers. An utterance that failed has none.
 
     `contexts` (N, 3) are the left, centre and right labels of `segments` (N, 3), and utterance n
-    has those from `first_segment[n]`. `rows` lists the aligned frames, and `hmm_states` their HMM states.
+    has those from `first_segment[n]`. `rows` lists the aligned frames, and `hmm_states` has the HMM
+    state of each.
     """
 
     segments: Array
@@ -50,17 +50,14 @@ class BatchAlignment:
     @classmethod
     def join(cls, alignments: Sequence[Alignment | None], offsets: Array) -> "BatchAlignment":
         """Join the alignments of the utterances that start at the frames `offsets`."""
-        found = [alignment for alignment in alignments if alignment]
+        aligned = [alignment for alignment in alignments if alignment]
         counts = np.array([len(a.segments) if a else 0 for a in alignments], np.int64)
         first = offsets_of(counts)
-        segments = np.concatenate([np.zeros((0, 3), np.int32), *(a.segments for a in found)])
+        segments = np.concatenate([np.zeros((0, 3), np.int32), *(a.segments for a in aligned)])
         segments[:, START:] += np.repeat(offsets[:-1], counts)[:, None]
-        labels = segments[:, LABEL]
-        left, right = np.roll(labels, 1), np.roll(labels, -1)
-        left[first[:-1][counts > 0]] = right[first[1:][counts > 0] - 1] = PAUSE
         rows = np.flatnonzero(np.repeat(counts > 0, np.diff(offsets))).astype(np.int32)
-        steps = np.concatenate([np.zeros(0, np.int8), *(a.hmm_states for a in found)])
-        return cls(segments, np.column_stack([left, labels, right]), first, rows, steps)
+        hmm_states = np.concatenate([np.zeros(0, np.int8), *(a.hmm_states for a in aligned)])
+        return cls(segments, _contexts(segments[:, LABEL], first), first, rows, hmm_states)
 
     @property
     def segment_of_row(self) -> Array:
@@ -73,18 +70,29 @@ class BatchAlignment:
         return self.segments[self.segment_of_row, LABEL]
 
     def states(self, tree: ContextTree) -> Array:
-        """Return the tied state of each aligned frame, under any tree."""
-        return _states(tree, self.contexts, self.segments, self.hmm_states)
+        """Return the pdf of each aligned frame, under any tree."""
+        return _pdfs(tree, self.contexts, self.segments, self.hmm_states)
 
 
-def _states(tree: ContextTree, contexts: Array, segments: Array, steps: Array) -> Array:
-    return _at_steps(tree.states(contexts, int(steps.max(initial=0)) + 1), segments, steps)
+def _contexts(labels: Array, first_segment: Array) -> Array:
+    """Return (N, 3) left, centre and right labels. Beyond each utterance lies a pause."""
+    # Two spare rows take the neighbours that fall off the ends, so row n + 1 is segment n's.
+    contexts = np.empty((len(labels) + 2, 3), np.int32)
+    contexts[2:, LEFT] = contexts[1:-1, CENTRE] = contexts[:-2, RIGHT] = labels
+    contexts[first_segment + 1, LEFT] = contexts[first_segment, RIGHT] = PAUSE
+    return contexts[1:-1]
+
+
+def _pdfs(tree: ContextTree, contexts: Array, segments: Array, hmm_states: Array) -> Array:
+    segment_pdfs = tree.states(contexts, int(hmm_states.max(initial=0)) + 1)
+    return _pdf_of_each_frame(segment_pdfs, segments, hmm_states)
 
 
 @brief_kernel
-def _at_steps(table: Array, segments: Array, steps: Array) -> Array:
-    states, row = np.empty(len(steps), np.int32), 0
+def _pdf_of_each_frame(segment_pdfs: Array, segments: Array, hmm_states: Array) -> Array:
+    pdfs, row = np.empty(len(hmm_states), np.int32), 0
     for n in range(len(segments)):
-        for _ in range(min(segments[n, END] - segments[n, START], len(steps) - row)):
-            states[row], row = table[n, steps[row]], row + 1
-    return states
+        for _ in range(min(segments[n, END] - segments[n, START], len(hmm_states) - row)):
+            pdfs[row] = segment_pdfs[n, hmm_states[row]]
+            row += 1
+    return pdfs

@@ -8,8 +8,8 @@ from sonorant.data import Array
 from sonorant.data.hmm import Topology
 from sonorant.numerics import grouped
 
-EPSILON = -1  # as a label, the arc takes no time; as a word, it outputs none
-BACK_OFF = -2  # the first mark; it stays on back-off arcs until a graph is deterministic
+EPSILON = -1  # As a label it reads no frame, and as a word it outputs none.
+BACK_OFF = -2  # This is the first disambiguation symbol, Kaldi's #0, which is on back-off arcs.
 ARC = np.dtype([("label", "i4"), ("word", "i4"), ("cost", "f4"), ("target", "i4")])
 
 
@@ -18,8 +18,8 @@ class Graph:
     """A transducer from labels to words. Costs are negative natural log probabilities.
 
     Node n has the arcs `arcs[first_arc[n] : first_arc[n + 1]]`, and ends a path at the cost
-    `final[n]`, which is infinite if it cannot. All negative labels take no time: those below
-    EPSILON are marks that keep paths apart during determinisation.
+    `final[n]`, which is infinite if it cannot. Labels from 0 are emitting. Those below EPSILON
+    are disambiguation symbols, which keep paths apart during determinisation.
     """
 
     first_arc: Array
@@ -29,7 +29,7 @@ class Graph:
 
     @classmethod
     def from_arcs(cls, sources: Array, arcs: Array, final: Array, start: int = 0) -> "Graph":
-        """Group arcs by their source node. Within a node, arcs that take no time come first."""
+        """Group arcs by their source node. Within a node, emitting arcs come last."""
         order, edges = grouped(2 * sources + (arcs["label"] >= 0), 2 * len(final))
         return cls(edges[::2].copy(), arcs.take(order), final.astype(np.float32), start)
 
@@ -58,13 +58,15 @@ def make_arcs(label: Array | int, word: Array | int, cost: Array | float, target
 
 @dataclass(frozen=True)
 class SearchGraph:
-    """A graph whose labels number H phone HMMs.
+    """A graph whose labels number H HMMs: HCLG, with each HMM left as one arc.
 
-    HMM h has the phone label `phones[h]`, and at each step the tied state
-    `pdfs[columns[h, step]]`, so a search needs scores for `pdfs` only. `depths[n]` is the
-    length of the longest chain of timeless arcs into node n. With `by_cost`, each node's timed arcs
-    come cheapest first. `transitions`, if given, has each HMM's own transitions, which count with the
-    language scores, as Kaldi's do.
+    State s of HMM h has the pdf `pdfs[columns[h, s]]`, so a search needs scores for `pdfs` only.
+    Its links in a lattice get the label `phones[h]`. `depths[n]` is the length of the longest chain
+    of epsilon arcs into node n. With `by_cost`, each node's emitting arcs come cheapest first.
+
+    `transitions`, if given, has a row for each HMM. They are not scaled with the acoustic scores,
+    just as in Kaldi, and `phones` may then be any labels. Otherwise `phones` are phone labels, and
+    the acoustic model's topology gives the transitions.
     """
 
     graph: Graph

@@ -27,7 +27,7 @@ class Weights:
     changes no ranking; it makes the totals log probabilities, up to a constant.
     """
 
-    lm_weight: float | None = 12.0  # None leaves the acoustic score out
+    lm_weight: float | None = 12.0  # None leaves the acoustic score out.
     word_penalty: float = 0.0
     extra: dict[str, float] = field(default_factory=dict)
     scale: float = 1.0
@@ -43,7 +43,7 @@ class Lattice:
 
     Node n lies at frame `times[n]`. A link has a phone label and a word, either of which may be
     EPSILON, and log scores; `lm` includes pronunciation and pause probabilities. The k-th word on
-    a path names the k-th word that its phones spell, though it may sit on an earlier or later link.
+    a path names the k-th word that its phones make, though it may sit on an earlier or later link.
     All links into a node come before any link out of it. `scores` has each rescorer's log score
     for each link.
     """
@@ -118,10 +118,10 @@ class NBest:
     def extended(self, other: "NBest") -> "NBest":
         """Return the list with those hypotheses of `other` that it lacks, at its end."""
         known = set(self.words)
-        fresh = [n for n, words in enumerate(other.words) if words not in known]
-        if not fresh:
+        missing = [n for n, words in enumerate(other.words) if words not in known]
+        if not missing:
             return self
-        other = other.take(fresh)
+        other = other.take(missing)
         return NBest(
             self.words + other.words,
             {name: np.append(values, other.scores[name]) for name, values in self.scores.items()},

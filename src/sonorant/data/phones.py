@@ -1,7 +1,7 @@
-"""Phone labels, which join a phone with its place in a word.
+"""Phone labels, which join a phone with its word position, as Kaldi's _B, _I, _E and _S do.
 
-The label is `phone * WORD_POSITIONS + place`. The places let a context tree model word edges, and let
-word times be read off any path. Label 0 is the optional silence between words.
+The label is `phone * WORD_POSITIONS + position`. Positions let a context tree model word edges, and
+let word times be read off any path. Label 0 is the optional silence between words.
 """
 
 from collections.abc import Sequence
@@ -11,15 +11,16 @@ from sonorant.data import Array
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 WORD_POSITIONS = 5
 
-SILENCE, NOISE = 0, 1  # the first two phones of every lexicon
+SILENCE, NOISE = 0, 1  # These are the first two phones of every lexicon.
 QUIET_NAMES = ("SIL", "SPN")
 PAUSE = SILENCE * WORD_POSITIONS + OUTSIDE
 
 
 def word_labels(phones: Sequence[int]) -> list[int]:
     """Return the labels of one pronunciation."""
-    places = [SINGLE] if len(phones) == 1 else [BEGIN, *[INSIDE] * (len(phones) - 2), END]
-    return [phone * WORD_POSITIONS + place for phone, place in zip(phones, places, strict=True)]
+    positions = [SINGLE] if len(phones) == 1 else [BEGIN, *[INSIDE] * (len(phones) - 2), END]
+    pairs = zip(phones, positions, strict=True)
+    return [phone * WORD_POSITIONS + position for phone, position in pairs]
 
 
 def is_speech(labels: Array) -> Array:

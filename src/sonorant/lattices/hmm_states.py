@@ -1,4 +1,4 @@
-"""Finds the HMM step of each frame, once the phones and their edges are known."""
+"""Finds the HMM state of each frame, by a Viterbi pass within each phone's known boundaries."""
 
 import numpy as np
 
@@ -10,68 +10,67 @@ from sonorant.interfaces.acoustics import AcousticModel, scores_between
 from sonorant.lattices.paths import backward, forward
 from sonorant.numerics import kernel
 
-_LINKS = 2000  # scored at a time
+_LINKS = 2000  # This many links are scored at a time.
 
 
 @kernel
 def best_hmm_states(segments: Array, log_transitions: Array, scores: Array) -> Array:
-    """Return the (T,) steps of (N, 3) segments, given the (T, S) score of each frame's steps."""
+    """Return the (T,) HMM states of (N, 3) segments, from each frame's (T, S) scores in its HMM."""
     size = scores.shape[1]
-    steps, came_from = np.empty(len(scores), np.int8), np.zeros((len(scores), size), np.int8)
-    totals = np.empty((len(scores), size))
+    path = np.empty(len(scores), np.int8)
+    totals, came_from = np.empty((len(scores), size)), np.zeros((len(scores), size), np.int8)
     for n in range(len(segments)):
-        phone, start, end = segments[n, 0] // WORD_POSITIONS, segments[n, 1], segments[n, 2]
+        phone = segments[n, LABEL] // WORD_POSITIONS
+        start, end = segments[n, START], segments[n, END]
         for t in range(start, end):
-            for step in range(size):
-                best = 0.0 if t == start and step == 0 else -np.inf
-                for before in range(size if t > start else 0):
-                    total = totals[t - 1, before] + log_transitions[phone, before, step]
+            for state in range(size):
+                best = 0.0 if t == start and state == 0 else -np.inf
+                for previous in range(size if t > start else 0):
+                    total = totals[t - 1, previous] + log_transitions[phone, previous, state]
                     if total > best:
-                        best, came_from[t, step] = total, before
-                totals[t, step] = best + scores[t, step]
-        best, steps[end - 1] = -np.inf, 0
-        for step in range(size):
-            total = totals[end - 1, step] + log_transitions[phone, step, size]
+                        best, came_from[t, state] = total, previous
+                totals[t, state] = best + scores[t, state]
+        best, path[end - 1] = -np.inf, 0
+        for state in range(size):
+            total = totals[end - 1, state] + log_transitions[phone, state, size]
             if total > best:
-                best, steps[end - 1] = total, step
+                best, path[end - 1] = total, state
         for t in range(end - 1, start, -1):
-            steps[t - 1] = came_from[t, steps[t]]
-    return steps
+            path[t - 1] = came_from[t, path[t]]
+    return path
 
 
 def link_hmm_states(lattice: Lattice, model: AcousticModel, frames: Array) -> Array:
-    """Return the (F, 2) step and tied state of each frame of each link, one link after another."""
-    segments, size = lattice.segments, model.topology.transitions.shape[1]
-    timed, costs = np.flatnonzero(segments[:, LABEL] >= 0), np.zeros(len(segments))
-    # Any neighbour will do, since a search graph joins only those that give the same states.
-    left = _neighbours(lattice, timed, forward(lattice, costs).links, "source")
-    right = _neighbours(lattice, timed, backward(lattice, costs).links, "target")
-    states = model.tree.states(np.column_stack([left, segments[timed, LABEL], right]), size)
-    parts = range(0, len(timed), _LINKS)
-    return np.vstack(
-        [_steps(segments[timed[n:][:_LINKS]], states[n:][:_LINKS], model, frames) for n in parts]
-    )
+    """Return the (F, 2) HMM state and pdf of each frame of each link, one link after another."""
+    emitting, costs = np.flatnonzero(lattice.links["label"] >= 0), np.zeros(len(lattice.links))
+    segments = lattice.segments[emitting]
+    # Any neighbour will do, since a search graph joins only those that give the same pdfs.
+    left = _neighbours(lattice, emitting, forward(lattice, costs).links, "source")
+    right = _neighbours(lattice, emitting, backward(lattice, costs).links, "target")
+    contexts = np.column_stack([left, segments[:, LABEL], right])
+    pdfs = model.tree.states(contexts, model.topology.transitions.shape[1])
+    parts = (slice(n, n + _LINKS) for n in range(0, len(emitting), _LINKS))
+    return np.vstack([_aligned(segments[part], pdfs[part], model, frames) for part in parts])
 
 
 def _neighbours(lattice: Lattice, links: Array, onward: Array, side: str) -> Array:
+    """Return the label of the nearest emitting link on one side. Beyond the ends lies a pause."""
     labels, nodes = np.append(lattice.links["label"], PAUSE), lattice.links[side]
-    found = onward[nodes[links]]
-    while (timeless := labels[found] < 0).any():
-        found[timeless] = onward[nodes[found[timeless]]]
-    return labels[found]
+    neighbours = onward[nodes[links]]
+    while (is_epsilon := labels[neighbours] < 0).any():
+        neighbours[is_epsilon] = onward[nodes[neighbours[is_epsilon]]]
+    return labels[neighbours]
 
 
-def _steps(segments: Array, states: Array, model: AcousticModel, frames: Array) -> Array:
+def _aligned(segments: Array, pdfs: Array, model: AcousticModel, frames: Array) -> Array:
+    """Segments may overlap in time, so they are laid end to end with copies of their scores."""
     first, lengths = segments[:, START].min(), segments[:, END] - segments[:, START]
-    used, columns = np.unique(states, return_inverse=True)
-    scores, edges = (
-        scores_between(model, frames, first, segments[:, END].max(), used),
-        offsets_of(lengths),
-    )
-    owners = np.repeat(np.arange(len(lengths)), lengths)
+    used, columns = np.unique(pdfs, return_inverse=True)
+    scores = scores_between(model, frames, first, segments[:, END].max(), used)
+    edges, owners = offsets_of(lengths), np.repeat(np.arange(len(lengths)), lengths)
     rows = np.arange(edges[-1]) + (segments[:, START] - first - edges[:-1])[owners]
-    laid = np.column_stack([segments[:, LABEL], edges[:-1], edges[1:]]).astype(np.int32)
-    steps = best_hmm_states(
-        laid, model.topology.log_transitions, scores[rows[:, None], columns[owners]]
+    end_to_end = np.column_stack([segments[:, LABEL], edges[:-1], edges[1:]]).astype(np.int32)
+    hmm_states = best_hmm_states(
+        end_to_end, model.topology.log_transitions, scores[rows[:, None], columns[owners]]
     )
-    return np.column_stack([steps, states[owners, steps]])
+    return np.column_stack([hmm_states, pdfs[owners, hmm_states]])

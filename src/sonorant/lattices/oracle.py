@@ -1,4 +1,7 @@
-"""The fewest word errors that any path of a lattice makes."""
+"""The fewest word errors that any path of a lattice makes: its oracle error.
+
+This is the edit distance recursion (Wagner and Fischer, 1974), with a row for each lattice node.
+"""
 
 import numpy as np
 
@@ -13,15 +16,15 @@ def oracle_errors(lattice: Lattice, reference: Array) -> int:
 
 
 @kernel
-def _least_errors(links: Array, nodes: int, said: Array) -> int:
+def _least_errors(links: Array, nodes: int, reference: Array) -> int:
     """`errors[node, j]` is the least for a path to the node against the first j words."""
-    errors = np.full((nodes, len(said) + 1), len(links) + len(said), np.int32)
-    for j in range(len(said) + 1):
+    errors = np.full((nodes, len(reference) + 1), len(links) + len(reference), np.int32)
+    for j in range(len(reference) + 1):
         errors[0, j] = j
     for link in links:
-        before, after, spoken = errors[link.source], errors[link.target], link.word >= 0
-        after[0] = min(after[0], before[0] + spoken)
-        for j in range(1, len(said) + 1):
-            least = min(after[j], before[j] + spoken, after[j - 1] + 1)
-            after[j] = min(least, before[j - 1] + (link.word != said[j - 1]))
+        before, after, has_word = errors[link.source], errors[link.target], link.word >= 0
+        after[0] = min(after[0], before[0] + has_word)
+        for j in range(1, len(reference) + 1):
+            least = min(after[j], before[j] + has_word, after[j - 1] + 1)
+            after[j] = min(least, before[j - 1] + (link.word != reference[j - 1]))
     return errors[-1, -1]

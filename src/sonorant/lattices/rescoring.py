@@ -1,4 +1,8 @@
-"""Gives a lattice the scores of a larger language model than its search could hold."""
+"""Gives a lattice the scores of a larger language model than its search could hold.
+
+Nodes are split until each has one n-gram history, and each word's link then trades its old score
+for the new one. This is the pruned lattice expansion of Weng, Stolcke and Sankar (1998).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,10 +15,10 @@ from sonorant.data import Array
 from sonorant.data.lattice import Lattice, Weights
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
-from sonorant.lattices.paths import backward
+from sonorant.lattices.paths import backward, extended_hash
 from sonorant.numerics import kernel
 
-_START, _END = -2, -1  # as word numbers, they count back from the end of a table
+_START, _END = -2, -1  # As word numbers, these count back from the end of a table.
 
 
 @dataclass(frozen=True)
@@ -60,27 +64,31 @@ def _with_histories(
     Also return, for each new node, the last link with a word on some path into it, or -1.
     """
     links, costs = lattice.links, lattice.costs(weights)
-    ahead = backward(lattice, costs).costs
-    rows, origins, latest = _expand(links, costs, ahead, ahead[0] + beam + 1e-6, length)
+    to_end = backward(lattice, costs).costs
+    rows, origins, latest = _expand(links, costs, to_end, to_end[0] + beam + 1e-6, length)
     table, nodes = np.array(rows).reshape(-1, 3), np.array(origins)
-    order = np.argsort(nodes, kind="stable")  # puts the one final node last
-    made, numbers = links.take(table[:, 0]), np.argsort(order)
-    made["source"], made["target"] = numbers[table[:, 1]], numbers[table[:, 2]]
+    order = np.argsort(nodes, kind="stable")  # This puts the one final node last.
+    new_links, numbers = links.take(table[:, 0]), np.argsort(order)
+    new_links["source"], new_links["target"] = numbers[table[:, 1]], numbers[table[:, 2]]
     scores = {name: values[table[:, 0]] for name, values in lattice.scores.items()}
-    expanded = replace(lattice, links=made, times=lattice.times[nodes[order]], scores=scores)
+    expanded = replace(lattice, links=new_links, times=lattice.times[nodes[order]], scores=scores)
     return expanded, np.array(latest)[order]
 
 
 @kernel
 def _expand(
-    links: Array, costs: Array, ahead: Array, limit: float, length: int
+    links: Array, costs: Array, to_end: Array, limit: float, length: int
 ) -> tuple[list[int], list[int], list[int]]:
     """Return (old link, source, target) rows, and each new node's old node and latest word link.
 
     The copies of an old node form a chain through `sibling`. A history is known by its hash.
     """
-    rows, origins, latest, sibling, best, hashes = [0][:0], [0], [-1], [-1], [0.0], [0]
-    newest, numbers = np.full(len(ahead), -1), {(0, 0): 0}
+    rows = [0 for _ in range(0)]  # This tells numba the empty list's type.
+    # These five lists have an entry for each new node, and begin with the start node's.
+    origins, latest, sibling = [0], [-1], [-1]
+    best, hashes = [0.0], [0]
+    numbers = {(0, 0): 0}
+    newest = np.full(len(to_end), -1)  # This has the last copy of each old node.
     newest[0] = 0
     for n in range(len(links)):
         word: Any = np.int64(links[n].word)
@@ -88,16 +96,15 @@ def _expand(
         source = newest[links[n].source]
         while source >= 0:
             cost = best[source] + costs[n]
-            if cost + ahead[old] <= limit:
+            if cost + to_end[old] <= limit:
                 history, link = hashes[source], latest[source]
                 if word >= 0:
-                    history = (word + 1) * (length > 0)
+                    history = extended_hash(0, word) if length > 0 else 0
                     for _ in range(length - 1):
-                        history = history * 6364136223846793005 + 1442695040888963407
                         if link >= 0:
-                            history += links[rows[3 * link]].word + 1
+                            history = extended_hash(history, links[rows[3 * link]].word)
                             link = latest[rows[3 * link + 1]]
-                key = (old, history if old < len(ahead) - 1 else 0)
+                key = (old, history if old < len(to_end) - 1 else 0)
                 if key not in numbers:
                     numbers[key] = len(origins)
                     origins.append(old)

@@ -28,19 +28,19 @@ def _features(plugin: Any, probe: Probe) -> None:
     sounds = {"speech": speech, "digital silence": 0 * speech, "no samples": speech[:0]}
     sounds |= {f"{count} samples": speech[:count] for count in (1, RATE // 40, RATE // 25)}
     cases: Cases = {case: (samples, RATE) for case, samples in sounds.items()}
-    found = probe.results(
+    results = probe.results(
         plugin, "extract", cases | {"speech at 16 kHz": (speech.repeat(2), 2 * RATE)}
     )
-    for case, features in found.items():
+    for case, features in results.items():
         require(
             isinstance(features, Features), "Return Features(frames, shift, start) from extract."
         )
-        width = found["speech"].frames.shape[-1] if case in sounds else None
+        width = results["speech"].frames.shape[-1] if case in sounds else None
         require_array(features.frames, (None, width), f"`frames` for {case}", np.float32)
     for case in ("speech", "speech at 16 kHz"):
-        covered, seconds = len(found[case].frames) * found[case].shift, len(speech) / RATE
+        covered, seconds = len(results[case].frames) * results[case].shift, len(speech) / RATE
         require(
-            abs(covered - seconds) < 0.1 and 0 <= found[case].start < 0.1,
+            abs(covered - seconds) < 0.1 and 0 <= results[case].start < 0.1,
             f"Frames × shift is {covered:.2f} for {seconds:.2f} s of {case}. Use seconds.",
         )
 
@@ -55,10 +55,10 @@ def _batches() -> Cases:
     }
 
 
-def _require_batches(cases: Cases, found: dict[str, Any]) -> None:
-    for case, batch in found.items():
+def _require_batches(cases: Cases, results: dict[str, Any]) -> None:
+    for case, batch in results.items():
         require(isinstance(batch, Batch), "Return batch.with_frames(frames).")
-        shape = len(cases[case][0].frames), found["a batch"].frames.shape[-1]
+        shape = len(cases[case][0].frames), results["a batch"].frames.shape[-1]
         require_array(batch.frames, shape, f"`frames` for {case}", np.float32)
 
 
@@ -69,8 +69,8 @@ def _transform(plugin: Any, probe: Probe) -> None:
 
 def _projection(plugin: Any, probe: Probe) -> None:
     training, cases = tone_training(probe), _batches()
-    found = probe.trained(lambda: probe.once(plugin, "fit", "tones", training), "apply", cases)[1]
-    _require_batches(cases, found)
+    results = probe.trained(lambda: probe.once(plugin, "fit", "tones", training), "apply", cases)[1]
+    _require_batches(cases, results)
 
 
 def _acoustic_model(plugin: Any, probe: Probe) -> None:
@@ -81,19 +81,19 @@ def _acoustic_model(plugin: Any, probe: Probe) -> None:
         "one frame": (frames[:1], states),
         "one state": (frames, states[1:2]),
     }
-    model, found = probe.trained(
+    model, results = probe.trained(
         lambda: probe.once(plugin, "train", "tones", training), "log_scores", cases
     )
-    for case, scores in found.items():
+    for case, scores in results.items():
         require_array(scores, tuple(map(len, cases[case])), f"The scores for {case}", np.float32)
     require(
-        np.allclose(found["one state"], found["frames"][:, 1:2], atol=1e-2),
-        "A state's score depends on which others are asked for. Index the columns by `states`.",
+        np.allclose(results["one state"], results["frames"][:, 1:2], atol=1e-2),
+        "A pdf's score depends on which others are asked for. Index the columns by `states`.",
     )
     if (context := context_of(model)) is not None:
         part = model.log_scores(frames[: 20 + context], states)[:20]
         require(
-            np.allclose(part, found["frames"][:20], atol=1e-2),
+            np.allclose(part, results["frames"][:20], atol=1e-2),
             "Scores look beyond `context`. Raise it.",
         )
     aligned = replace(training, alignments=training.aligner.align(model, training.batches))

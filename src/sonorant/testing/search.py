@@ -51,10 +51,10 @@ def _pruner(plugin: Any, probe: Probe) -> None:
 
 def _decoder(plugin: Any, probe: Probe) -> None:
     model, (utterance, frames) = tone_training(probe).previous, next(iter(tone_batch("e")))
-    said, weights, loop = utterance.words or (), Weights(), NGramModel.open_loop(WORDS)
+    reference, weights, loop = utterance.words or (), Weights(), NGramModel.open_loop(WORDS)
     graph = probe.saved(probe.once(plugin, "language_graph", "a word loop", loop, LEXICON, model))
     forced = probe.once(
-        plugin, "transcript_graph", "a sentence", LEXICON.encode(said), LEXICON, model
+        plugin, "transcript_graph", "a sentence", LEXICON.encode(reference), LEXICON, model
     )
     sounds = {"a sentence": frames, "one frame": frames[:1], "no frames": frames[:0]}
     paths = probe.results(plugin, "align", {case: (forced, model, f) for case, f in sounds.items()})
@@ -62,15 +62,17 @@ def _decoder(plugin: Any, probe: Probe) -> None:
     require(paths["a sentence"], "align found no path through clear speech. Widen the search.")
     require_array(paths["a sentence"].hmm_states, (len(frames),), "The alignment's `hmm_states`")
     require(
-        len(word_spans(paths["a sentence"].segments)) == len(said), "Give each word its phones."
+        len(word_spans(paths["a sentence"].segments)) == len(reference),
+        "Give each word its phones.",
     )
-    cases: Cases = {case: (graph, model, own, weights) for case, own in sounds.items()}
+    cases: Cases = {case: (graph, model, part, weights) for case, part in sounds.items()}
     lattice = probe.results(plugin, "search", cases)["a sentence"]
     nbest = probe.results(plugin, "nbest", {"a lattice": (lattice, LEXICON, weights, 5)})[
         "a lattice"
     ]
     require(
-        "".join(nbest.words[0]) == "".join(said), f"It heard {nbest.words[0]} for a clear {said}."
+        "".join(nbest.words[0]) == "".join(reference),
+        f"It recognised {nbest.words[0]} for a clear {reference}.",
     )
     require(len(set(nbest.words)) == len(nbest) <= 5, "Return at most `count` distinct strings.")
     require((np.diff(nbest.totals(weights)) < 1e-3).all(), "Put the best hypothesis first.")
@@ -81,7 +83,7 @@ def _combiner(plugin: Any, probe: Probe) -> None:
     scores = (
         {name: random.normal(size=3) for name in ("acoustic", "lm", "svm")} for _ in range(20)
     )
-    lists = [NBest((("do",), ("re",), ("mi",)), own, segments, np.arange(4)) for own in scores]
+    lists = [NBest((("do",), ("re",), ("mi",)), drawn, segments, np.arange(4)) for drawn in scores]
     errors, start = [np.array([1, 0, 1])] * len(lists), Weights(extra={"svm": 1.0})
     cases: Cases = {
         "lists": (lists, errors, start),

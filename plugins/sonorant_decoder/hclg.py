@@ -1,4 +1,8 @@
-"""Compiles a language model, a lexicon and HMMs into one small graph, with kaldifst."""
+"""Compiles a language model, a lexicon and HMMs into one small graph, HCLG, with kaldifst.
+
+The recipe is min(det(HC ∘ min(det(L ∘ G)))), as in Kaldi's mkgraph.sh (Mohri, Pereira and Riley,
+2002). The labels of the result are whole HMMs, so there are no self-loops to add.
+"""
 
 import tempfile
 from dataclasses import replace
@@ -17,32 +21,33 @@ from sonorant.formats.kaldi import openfst
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Language
 from sonorant.runtime.executor import available_megabytes
-from sonorant_decoder.context import searchable, to_hmms
+from sonorant_decoder.context import search_graph, to_hmms
 from sonorant_decoder.grammar import language_graph
+from sonorant_decoder.lexicon import lexicon_graph
 from sonorant_decoder.minimise import minimised
-from sonorant_decoder.spelling import lexicon_graph
 
-_MARKS = 1 << 28  # OpenFst has no negative labels, so marks are numbered from here
-_DELTA = 1e-4  # costs closer than this count as equal
+# OpenFst has no negative labels, so disambiguation symbols are numbered from here.
+_SYMBOLS = 1 << 28
+_DELTA = 1e-4  # Costs closer than this count as equal.
 # Peak memory, as measured on a 20,000-word trigram: for each n-gram, and each arc with a context.
 _GRAM_BYTES, _ARC_BYTES = 1500, 150
-_MARGIN = 0.7
+_MARGIN = 0.7  # An error suggests a size that would take this share of the free memory.
 
 
-def compile_graph(
-    lm: Language, lexicon: Lexicon, model: AcousticModel, pause: float
-) -> SearchGraph:
+def compile_hclg(lm: Language, lexicon: Lexicon, model: AcousticModel, pause: float) -> SearchGraph:
     _check_memory(lm.size, lm.size * _GRAM_BYTES)
-    spelling, grammar = _to_fst(lexicon_graph(lexicon, pause)), _to_fst(language_graph(lm, lexicon))
-    kaldifst.arcsort(spelling, sort_type="olabel")
-    kaldifst.arcsort(grammar, sort_type="ilabel")
-    composed = kaldifst.StdVectorFst(kaldifst.compose(spelling, grammar))
-    if not composed.num_states:
+    l_fst = _to_fst(lexicon_graph(lexicon, pause))
+    g_fst = _to_fst(language_graph(lm, lexicon))
+    kaldifst.arcsort(l_fst, sort_type="olabel")
+    kaldifst.arcsort(g_fst, sort_type="ilabel")
+    lg_fst = kaldifst.StdVectorFst(kaldifst.compose(l_fst, g_fst))
+    if not lg_fst.num_states:
         raise SonorantError("The language model allows no sentence of the lexicon's words.")
-    graph, phones, states = _share_hmms(*to_hmms(_optimised(composed), model))
+    graph, phones, pdfs = _share_hmms(*to_hmms(_determinised_and_minimised(lg_fst), model))
     _check_memory(lm.size, len(graph.arcs) * _ARC_BYTES)
-    graph = _by_cost(_optimised(_to_fst(graph)))
-    return replace(searchable(graph, phones, states, model.topology), by_cost=True)
+    graph = _sorted_by_cost(_determinised_and_minimised(_to_fst(graph)))
+    transitions = model.topology.of_hmms(phones, pdfs)
+    return replace(search_graph(graph, phones, pdfs, transitions), by_cost=True)
 
 
 def _check_memory(grams: int, needed: float) -> None:
@@ -54,20 +59,20 @@ def _check_memory(grams: int, needed: float) -> None:
         )
 
 
-def _by_cost(graph: Graph) -> Graph:
+def _sorted_by_cost(graph: Graph) -> Graph:
     order = np.argsort(graph.arcs["cost"], kind="stable")
     return Graph.from_arcs(graph.sources[order], graph.arcs.take(order), graph.final, graph.start)
 
 
-def _share_hmms(graph: Graph, phones: Array, states: Array) -> tuple[Graph, Array, Array]:
+def _share_hmms(graph: Graph, phones: Array, pdfs: Array) -> tuple[Graph, Array, Array]:
     """Give equal HMMs one label, so that determinisation can merge their arcs."""
-    hmms = np.column_stack([phones, states])
+    hmms = np.column_stack([phones, pdfs])
     kept, numbers = np.unique(GramIndex(hmms).find(hmms), return_inverse=True)
     graph.arcs["label"][graph.arcs["label"] >= 0] = numbers
-    return graph, phones[kept], states[kept]
+    return graph, phones[kept], pdfs[kept]
 
 
-def _optimised(fst: Any) -> Graph:
+def _determinised_and_minimised(fst: Any) -> Graph:
     # Summing probabilities, rather than taking the best, gives a truer look-ahead for pruning.
     kaldifst.determinize_star(fst, delta=_DELTA, use_log=True)
     return minimised(_from_fst(fst), _DELTA)
@@ -76,7 +81,7 @@ def _optimised(fst: Any) -> Graph:
 def _to_fst(graph: Graph) -> Any:
     arcs = graph.arcs.copy()
     for side in ("label", "word"):
-        arcs[side] = np.where(arcs[side] < EPSILON, _MARKS - arcs[side], arcs[side] + 1)
+        arcs[side] = np.where(arcs[side] < EPSILON, _SYMBOLS - arcs[side], arcs[side] + 1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.fst")
         openfst.write_fst(path, replace(graph, arcs=arcs))
@@ -90,5 +95,5 @@ def _from_fst(fst: Any) -> Graph:
         graph = openfst.read_fst(path)
     arcs = graph.arcs
     for side in ("label", "word"):
-        arcs[side] = np.where(arcs[side] > _MARKS, _MARKS - arcs[side], arcs[side] - 1)
+        arcs[side] = np.where(arcs[side] > _SYMBOLS, _SYMBOLS - arcs[side], arcs[side] - 1)
     return Graph.from_arcs(graph.sources, arcs, graph.final, graph.start)
