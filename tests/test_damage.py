@@ -14,26 +14,19 @@ import pytest
 import sonorant
 from sonorant import SonorantError
 from sonorant.data.corpus import Utterance
-from sonorant.formats import (
-    annotations,
-    arpa,
-    audio,
-    ctm,
-    glm,
-    htk_labels,
-    htk_lattice,
-    kaldi_lattice,
-    kaldi_model,
-    kaldi_options,
-    letters,
-    openfst,
-    stm,
-)
+from sonorant.formats import annotations, arpa, audio, letters
 from sonorant.formats.ema.tracks import read_track
 from sonorant.formats.folder import read_data
+from sonorant.formats.htk import labels as htk_labels
+from sonorant.formats.htk import lattice as htk_lattice
 from sonorant.formats.htk.config import read_htk_config
 from sonorant.formats.htk.features import read_htk
+from sonorant.formats.kaldi import lattice as kaldi_lattice
+from sonorant.formats.kaldi import model as kaldi_model
+from sonorant.formats.kaldi import openfst
+from sonorant.formats.kaldi import options as kaldi_options
 from sonorant.formats.lexicon import read_lexicon
+from sonorant.formats.nist import ctm, glm, stm
 from sonorant.formats.table import read_transcripts
 from sonorant.testing import tone_corpus
 from support import call, write

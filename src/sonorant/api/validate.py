@@ -1,13 +1,13 @@
 """`sonorant validate`."""
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from sonorant.api import StrPath, optional_path
+from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.rates import chosen_rate, require_bandwidth, upsampling_notes
@@ -24,6 +24,7 @@ from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
 from sonorant.runtime.workspace import Workspace
 
+T = TypeVar("T")
 _PHONE_SECONDS = 0.03  # the least that the default HMMs allow
 _GROUP = 16  # utterances in one task
 
@@ -46,17 +47,18 @@ def validate(
             data_path(data), True, validation.faults, Reading(tiers, allow_pipes)
         )
     ids = [*validation.faults, *(utterance.id for utterance in utterances)]
-    files, given = list(map(optional_path, (lexicon, letters, lm))), None
-    with suppress(SonorantError):
-        given = Inputs.read(utterances, files[0], files[1], files[2]) if utterances else None
-    files = files if given else _readable(validation, files)
+    language = (
+        _read_checked(validation, read_any_lexicon, lexicon),
+        _read_checked(validation, read_letters, letters),
+        _read_checked(validation, read_any_lm, lm),
+    )
     if not utterances:
         return validation
     recordings = _check_audio(validation, utterances, jobs)
     with validation.checking():
-        given = given or Inputs.read(utterances, files[0], files[1], files[2])
-        check_text(validation, utterances, given)
-        _check_lengths(validation, recordings, given.lexicon)
+        inputs = Inputs.of(utterances, *language)
+        check_text(validation, utterances, inputs)
+        _check_lengths(validation, recordings, inputs.lexicon)
     with validation.checking():
         require_most(ids, validation.faults)
         if len(ids) - len(validation.faults) < 2:
@@ -64,15 +66,13 @@ def validate(
     return validation
 
 
-def _readable(validation: Validation, files: list[Path | None]) -> list[Path | None]:
-    """Note the faults of the lexicon, the letters and the LM. Return those that have none."""
-    sound: list[Path | None] = [None] * len(files)
-    for n, read in enumerate((read_any_lexicon, read_letters, read_any_lm)):
-        with validation.checking():
-            if path := files[n]:
-                read(path)  # type: ignore[operator]
-                sound[n] = path
-    return sound
+def _read_checked(
+    validation: Validation, read: Callable[[Path], T], path: StrPath | None
+) -> T | None:
+    """Return what a file holds. If it is bad, note that, so that the other checks still run."""
+    with validation.checking():
+        return read(Path(path)) if path else None
+    return None
 
 
 def _check_audio(

@@ -26,18 +26,24 @@ def split_at_pauses(utterance: Utterance, speaking: Array | None = None) -> list
     levels = levels_of((block[:, None], rate) for block, rate in audio.read_blocks(utterance))[:, 0]
     is_speech = _speech(levels) if speaking is None else speaking[: len(levels)]
     spans = [span for turn in _turns(is_speech) for span in _shortened(levels, *turn)]
-    faint_level = np.percentile(levels[: len(is_speech)][is_speech], 95) - _FAINT if spans else 0
-    return [
-        replace(
+    if not spans:
+        return []
+    faint_level = np.percentile(levels[np.flatnonzero(is_speech)], 95) - _FAINT
+    pieces = []
+    for n, (first, last) in enumerate(spans):
+        # CMVN over a whole speaker would leave a faint turn looking like silence. A click or a
+        # breath is too short to count, and should look like silence.
+        is_turn = is_speech[first:last].sum() >= 2 * _SHORTEST_TURN
+        is_faint = is_turn and levels[first:last].max() < faint_level
+        piece = replace(
             utterance,
             id=f"{utterance.id} {utterance.channel or 0} {n:06}",
-            speaker=utterance.speaker
-            + ("" if levels[first:last].max() > faint_level else " faint"),
+            speaker=f"{utterance.speaker} faint" if is_faint else utterance.speaker,
             start=utterance.start + STEP * first,
             end=utterance.start + STEP * last,
         )
-        for n, (first, last) in enumerate(spans)
-    ]
+        pieces.append(piece)
+    return pieces
 
 
 def _speech(levels: Array) -> Array:

@@ -13,6 +13,7 @@ from sonorant.asr.recordings import Recordings, require_most
 from sonorant.data.corpus import Faults, Utterance, hold_out
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
+from sonorant.data.words import is_note
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.formats.matrices import read_matrix
@@ -151,7 +152,8 @@ def check_vocabulary(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
 def unknown_words(utterances: Sequence[Utterance], lexicon: Lexicon, most: int) -> list[str]:
     """Return a message that lists the `most` commonest, if there are any. Raise if most are."""
     total = sum(len(utterance.words or ()) for utterance in utterances)
-    unknown = [(w, u.id) for u in utterances for w in u.words or () if w not in lexicon.numbers]
+    tokens = ((word, u.id) for u in utterances for word in u.words or ())
+    unknown = [(w, key) for w, key in tokens if w not in lexicon.numbers and not is_note(w)]
     first, commonest = dict(reversed(unknown)), Counter(word for word, _ in unknown).most_common()
     names = listing(
         (f"{word} ({count}×, first in {first[word]})" for word, count in commonest), most

@@ -1,7 +1,6 @@
 """An utterance's samples. They are float32 on the scale of 16-bit integers, as in Kaldi and HTK."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +76,7 @@ def read_blocks(utterance: Utterance, raw: Headerless | None = None) -> Iterator
 def channel_activity(utterance: Utterance) -> ChannelActivity:
     """Return who speaks when on all the channels, with times from the utterance's start."""
     with opened(utterance) as sound:
-        return ChannelActivity.of(_blocks(replace(utterance, channel=None), sound))
+        return ChannelActivity.of(_blocks(utterance, sound))
 
 
 def _blocks(utterance: Utterance, sound: Sound) -> Iterator[tuple[Array, int]]:

@@ -1,6 +1,7 @@
 """Opens audio wherever it lies: in a file, in a Kaldi archive, or in a command's output."""
 
 import io
+import os
 import re
 import struct
 import subprocess
@@ -21,7 +22,7 @@ from sonorant.formats.audio_headers import RawLayout, sphere_layout, wav_layout
 from sonorant.formats.containers import soundtrack
 
 FULL_SCALE = 32768
-_ARCHIVE_ENTRY = re.compile(r"(.+):(\d{1,18})")
+_OFFSET = re.compile(r"\d{1,18}")
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Sound:
 
 def split_offset(place: str) -> tuple[str, int | None]:
     """Split `wav.ark:12` into the file and the offset of an entry in it."""
-    match = _ARCHIVE_ENTRY.fullmatch(place)
-    return (match[1], int(match[2])) if match and not Path(place).is_file() else (place, None)
+    file, colon, offset = place.rpartition(":")
+    is_entry = colon and _OFFSET.fullmatch(offset) and not Path(place).is_file()
+    return (file, int(offset)) if is_entry else (place, None)
 
 
 @contextmanager
@@ -64,8 +66,8 @@ def opened(utterance: Utterance, raw: Headerless | None = None) -> Iterator[Soun
 
 def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sound:
     name = utterance.audio
-    file, path = _bytes_of(utterance, raw, stack)
-    magic, length = file.read(4), file.seek(0, io.SEEK_END)
+    file, length, path = _bytes_of(utterance, raw, stack)
+    magic = file.read(4)
     layout = None
     if raw:
         layout = RawLayout(0, length, raw.rate, 1, "PCM_16", "BIG" if raw.big_endian else "LITTLE")
@@ -79,14 +81,14 @@ def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sou
     except soundfile.LibsndfileError:
         if not path or layout or magic == b"NIST":
             raise
-        track = soundtrack(path)  # the content decides, since an m4a is often named .wav
+        track = soundtrack(Path(path))  # the content decides, since an m4a may be named .wav
         return Sound(track.rate, track.channels, track.length, track.read)
     read = partial(_read, sound, name)
     return Sound(sound.samplerate, sound.channels, sound.frames, read, sound.format != "MP3")
 
 
 def _sound_file(
-    source: Path | BinaryIO, file: BinaryIO, layout: RawLayout | None, name: str
+    source: str | BinaryIO, file: BinaryIO, layout: RawLayout | None, name: str
 ) -> soundfile.SoundFile:
     if not layout:
         return soundfile.SoundFile(source)
@@ -100,19 +102,21 @@ def _sound_file(
 
 def _bytes_of(
     utterance: Utterance, raw: Headerless | None, stack: ExitStack
-) -> tuple[BinaryIO, Path | None]:
-    """Return the recording's bytes, and its path if they are just that file's."""
+) -> tuple[BinaryIO, int, str | None]:
+    """Return the recording's bytes, their number, and its path if they are just that file's."""
     if utterance.kind == "command":
-        return io.BytesIO(_command_output(utterance.audio)), None
-    place, offset = split_offset(utterance.audio)
-    path = Path(place)
-    if not path.is_file():
+        return _in_memory(_command_output(utterance.audio))
+    path, offset = split_offset(utterance.audio)
+    # Making a Path would add a tenth to the time that a short file takes.
+    if not os.path.isfile(path):  # noqa: PTH113
         raise SonorantError(f"{path} does not exist. Correct the path, or remove the utterance.")
-    if path.suffix.lower() in (".raw", ".pcm") and not raw:
+    if path.lower().endswith((".raw", ".pcm")) and not raw:
         raise SonorantError(f"{path} has no header to give its sample rate. Convert it to WAV.")
     try:
-        file = stack.enter_context(path.open("rb"))
-        file.seek(offset or 0)
+        file = stack.enter_context(open(path, "rb"))  # noqa: PTH123, SIM115
+        stat = os.fstat(file.fileno())
+        if offset:
+            file.seek(offset)
         header = file.read(1024)
         file.seek(0)
     except OSError as error:
@@ -120,11 +124,15 @@ def _bytes_of(
     if offset is not None:
         if not header.startswith(b"RIFF"):
             raise SonorantError(f"{path} has no WAV at byte {offset}. Correct the offset.")
-        size = min(8 + int.from_bytes(header[4:8], "little"), path.stat().st_size - offset)
-        return cast(BinaryIO, _Window(file, offset, size)), None
+        size = min(8 + int.from_bytes(header[4:8], "little"), stat.st_size - offset)
+        return cast(BinaryIO, _Window(file, offset, size)), size, None
     if header.startswith(b"NIST") and b"embedded-shorten" in header:
-        return io.BytesIO(_unshortened(path, path.stat().st_mtime_ns)), None
-    return file, path
+        return _in_memory(_unshortened(Path(path), stat.st_mtime_ns))
+    return file, stat.st_size, path
+
+
+def _in_memory(data: bytes) -> tuple[BinaryIO, int, None]:
+    return io.BytesIO(data), len(data), None
 
 
 def _read(sound: soundfile.SoundFile, name: str, first: int, count: int) -> Array:

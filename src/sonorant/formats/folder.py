@@ -88,7 +88,7 @@ def input_files(path: Path, utterances: Sequence[Utterance]) -> Iterator[Path]:
         if any(utterance.kind == "matrix" for utterance in utterances):
             yield path / "feats.scp"
     places = {place for u in utterances for place in (u.audio, u.annotation) if place}
-    for place in places:  # a place in an archive is its path, a colon and an offset
+    for place in places:  # one in an archive is its path, a colon and an offset
         yield from {Path(place), Path(place.rpartition(":")[0] or place)}
 
 
@@ -119,28 +119,31 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
     if how.earlier_outputs:
         inputs = [file for file in files if file.resolve() not in how.earlier_outputs]
         tiers = _by_stem(inputs, annotations.SUFFIXES)
-    labels = _master_labels(files) if transcripts and not texts else {}
-    transcribed = {*texts, *tiers, *(_stem_key(file) for file in files if file.stem in labels)}
-    recordings = [root / path.name] if path.is_file() else _recordings(files, transcribed, how)
-    for file, utterance in _named(root, recordings):
+    masters = [file for file in files if file.suffix.lower() == ".mlf"]
+    is_single = path.is_file()
+    recordings = [root / path.name] if is_single else _recordings(files, {*texts, *tiers}, how)
+    named = list(_named(root, recordings))
+    ids = {utterance.id for _, utterance in named}
+    labels = _master_labels(masters, ids) if transcripts and not texts else {}
+    for file, utterance in named:
         key = _stem_key(file)
         try:
             if how.tiers or (key in tiers and key not in texts and not how.whole):
                 yield from tier_utterances(utterance, tiers.get(key), how.tiers, transcripts)
             elif transcripts and key in texts:
                 yield replace(utterance, words=htk_labels.read_words(texts[key]))
-            elif file.stem in labels:
-                yield replace(utterance, words=tuple(label.text for label in labels[file.stem]))
+            elif (listed := labels.get(utterance.id, labels.get(file.stem))) is not None:
+                yield replace(utterance, words=tuple(label.text for label in listed))
             else:
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
 
 
-def _master_labels(files: list[Path]) -> dict[str, Sequence[Interval]]:
-    """Return the labels of each stem in the master label files."""
-    masters = (htk_labels.read_mlf(file) for file in files if file.suffix.lower() == ".mlf")
-    return {stem: labels for master in masters for stem, labels in master.items()}
+def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Interval]]:
+    """Return the labels in HTK's master label files, by utterance id or else by stem."""
+    tables = (htk_labels.read_mlf(master, ids) for master in masters)
+    return {key: labels for table in tables for key, labels in table.items()}
 
 
 def _recordings(
@@ -157,9 +160,9 @@ def _recordings(
             by_stem[_stem_key(file)].append(file)
     if how.matrices or (matrices and not by_stem):
         return matrices
-    others = _DOCUMENTS | htk_features.SUFFIXES
+    known = _DOCUMENTS | htk_features.SUFFIXES | audio.SUFFIXES | audio.VIDEO_SUFFIXES
     for file in files:
-        if file.suffix.lower() not in others and _stem_key(file) in transcribed:
+        if file.suffix.lower() not in known and _stem_key(file) in transcribed:
             by_stem.setdefault(_stem_key(file), [file])
     best = {key: min(map(_preference, same)) for key, same in by_stem.items()}
     return [f for key, same in by_stem.items() for f in same if _preference(f) == best[key]]
