@@ -42,6 +42,11 @@ def test_a_headword_of_several_words_matches_in_transcripts(tmp_path):
     assert lexicon.vocabulary.tokenise(["Ở", "hà", "nội."]) == ("ở", "Hà_Nội")
 
 
+def test_joined_files_may_have_several_byte_order_marks(tmp_path):
+    lexicon = read_lexicon(write(tmp_path / "lexicon", "\ufeffa A\n\ufeff;; more\n\ufeffb B\n"))
+    assert lexicon.words[1:] == ("a", "b")
+
+
 def test_a_line_that_is_not_utf8_is_named(tmp_path):
     (tmp_path / "lexicon").write_bytes(b"a A\n" * 5000 + "né N E\n".encode("latin-1"))
     with pytest.raises(SonorantError, match="line 5001 is not UTF-8"):

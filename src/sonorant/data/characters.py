@@ -51,8 +51,10 @@ def folded(text: str, turkic: bool = False) -> str:
     Unlike `str.casefold`, this keeps `ß` and `ς`. `I` becomes `ı` if the text is `turkic`, or has a
     letter which shows that it is.
     """
+    if text.isascii() and not turkic:  # the common case, which needs no table
+        return text.lower().replace("`", "'")
     plain = composed(text.translate(_PLAIN_FORMS))
-    if turkic or (not plain.isascii() and not _TURKIC_LETTERS.isdisjoint(plain)):
+    if turkic or not _TURKIC_LETTERS.isdisjoint(plain):
         plain = plain.replace("I", "ı").replace("İ", "i")
     return composed(plain.lower())
 

@@ -90,8 +90,8 @@ class Vocabulary:
 
     def match(self, token: str) -> str | None:
         """Return the listed word that a token spells, if it spells exactly one."""
-        if token in self._listed:
-            return token
+        if word := self._lookup(token):
+            return word
         words = [span.word for span in self._spans(composed(token))]
         return words[0] if len(words) == 1 and words[0] in self._listed else None
 
@@ -194,7 +194,7 @@ class Vocabulary:
             best = (last, unit)
             for first in range(last, -1, -1):
                 core = _Span(units[first].start, unit.end)
-                if first < last and core.end - core.start > self._longest:
+                if first < last and not self._may_be_listed(token, core, units[first].end):
                     break
                 cost = (costs[first][0], costs[first][1] + 1)
                 if cost < best_cost and (
@@ -209,6 +209,15 @@ class Vocabulary:
             remaining, span = last_words[remaining - 1]
             spans.append(span)
         return spans[::-1]
+
+    def _may_be_listed(self, token: str, core: _Span, joint: int) -> bool:
+        """Rule out most rows of units quickly, by their length or the pair around a `joint`."""
+        if core.end - core.start > self._longest:
+            return False
+        pair = token[joint - 1 : joint + 1]
+        return shape_of(pair) not in ("cc", "mc") or bool(
+            {pair, folded(pair)} & self._character_pairs
+        )
 
     def _with_edges(self, token: str, core: _Span, lowest: int, highest: int) -> _Span | None:
         """Look `core` up with as many of the marks around it as a listed word has."""
@@ -288,6 +297,11 @@ class Vocabulary:
     def _is_turkic(self) -> bool:
         """Whether the dotless `ı` is too common here to come from a few foreign names."""
         return sum("ı" in word for word in self._listed) > len(self._listed) / 50
+
+    @cached_property
+    def _character_pairs(self) -> set[str]:
+        words = (word for word in (*self._listed, *self._by_lower_case) if not word.isascii())
+        return {word[n : n + 2] for word in words for n in range(len(word) - 1)}
 
     @cached_property
     def _longest(self) -> int:

@@ -16,6 +16,7 @@ from sonorant.evaluation.edits import DELETION, INSERTION, WordGraph, cheapest_e
 T = TypeVar("T", bound=Hashable)
 _NO_WORDS = Vocabulary(())
 _JOINER = re.compile(r"(?<=[^\d.+−#-])[-_.]|(?<=\d)[-_.](?!\d)")  # but not within a number
+_PLAIN_WORDS = re.compile("[a-z']*")
 _COUNTS = ("words", "substitutions", "deletions", "insertions")
 
 
@@ -54,7 +55,10 @@ def scored_words(tokens: Iterable[str]) -> tuple[str, ...]:
     Compounds are split, so that it does not matter how a lexicon joins them. Each character of a
     script without spaces is a word.
     """
-    return tuple([part for word in _NO_WORDS.tokenise(tokens) for part in _parts(word)])
+    words = _NO_WORDS.tokenise(tokens)
+    if _PLAIN_WORDS.fullmatch("".join(words)):  # Tuning scores many lists, so this must be quick.
+        return words
+    return tuple(part for word in words for part in _parts(word))
 
 
 def scored_units(word: str) -> Sequence[str]:

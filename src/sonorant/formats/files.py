@@ -28,13 +28,19 @@ def read_lines(
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
             for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
-                if "\0" in line or (not line.isascii() and _BAD_BYTE.search(line)):
+                if "\0" in line:
+                    raise SonorantError(
+                        f"{path}, line {number} has a zero byte, as UTF-16 and binary files do, so "
+                        "it is not UTF-8 text. Save the file again as UTF-8."
+                    )
+                if not line.isascii() and _BAD_BYTE.search(line):
                     raise SonorantError(
                         f"{path}, line {number} is not UTF-8 text. Save the file again as UTF-8."
                     )
                 if len(line) == LONGEST_LINE:
                     raise SonorantError(f"{path}, line {number} is over 16 MB long. Split it.")
-                if text := line.strip(strip):
+                # Files that were joined may have a byte-order mark at the start of any line.
+                if text := line.removeprefix("\ufeff").strip(strip):
                     yield number, text
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error

@@ -17,7 +17,7 @@ _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^(;;|//|#(?!\d+\s)).*|\s#(\s.*)?$")
 _RESERVED = re.compile(r"<eps>|#\d+")
 _DECIMAL = re.compile(r"-?\d*[.,]\d+(e[-+]?\d+)?|\de-\d+", re.IGNORECASE)
-_HTK_OUTPUT = re.compile(r"\s\[([^\[\]]*)\](?=\s+[^\[\s])")
+_HTK_OUTPUT = re.compile(r"(\S+)\s+\[([^\[\]]*)\]\s+([^\[\s].*)")
 _HTK_ESCAPE = re.compile(r"""\\(?=['"])""")
 _NOT_WORDS = (SENTENCE_START, SENTENCE_END, "<eps>")
 
@@ -71,10 +71,11 @@ def read_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon:
 
 def _row(number: int, line: str) -> _Row | None:
     """Split a line, without HTK's output symbol. Return None if it is not for a spoken word."""
-    if "[" in line and (output := _HTK_OUTPUT.search(line)):
-        if not output[1]:  # HTK prints nothing for such a word, as for SENT-END.
+    if "[" in line and (match := _HTK_OUTPUT.fullmatch(line)):
+        word, output_symbol, pronunciation = match.groups()
+        if not output_symbol:  # HTK prints nothing for such a word, as for SENT-END.
             return None
-        line = f"{line[: output.start()]}\t{line[output.end() :]}"
+        line = f"{word} {pronunciation}"
     fields = line.split()
     before_tab = len(line.partition("\t")[0].split()) if "\t" in line else 0
     return None if fields[0] in _NOT_WORDS else _Row(number, fields, before_tab)
