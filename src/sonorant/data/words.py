@@ -31,20 +31,20 @@ SENTENCE_START, SENTENCE_END = "<s>", "</s>"
 # These stand for no sound. The last two enclose speech to a third party in LDC's transcripts.
 MARKERS = frozenset({SENTENCE_START, SENTENCE_END, "<sil>", "<b_aside>", "<e_aside>"})
 
-_BRACKETS = ("()", "[]", "{}", "（）", "［］", "｛｝", "【】", "〔〕")
+_BRACKETS = dict(zip("([{（［｛【〔", ")]}）］｝】〕", strict=True))
 _LONGEST_NOTE = 80  # characters; brackets that lie further apart are taken for punctuation
 _MOST_EDGE_MARKS = 3  # that a listed word may have at each end, as in `'em` or `u.s.`
 
 
 def _note_pattern(length: str) -> str:
     """Match text in brackets, a tag such as `<cough>` but not `<<a quote>>`, or `++SPHINX++`."""
-    bracketed = [rf"\{left}[^\{left}\{right}]{length}\{right}" for left, right in _BRACKETS]
+    bracketed = [rf"\{left}[^\{left}\{right}]{length}\{right}" for left, right in _BRACKETS.items()]
     return "|".join([*bracketed, rf"(?<!<)<(?! )[^<>]{length}(?<! )>", r"\+\+\w+\+\+"])
 
 
 _NOTE = re.compile(_note_pattern("+"))
 _TOKEN_WITH_NOTES = re.compile(f"(?:{_note_pattern(f'{{1,{_LONGEST_NOTE}}}')}|[^ ])+")
-_OPENING_BRACKET = re.compile("[<" + "".join(rf"\{left}" for left, _ in _BRACKETS) + "]")
+_OPENING_BRACKET = re.compile("[<" + "".join(rf"\{left}" for left in _BRACKETS) + "]")
 
 # These match shapes; see `characters`. A number keeps its signs and inner marks, as in `$5.50`.
 _RUN = r"(?:\$(?=9))?[a9](?:[a9m]|(?<=9)[-':!](?=9)|(?<=[a9])\$(?=9)|(?<=9)[%$])*"
