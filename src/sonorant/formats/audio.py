@@ -40,10 +40,6 @@ def audio_info(utterance: Utterance, raw: Headerless | None = None) -> AudioInfo
         return AudioInfo((last - first) / sound.rate, sound.rate, sound.channels)
 
 
-def probe(utterance: Utterance) -> AudioInfo:
-    return audio_info(utterance)
-
-
 def read_audio(
     utterance: Utterance, raw: Headerless | None = None, rate: int | None = None
 ) -> tuple[Array, int]:
