@@ -13,14 +13,14 @@ import soxr
 
 import sonorant
 from conftest import required
-from sonorant import SonorantError, registry
+from sonorant import registry
 from sonorant.asr.fitting import fitted_to_tracks
 from sonorant.data.corpus import Utterance
 from sonorant.formats.audio import read_audio
 from sonorant.interfaces.features import LabelledExample
 from sonorant.options import configured
 from sonorant.testing import check, tone_takes
-from sonorant_pretrained import choosing, hearing, store, weights
+from sonorant_pretrained import choosing, encoder, output_cache, weights
 from sonorant_pretrained.features import Pretrained
 from support import DEMO, LEXICON, call, copy_speakers, refusal, write, write_reference
 
@@ -58,8 +58,8 @@ def tiny(tmp_path_factory):
 @pytest.fixture
 def forgetful():
     """A test starts as a new process would."""
-    hearing._network.cache_clear()
-    hearing._store.cache_clear()
+    encoder._network.cache_clear()
+    encoder._output_cache.cache_clear()
 
 
 def plain_states(model, samples):
@@ -130,7 +130,7 @@ def test_long_audio_goes_in_chunks_that_join_up(tiny, forgetful, monkeypatch):
     folder = shutil.copytree(tiny / "xls-r", tiny / "local")
     write(folder / "preprocessor_config.json", '{"do_normalize": false}')
     plugin = Pretrained(str(folder), layers=(0,), shift_ms=20)
-    network, lengths = hearing.network_of(plugin.weights), []
+    network, lengths = encoder.network_of(plugin.weights), []
     whole, hidden = network.hidden(NOISE / 32768, [0])[0], network.hidden
     monkeypatch.setattr(network, "hidden", lambda s, n: lengths.append(len(s)) or hidden(s, n))
     np.testing.assert_allclose(plugin.extract(NOISE, 16000).frames, whole, atol=1e-4)
@@ -141,15 +141,15 @@ def test_long_audio_goes_in_chunks_that_join_up(tiny, forgetful, monkeypatch):
 
 def test_later_layers_do_not_run(tiny, forgetful):
     plugin, ran = Pretrained(str(tiny / "wavlm"), layers=(2,)), []
-    for n, layer in enumerate(hearing.network_of(plugin.weights)._model.encoder.layers, 1):
+    for n, layer in enumerate(encoder.network_of(plugin.weights)._model.encoder.layers, 1):
         layer.register_forward_pre_hook(lambda *_, n=n: ran.append(n))
     plugin.extract(NOISE[:4000], 16000)
     assert ran == [1, 2]
 
 
 def test_the_store_keeps_to_its_bound_and_out_of_memory(monkeypatch):
-    monkeypatch.setattr(store, "MOST_BYTES", 10 << 20)
-    kept = store.Store()
+    monkeypatch.setattr(output_cache, "MOST_BYTES", 10 << 20)
+    kept = output_cache.OutputCache()
     tracemalloc.start()
     for n in range(20):
         kept.put(n, np.full(1 << 17, float(n)))
@@ -159,7 +159,7 @@ def test_the_store_keeps_to_its_bound_and_out_of_memory(monkeypatch):
 
 
 @pytest.mark.parametrize("classes", [True, False])
-def test_held_out_lessons_choose_the_layer_that_knows_the_targets(classes, workspace, monkeypatch):
+def test_held_out_examples_choose_the_layer_that_knows_the_targets(classes, workspace, monkeypatch):
     random = np.random.default_rng(0)
     states, table = random.integers(12, size=(12, 300)), random.normal(size=(12, 20))
     outputs = random.normal(size=(12, 6, 300, 20)).astype(np.float32)
@@ -167,14 +167,14 @@ def test_held_out_lessons_choose_the_layer_that_knows_the_targets(classes, works
     held = np.arange(12) % 4 == 1
     outputs[~held, 4] += 3 * table[states[~held]]  # better still, but only on what it learns from
     targets = np.stack([2 + states // 3, states], axis=2) if classes else table[states, :3]
-    lessons = [
+    examples = [
         LabelledExample(np.array([n]), 1, np.arange(300), targets[n], held[n]) for n in range(12)
     ]
     monkeypatch.setattr(choosing, "network_of", lambda _: SimpleNamespace(depth=6))
     monkeypatch.setattr(
         choosing, "_frames", lambda _, layers, own: np.hstack(outputs[own.samples[0], list(layers)])
     )
-    layers, mean, matrix = choosing.projection(None, None, None, lessons, workspace)
+    layers, mean, matrix = choosing.projection(None, None, None, examples, workspace)
     assert layers == (2,) and mean.shape == (20,) and matrix.shape == (20, 20)
 
 
@@ -200,7 +200,7 @@ def test_a_model_needs_its_own_weights(tiny, speech, forgetful, tmp_path, monkey
     flags = tmp_path / "model", speech / "test/43", "--out", tmp_path / "heard"
     before = {k: t.words for k, t in sonorant.decode(*flags[:2], flags[3]).transcripts.items()}
     moved = folder.rename(tmp_path / "moved")
-    hearing._network.cache_clear()
+    encoder._network.cache_clear()
     assert "missing" in refusal(capsys, "decode", *flags)
     shutil.copytree(tiny / "wavlm", folder)
     assert "other weights" in refusal(capsys, "decode", *flags)
@@ -261,25 +261,6 @@ def test_a_models_own_code_never_runs(tiny, tmp_path):
     )
     assert Pretrained(str(folder)).extract(NOISE[:4000], 16000).frames.shape == (23, 32)
     assert not (tmp_path / "ran").exists()
-
-
-def test_a_hub_model_with_only_a_pickle_uses_the_hubs_conversion(tiny, tmp_path, monkeypatch):
-    def request(author, reference):
-        return SimpleNamespace(author=author, title=weights._CONVERSION[1], git_reference=reference)
-
-    requests, snapshots = (
-        [request("other", "1"), request("SFconvertbot", "2")],
-        {"2": tiny / "hubert"},
-    )
-    monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: requests)
-    monkeypatch.setattr(
-        "huggingface_hub.snapshot_download",
-        lambda _, revision, **__: snapshots.get(revision, tmp_path),
-    )
-    assert weights.weights_of("some/model", None).revision == "hubert"
-    requests.pop()
-    with pytest.raises(SonorantError, match="safetensors"):
-        weights.weights_of("some/model", None)
 
 
 @pytest.mark.parametrize("command", ["features", "train"])

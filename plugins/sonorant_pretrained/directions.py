@@ -1,4 +1,8 @@
-"""The few directions of a wide layer that are worth keeping."""
+"""The few directions of a wide layer that are worth keeping.
+
+With classes, these are linear discriminants (LDA; Fisher, 1936), which maximise the between-class
+variance over the within-class variance. Without, they are principal components (PCA).
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +13,7 @@ from sonorant.data import Array
 from sonorant.numerics import sum_rows
 
 _SHRINKAGE = 0.05  # of the covariance towards its diagonal
-_WHITENING = 0.25
+_WHITENING = 0.25  # Principal components are divided by this power of their variance.
 
 
 class Moments(NamedTuple):

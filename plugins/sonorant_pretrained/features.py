@@ -1,5 +1,6 @@
 """The feature plugin, before and after it has been fitted to training data."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +13,10 @@ from sonorant.data.features import Features
 from sonorant.interfaces.features import LabelledExample
 from sonorant.options import Settings, option
 from sonorant.runtime.workspace import Workspace
-from sonorant_pretrained.hearing import frames_at, hidden_layers, network_of
+from sonorant_pretrained.encoder import frames_at, hidden_layers, network_of
 from sonorant_pretrained.weights import Weights, weights_of
 
-_WINDOW = 0.025  # seconds; frames then have the times of the usual cepstral ones
+_WINDOW = 0.025  # seconds, as for MFCCs, so that the frames of both have the same times
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Pretrained:
     )
     shift_ms: float = option(10.0, "time between frames, which are interpolated", least=1, most=100)
 
-    # Their Gaussians would be far sharper than those of cepstra, and lose paths at the usual beams.
-    # Other speeds would triple the network's work.
+    # Gaussians on these features are far sharper than on cepstra, so they need higher variance
+    # floors and wider beams. Speed perturbation is off, since it would triple the network's work.
     suggests: ClassVar[Settings] = {
         **{f"{stage}.variance_floor": 0.5 for stage in ("mono", "tri", "lda", "sat")},
         **{"decoder.beam": 48, "decoder.align_beam": 100, "rough.beam": 36},
@@ -45,15 +46,15 @@ class Pretrained:
         return weights_of(self.model, self.revision)
 
     def extract(self, samples: Array, rate: int) -> Features:
-        """Return the layers whole."""
-        layers = self.layers or (-(-2 * network_of(self.weights).depth // 3),)
+        """Return the layers as they are, without a projection."""
+        layers = self.layers or (math.ceil(2 * network_of(self.weights).depth / 3),)
         return _extracted(self.weights, layers, np.asarray, self.shift_ms, samples, rate)
 
-    def fitted(self, lessons: Sequence[LabelledExample], workspace: Workspace) -> "Projected":
+    def fitted(self, examples: Sequence[LabelledExample], workspace: Workspace) -> "Projected":
         from sonorant_pretrained.choosing import projection
 
-        found = projection(self.weights, self.layers, self.size, lessons, workspace)
-        return Projected(self.weights, *found, self.shift_ms)
+        layers, mean, matrix = projection(self.weights, self.layers, self.size, examples, workspace)
+        return Projected(self.weights, layers, mean, matrix, self.shift_ms)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ import transformers
 
 from sonorant.data import Array
 from sonorant.errors import SetupError
-from sonorant_pretrained.weights import tensor_files
+from sonorant_pretrained.files import CONFIG, AudioSettings, tensor_files
 
 # The classes are named here, so that no configuration can choose its own code.
 _CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
@@ -23,67 +23,66 @@ _THREADS = torch.get_num_threads()
 _TRAINING_ONLY = {"masked_spec_embed"}
 
 
-class _Enough(Exception):
+class _StopForward(Exception):
     """Stops the network after the last layer that is wanted."""
 
 
 class Network:
-    """Frame t sees `field` samples at `rate` Hz, from `t * hop`. Layer 0 is layer 1's input."""
+    """Frame t sees `receptive_field` samples at `rate` Hz, from sample `t * hop`.
 
-    def __init__(self, folder: Path) -> None:
+    Layer 0 is the input of the first transformer layer.
+    """
+
+    def __init__(self, folder: Path, audio: AudioSettings) -> None:
         try:
-            self._model, given = _loaded(folder), folder / "preprocessor_config.json"
-            audio = json.loads(given.read_bytes()) if given.exists() else {}
+            self._model = _load_model(folder)
         except SetupError:
             raise
-        except Exception as error:  # each of three libraries has its own kinds
+        except Exception as error:  # Each of the three libraries raises its own kinds.
             cause = " ".join(str(error).split())[:200]
             raise SetupError(f"{folder} cannot be loaded ({cause}). Copy it again.") from error
         config, layers = self._model.config, self._model.encoder.layers
-        self.rate, self._normalise = (
-            audio.get("sampling_rate", 16000),
-            audio.get("do_normalize", True),
-        )
-        self.depth, self.width = len(layers), config.hidden_size
+        self.rate, self._normalise = audio
+        self.depth = len(layers)
         hops = np.cumprod([1, *config.conv_stride])
-        self.hop, self.field = (
-            int(hops[-1]),
-            1 + int((np.array(config.conv_kernel) - 1) @ hops[:-1]),
-        )
+        self.hop = int(hops[-1])
+        self.receptive_field = 1 + int((np.array(config.conv_kernel) - 1) @ hops[:-1])
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model.to(self._device)
+        # Hooks collect the layers' outputs, separately for each thread.
         self._local = threading.local()
-        layers[0].register_forward_pre_hook(lambda _, inputs: self._note(0, None, None, inputs))
+        layers[0].register_forward_pre_hook(lambda _, inputs: self._collect(0, None, None, inputs))
         for number, layer in enumerate(layers, 1):
-            layer.register_forward_hook(partial(self._note, number))
+            layer.register_forward_hook(partial(self._collect, number))
 
     def hidden(self, samples: Array, layers: Collection[int]) -> dict[int, Array]:
-        """Return each layer's (T, width) outputs, for at least `field` samples within ±1."""
+        """Return each layer's (T, width) outputs, for at least one frame of samples within ±1."""
         if self._normalise:
             samples = (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7)
-        self._local.wanted, self._local.found = layers, {}
-        with torch.inference_mode(), _one_thread(), suppress(_Enough):
+        self._local.wanted = layers
+        self._local.outputs = {}
+        with torch.inference_mode(), _one_thread(), suppress(_StopForward):
             self._model(torch.tensor(samples[None], dtype=torch.float32, device=self._device))
-        return vars(self._local).pop("found")
+        return vars(self._local).pop("outputs")
 
-    def _note(self, number: int, layer: Any, inputs: Any, outputs: Any) -> None:
+    def _collect(self, number: int, layer: Any, inputs: Any, outputs: Any) -> None:
         if number in self._local.wanted:
             states = outputs[0] if isinstance(outputs, tuple) else outputs
-            self._local.found[number] = states[0].cpu().numpy().copy()
+            self._local.outputs[number] = states[0].cpu().numpy().copy()
         if number == max(self._local.wanted):
-            raise _Enough
+            raise _StopForward
 
 
-def _loaded(folder: Path) -> Any:
+def _load_model(folder: Path) -> Any:
     """Read tensors only. transformers would fill any that are missing with random numbers."""
-    described = json.loads((folder / "config.json").read_bytes())
-    if (kind := dict(described).get("model_type")) not in _CLASSES:
+    settings = json.loads((folder / CONFIG).read_bytes())
+    if (kind := dict(settings).get("model_type")) not in _CLASSES:
         raise SetupError(f"{folder} has a {kind} model. Give wav2vec 2.0, XLS-R, HuBERT or WavLM.")
-    build = getattr(transformers, _CLASSES[kind])
-    config = build.config_class(**{key: v for key, v in described.items() if key[0] != "_"})
+    model_class = getattr(transformers, _CLASSES[kind])
+    config = model_class.config_class(**{key: v for key, v in settings.items() if key[0] != "_"})
     config._attn_implementation = "eager" if kind == "wavlm" else "sdpa"
     with torch.device("meta"):
-        model = build(config).eval()
+        model = model_class(config).eval()
     tensors: dict[str, Any] = {}
     for path in tensor_files(folder):
         with safetensors.safe_open(path, "pt") as file:
@@ -92,15 +91,16 @@ def _loaded(folder: Path) -> Any:
         raise ValueError(f"it lacks {min(missing)}")
     model.masked_spec_embed = None
     convolution = model.float().encoder.pos_conv_embed.conv
-    if torch.nn.utils.parametrize.is_parametrized(convolution):  # else normalised at every call
+    # Weight normalisation is applied once here, and not at every call.
+    if torch.nn.utils.parametrize.is_parametrized(convolution):
         torch.nn.utils.parametrize.remove_parametrizations(convolution, "weight")
     return model
 
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """An utterance on each core is faster than all cores on one, and never varies its sums."""
-    torch.get_num_threads()  # a thread's first call takes the number that any other last set
+    """One utterance for each core is faster than all cores on one, and is reproducible."""
+    torch.get_num_threads()  # A thread's first call copies another's setting, so it comes first.
     torch.set_num_threads(1)
     try:
         yield

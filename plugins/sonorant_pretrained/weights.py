@@ -1,55 +1,73 @@
-"""Finds a model's files, on the Hugging Face hub or in a folder, and checks which they are."""
+"""What a saved model records of its pretrained weights, so that it finds exactly those again."""
 
-import hashlib
 import os
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from sonorant.errors import SetupError
+from sonorant_pretrained import files, hub
+from sonorant_pretrained.files import AudioSettings
 
-MOVED = "SONORANT_WEIGHTS"  # a variable that names the folder of a saved model's weights
-_CONFIGS = ("config.json", "preprocessor_config.json")
-_TENSORS = "model*.safetensors"
-_CONVERSION = "SFconvertbot", "Adding `safetensors` variant of this model"
+MOVED = "SONORANT_WEIGHTS"  # This variable names the folder of a saved model's weights.
 
 
 @dataclass(frozen=True)
 class Weights:
-    """A hub name and its commit, or a folder, and the SHA-256 of the files."""
+    """A hub name and its commit, or a folder, and the SHA-256 of the configuration and tensors.
+
+    The `audio` settings are kept here and not in the digest, because their files are optional and
+    can reach a hub cache later. Models of format 1 have none here.
+    """
 
     source: str
     revision: str | None
     digest: str
+    audio: tuple[int, bool] | None = None
 
-    def folder(self) -> Path:
-        """Return where exactly these files are, downloading them if need be."""
+    def locate(self) -> tuple[Path, AudioSettings]:
+        """Return the folder of exactly these weights, downloaded if need be, and their settings."""
         _require_extra()
-        if (moved := os.environ.get(MOVED)) and _digest(Path(moved)) == self.digest:
-            return Path(moved)
+        if (moved := os.environ.get(MOVED)) and (audio := self._audio_if_in(Path(moved))):
+            return Path(moved), audio
         remedy = f"Set {MOVED} to a folder with the original files, or train again."
         if not self.revision and not Path(self.source).is_dir():
             raise SetupError(f"The pretrained weights in {self.source} are missing. {remedy}")
-        folder = _snapshot(self.source, self.revision) if self.revision else Path(self.source)
-        if _digest(folder) != self.digest:
-            raise SetupError(f"{folder} has other weights than this model was trained on. {remedy}")
-        return folder
+        folder = hub.snapshot(self.source, self.revision) if self.revision else Path(self.source)
+        if audio := self._audio_if_in(folder):
+            return folder, audio
+        raise SetupError(f"{folder} has other weights than this model was trained on. {remedy}")
+
+    def _audio_if_in(self, folder: Path) -> AudioSettings | None:
+        """Return the audio settings of training, or None if `folder` has other weights."""
+        _require_network(folder)
+        if self.audio:
+            return AudioSettings(*self.audio) if _network_digest(folder) == self.digest else None
+        # In format 1, the digest also covered any preprocessor file and variants of the tensors
+        # that were there at the time. So the match tells which settings training saw.
+        preprocessor = list(folder.glob(files.PREPROCESSOR_CONFIG))
+        for tensors in (files.tensor_files(folder), sorted(folder.glob(files.ALL_TENSORS))):
+            for configs in (preprocessor, []):
+                if files.digest_of([folder / files.CONFIG, *configs, *tensors]) == self.digest:
+                    return files.audio_settings(folder, [path.name for path in configs])
+        return None
 
 
 def weights_of(model: str, revision: str | None) -> Weights:
+    """Return the record of a folder, or of a model on the Hugging Face hub."""
     _require_extra()
-    if (folder := Path(model).expanduser()).is_dir():
-        return Weights(str(folder.resolve()), None, _digest(folder))
-    folder = _snapshot(model, revision)
-    if not tensor_files(folder) and not revision and (converted := _conversion(model)):
-        folder = _snapshot(model, converted)
-    return Weights(model, folder.name, _digest(folder))
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        source, commit = str(folder.resolve()), None
+    else:
+        folder = hub.model_folder(model, revision)
+        source, commit = model, folder.name
+    _require_network(folder)
+    return Weights(source, commit, _network_digest(folder), files.audio_settings(folder))
 
 
-def tensor_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob(_TENSORS))
+def _network_digest(folder: Path) -> str:
+    return files.digest_of([folder / files.CONFIG, *files.tensor_files(folder)])
 
 
 def _require_extra() -> None:
@@ -57,53 +75,10 @@ def _require_extra() -> None:
         raise SetupError("Pretrained features need an extra: pip install 'sonorant[pretrained]'")
 
 
-def _snapshot(name: str, revision: str | None) -> Path:
-    """A copy in the hub's cache is used without asking the network."""
-    from huggingface_hub import snapshot_download
-
-    wanted = [*_CONFIGS, _TENSORS]
-    with suppress(OSError, ValueError):
-        kept = snapshot_download(
-            name, revision=revision, allow_patterns=wanted, local_files_only=True
-        )
-        if tensor_files(Path(kept)):
-            return Path(kept)
-    try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
-    except Exception as error:  # the hub's client raises its own kinds, and its HTTP library's
-        cause = str(error).strip().partition("\n")[0][:200]
+def _require_network(folder: Path) -> None:
+    if not files.has_network(folder):
         raise SetupError(
-            f"{name} is not a folder, and cannot be had from Hugging Face ({cause}). "
-            "Check the name and the connection."
-        ) from error
-
-
-def _conversion(name: str) -> str | None:
-    """Many older models have only a pickle, and a pull request in which the hub converted it."""
-    from huggingface_hub import get_repo_discussions
-
-    with suppress(Exception):
-        for request in get_repo_discussions(name, author=_CONVERSION[0]):
-            if (request.author, request.title) == _CONVERSION:
-                return request.git_reference
-    return None
-
-
-def _digest(folder: Path) -> str:
-    if not (folder / _CONFIGS[0]).is_file() or not tensor_files(folder):
-        raise SetupError(
-            f"{folder} needs a config.json and a model.safetensors. A pickle, such as "
-            "pytorch_model.bin, could run code, so convert it with transformers' save_pretrained."
+            f"{folder} needs a config.json, and a model.safetensors or all of its shards. A "
+            "pickle, such as pytorch_model.bin, could run code, so convert it with transformers' "
+            "save_pretrained."
         )
-    files = [
-        *(folder / name for name in _CONFIGS if (folder / name).exists()),
-        *tensor_files(folder),
-    ]
-    hashes = (_file_hash(file.resolve(), file.stat().st_mtime_ns) for file in files)
-    return hashlib.sha256(b"".join(hashes)).hexdigest()
-
-
-@cache
-def _file_hash(path: Path, changed: int) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
