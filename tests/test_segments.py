@@ -12,9 +12,8 @@ from sonorant import registry
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import NBest
 from sonorant.data.phones import SINGLE, WORD_POSITIONS
+from sonorant.gmm import GmmHmm, Mixtures
 from sonorant_hmm.fisher import frame_scores
-from sonorant_hmm.mixtures import Mixtures
-from sonorant_hmm.model import GmmHmm
 from sonorant_svm.calibration import Sigmoid, Sigmoids, Softmax
 from sonorant_svm.segments import Regions
 from sonorant_systems.boundaries import SHIFTS, moved_boundaries

@@ -1,4 +1,8 @@
-"""Networks that score the tied states of a GMM-HMM from a window of frames."""
+"""Hybrid DNN-HMMs: networks that score a GMM-HMM's pdfs from a window of frames.
+
+A network learns the pdf of each aligned frame by cross-entropy. Its posterior, divided by the pdf's
+prior, is a scaled likelihood that the decoder uses as it would a GMM's (Bourlard and Morgan, 1994).
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,17 +16,18 @@ from sonorant.data.features import Batch, neighbours
 from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.phones import is_speech
 from sonorant.errors import SonorantError
-from sonorant.interfaces.acoustics import AcousticModel, Training
+from sonorant.interfaces.acoustics import AcousticModel, Training, context_of
 from sonorant.options import option
 from sonorant_network.perceptron import Perceptron, Schedule, descend
 
 _MINIBATCH = 256
-_BUFFER_FRAMES = 500_000  # shuffled together
-_PAUSE_SHARE = 0.3  # pauses are many and easy, so most of their frames are skipped
+_BUFFER_FRAMES = 500_000  # are shuffled together
+_PAUSE_SHARE = 0.3  # Pauses are many and easy, so only this share of their frames is used.
 _STEPS = 32_000
-_MANY_STATES = 1500  # an output layer then costs more than the rest
-_PLAIN, _NARROWED = (384, 384, 384), (512, 512, 512, 192)
-_REFIT = 0.3  # share of the steps and of the rate with which training goes on
+_MANY_PDFS = 1500  # With more, the output layer costs more than all the others.
+_PLAIN = (384, 384, 384)
+_BOTTLENECKED = (512, 512, 512, 192)
+_REFIT = 0.3  # Fine-tuning takes this share of the steps and of the learning rate.
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,8 @@ class NetworkHmm:
 
     @property
     def context(self) -> int | None:
-        own = getattr(self.base, "context", None)
-        return None if own is None else max(own, int(np.abs(self.lags).max()))
+        base_context = context_of(self.base)
+        return None if base_context is None else max(base_context, int(np.abs(self.lags).max()))
 
     def log_scores(self, frames: Array, states: Array) -> Array:
         rows = neighbours(np.array([0, len(frames)]), self.lags)
@@ -92,23 +97,25 @@ class NetworkTrainer:
         sums, counts = _totals(base.tree, training)
         mean, square = sums[1:] / sums[0]
         scale = 1 / np.sqrt(np.maximum(square - mean**2, 1e-8))
-        usual = _NARROWED if len(counts) > _MANY_STATES else _PLAIN
-        layers = usual if self.layers is None else self.layers
+        default_layers = _BOTTLENECKED if len(counts) > _MANY_PDFS else _PLAIN
+        layers = default_layers if self.layers is None else self.layers
         sizes = len(self.lags) * len(mean), *layers, len(counts)
         networks = (Perceptron.random(sizes, np.random.default_rng(n)) for n in range(self.members))
         log_priors = np.log((counts + 1) / (counts + 1).sum())
         arrays = (array.astype(np.float32) for array in (mean, scale, log_priors))
         start = NetworkHmm(base, self.base_weight, tuple(networks), np.array(self.lags), *arrays)
-        return self._descend(start, training, counts.sum(), 1.0)
+        return self._train_networks(start, training, counts.sum(), 1.0)
 
     def refit(self, model: AcousticModel, training: Training) -> AcousticModel:
-        """Train on, gently, beside `training.previous` as the new base."""
+        """Fine-tune the networks, with `training.previous` as the new base."""
         if not isinstance(model, NetworkHmm) or training.previous is None:
             raise SonorantError("Only a network can be refitted as one.")
         frames = _totals(model.tree, training)[1].sum()
-        return self._descend(replace(model, base=training.previous), training, frames, _REFIT)
+        return self._train_networks(
+            replace(model, base=training.previous), training, frames, _REFIT
+        )
 
-    def _descend(
+    def _train_networks(
         self, model: NetworkHmm, training: Training, frames: float, share: float
     ) -> NetworkHmm:
         most = self.most_steps or max(_STEPS, frames / _MINIBATCH / 2)
@@ -142,12 +149,15 @@ def _totals(tree: ContextTree, training: Training) -> tuple[Array, Array]:
 
 
 def _sums(tree: ContextTree, batch: Batch, alignment: BatchAlignment) -> tuple[Array, Array]:
-    """Return the (3, D) sums of 1, x and x², and the frames that each state is trained on."""
+    """Return the (3, D) sums of 1, x and x², and the count of training frames of each pdf."""
     sums = np.array([(batch.frames**power).sum(axis=0, dtype=float) for power in range(3)])
-    return sums, np.bincount(alignment.states(tree), _chances(alignment), tree.state_count)
+    return sums, np.bincount(
+        alignment.states(tree), _keep_probabilities(alignment), tree.state_count
+    )
 
 
-def _chances(alignment: BatchAlignment) -> Array:
+def _keep_probabilities(alignment: BatchAlignment) -> Array:
+    """Return each frame's probability of being used in a pass."""
     return np.where(is_speech(alignment.labels), 1.0, _PAUSE_SHARE)
 
 
@@ -157,10 +167,10 @@ def _buffers(
     """Yield random groups of batches for ever, so that memory does not grow with the corpus."""
     while True:
         parts, size = [], 0
-        for place, n in enumerate(random.permutation(len(training.batches)), 1):
+        for done, n in enumerate(random.permutation(len(training.batches)), 1):
             parts.append((training.batches[n], training.alignments[n]))
             size += len(parts[-1][1].rows)
-            if size >= _BUFFER_FRAMES or (size and place == len(training.batches)):
+            if size >= _BUFFER_FRAMES or (size and done == len(training.batches)):
                 yield parts
                 parts, size = [], 0
 
@@ -172,7 +182,7 @@ def _examples(
     windows, states = [], []
     starts = offsets_of(len(batch.frames) for batch, _ in parts)
     for start, (batch, alignment) in zip(starts, parts, strict=False):
-        kept = random.random(len(alignment.rows)) < _chances(alignment)
+        kept = random.random(len(alignment.rows)) < _keep_probabilities(alignment)
         windows.append(start + neighbours(batch.offsets, model.lags)[alignment.rows[kept]])
         states.append(alignment.states(model.tree)[kept])
     frames = np.concatenate([model.scaled(batch.frames) for batch, _ in parts])

@@ -1,4 +1,8 @@
-"""A multi-layer perceptron of rectified units, and its training by Adam (Kingma and Ba, 2015)."""
+"""A multi-layer perceptron of rectified units, and its training by backpropagation.
+
+The optimiser is Adam with decoupled weight decay (Kingma and Ba, 2015; Loshchilov and Hutter,
+2019), and hidden units are dropped at random in training (Srivastava et al., 2014).
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -89,8 +93,9 @@ def descend(
 
 @kernel
 def _rectify(values: Array, biases: Array, dropout: float, seed: int) -> None:
-    """Add biases, rectify, and drop units by a hash of their place, which vectorises."""
-    threshold, gain = np.uint32(dropout * 2**32), np.float32(1 / (1 - dropout))
+    """Add biases, rectify, and drop units by a hash of their index, which vectorises."""
+    threshold = np.uint32(dropout * 2**32)
+    gain = np.float32(1 / (1 - dropout))
     for row in range(len(values)):
         base = np.uint32((seed * len(values) + row) * len(biases))
         for n in range(len(biases)):
@@ -102,6 +107,7 @@ def _rectify(values: Array, biases: Array, dropout: float, seed: int) -> None:
 
 @kernel
 def _gate(error: Array, activations: Array, dropout: float) -> None:
+    """Pass the error back through `_rectify`, in place."""
     gain = np.float32(1 / (1 - dropout))
     for row in range(len(error)):
         for n in range(error.shape[1]):
@@ -112,8 +118,10 @@ def _gate(error: Array, activations: Array, dropout: float) -> None:
 def _adam(
     values: Array, gradient: Array, moments: Array, step: int, rate: float, decay: float
 ) -> None:
+    """Take one AdamW step in place, with β₁ = 0.9 and β₂ = 0.99. `moments` is (2, N)."""
     size = np.float32(rate * np.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1)))
-    kept, tiny = np.float32(1 - rate * decay), np.float32(1e-15)  # denormal numbers are slow
+    kept = np.float32(1 - rate * decay)
+    tiny = np.float32(1e-15)  # This keeps the moments from becoming denormal, which is slow.
     means, squares = moments[0], moments[1]
     for n in range(len(values)):
         slope = gradient[n] + tiny

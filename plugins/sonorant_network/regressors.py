@@ -1,4 +1,8 @@
-"""Regressor plugins: the multi-layer perceptron, and the mixture density network (Bishop, 1994)."""
+"""Regressor plugins: the multi-layer perceptron, and the mixture density network (Bishop, 1994).
+
+Several articulations can give one sound. A mixture density network therefore predicts a Gaussian
+mixture for each channel, whose variance says how far its mean can be trusted (Richmond, 2002).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,8 +17,8 @@ from sonorant.runtime.workspace import Workspace
 from sonorant_network.perceptron import Perceptron, Schedule, descend
 
 _MINIBATCH = 128
-_MOST_EPOCHS = 60  # after which a tiny corpus has nothing more to teach
-_LEAST_LOG_DEVIATION = -2.5  # a narrower Gaussian would only fit the coils' noise
+_MOST_EPOCHS = 60  # More passes over a tiny corpus gain nothing.
+_LEAST_LOG_DEVIATION = -2.5  # A narrower Gaussian would only fit the coils' noise.
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,9 @@ class Mlp:
     def fit(self, examples: Examples, workspace: Workspace) -> NetworkRegression:
         unit = float(np.sqrt(np.nanmean(examples.targets**2))) or 1.0
         inputs, targets = examples.inputs, (examples.targets / unit).astype(np.float32)
-        sizes = inputs.shape[1], *self.layers, targets.shape[1] * (3 * self._mixtures or 1)
+        # Each Gaussian has a weight, a mean and a deviation.
+        outputs_per_channel = 3 * self._mixtures if self._mixtures else 1
+        sizes = inputs.shape[1], *self.layers, targets.shape[1] * outputs_per_channel
         epoch = len(inputs) / _MINIBATCH
         steps = 1 + int(min(np.clip(self.epochs * epoch, *self.steps), _MOST_EPOCHS * epoch))
         schedule = Schedule(steps, self.rate, self.dropout, self.decay)
@@ -95,12 +101,12 @@ class Mdn(Mlp):
     def _gradient(self, outputs: Array, targets: Array) -> Array:
         """Return the gradient of the negative log likelihood. A gap gives none."""
         log_weights, means, log_deviations = _mixture(outputs, self.mixtures)
-        scores = (targets[:, None] - means) * np.exp(-log_deviations)
-        shares = softmax(log_weights - log_deviations - scores**2 / 2, axis=1)
+        z_scores = (targets[:, None] - means) * np.exp(-log_deviations)
+        responsibilities = softmax(log_weights - log_deviations - z_scores**2 / 2, axis=1)
         parts = (
-            np.exp(log_weights) - shares,
-            -shares * scores * np.exp(-log_deviations),
-            shares * (1 - scores**2) * -np.expm1(_LEAST_LOG_DEVIATION - log_deviations),
+            np.exp(log_weights) - responsibilities,
+            -responsibilities * z_scores * np.exp(-log_deviations),
+            responsibilities * (1 - z_scores**2) * -np.expm1(_LEAST_LOG_DEVIATION - log_deviations),
         )
         return np.nan_to_num(np.concatenate(parts, axis=1)).reshape(outputs.shape)
 
