@@ -22,7 +22,8 @@ old/bin/pip install --quiet --force-reinstall --no-deps "git+file://$work/source
 demo old from-git mono
 
 "$2" -m venv new
-new/bin/pip install --quiet dist/*.whl
+# No dependency may need a compiler, even on the newest Python.
+new/bin/pip install --quiet --only-binary :all: dist/*.whl
 test -e new/lib/*/site-packages/sonorant/py.typed
 # Root can write anywhere, so a file stands where each of the compiler's caches would go.
 for folder in $(find new/lib/*/site-packages/sonorant* -name __pycache__); do
@@ -30,4 +31,16 @@ for folder in $(find new/lib/*/site-packages/sonorant* -name __pycache__); do
 done
 chmod -R a-w new
 touch no-home
-HOME=$work/no-home XDG_CACHE_HOME=$work/no-home demo new from-wheel sat+svm
+export HOME=$work/no-home XDG_CACHE_HOME=$work/no-home
+
+# hmmlearn has no wheel there. The default systems run without it, after one note, and asking for
+# it by name says what to install.
+new/bin/python -c 'import importlib.util as u; assert not u.find_spec("hmmlearn")'
+new/bin/sonorant run alphadigits --out from-wheel 2>&1 | tee defaults.log
+test -s from-wheel/report.html
+test "$(grep -c 'hmmlearn is left out' defaults.log)" = 1
+if new/bin/sonorant run alphadigits --out baseline --set systems=hmmlearn 2> refusal.log; then
+    echo "The baseline ran without hmmlearn." >&2
+    exit 1
+fi
+tr '\n' ' ' < refusal.log | grep -q 'pip install hmmlearn'

@@ -104,7 +104,7 @@ def encode(value: Any, arrays: list[Array], for_digest: bool = False) -> Any:
 def _encode_module(module: Any, arrays: list[Array], for_digest: bool) -> Any:
     from sonorant.formats.torch_modules import module_parts, standard_layer
 
-    cls = type(module)
+    cls: Any = type(module)
     name = cls.__name__ if standard_layer(cls.__name__) is cls else _stored_name(cls)
     data = {"module": name, "parts": encode(module_parts(module), arrays, for_digest)}
     if not for_digest:
