@@ -33,6 +33,8 @@ KINDS = (
     "adapter",
     "language-model",
     "pruner",
+    "g2p",
+    "normaliser",
     "decoder",
     "segments",
     "classifier",

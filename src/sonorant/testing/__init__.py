@@ -7,7 +7,7 @@ from sonorant import registry
 from sonorant.errors import SonorantError, suggestion
 from sonorant.options import Settings, configured
 from sonorant.runtime.workspace import Workspace
-from sonorant.testing import acoustics, inversion, search, systems, vectors
+from sonorant.testing import acoustics, g2p, inversion, search, systems, vectors
 from sonorant.testing.harness import ConformanceError, Probe
 from sonorant.testing.miniature import tone_batch, tone_corpus, tone_speech, tone_takes
 
@@ -15,6 +15,7 @@ __all__ = ["ConformanceError", "check", "tone_batch", "tone_corpus", "tone_speec
 _CHECKS = {
     **acoustics.CHECKS,
     **search.CHECKS,
+    **g2p.CHECKS,
     **vectors.CHECKS,
     **inversion.CHECKS,
     **systems.CHECKS,
