@@ -164,16 +164,33 @@ def test_best_learns_from_csv_and_predicts_whole_recordings(simulated, tmp_path,
     assert errors[0].rmse.mean() < 0.75 * errors[1].rmse.mean()
 
 
-@pytest.mark.parametrize("method", ["paper", "best"])
-def test_one_real_utterance_is_enough_to_train(shared, tmp_path, method):
+def trained_on_one_real_utterance(shared, out, method):
     folder = shared / "corpora/mocha-sample"
-    trained = sonorant.ema_train(folder, tmp_path, method=method, settings={"smoother.count": 4})
+    sonorant.ema_train(folder, out, method=method, settings={"smoother.count": 4})
     (recording,) = EmaReader().read(folder, {})
-    track = sonorant.EmaModel.load(tmp_path).predict(recording.samples / 2**15, recording.rate)
-    assert trained.model.speaker == "fsew0" and np.isfinite(track.values).all()
+    return sonorant.EmaModel.load(out), recording
+
+
+def follows(track, recording):
     errors = TrackErrors.of([recording], [track])
     baseline = TrackErrors.of_the_mean([recording], [recording])
-    assert errors.rmse.mean() < 0.8 * baseline.rmse.mean() and errors.r.mean() > 0.7
+    return errors.rmse.mean() < 0.8 * baseline.rmse.mean() and errors.r.mean() > 0.7
+
+
+def test_the_papers_method_learns_one_real_utterance(shared, tmp_path):
+    model, recording = trained_on_one_real_utterance(shared, tmp_path, "paper")
+    track = model.predict(recording.samples / 2**15, recording.rate)
+    assert model.speaker == "fsew0" and follows(track, recording)
+
+
+def test_best_says_that_one_real_utterance_is_too_little(shared, tmp_path, caplog):
+    """Its members learn the utterance, but held-out pieces give it little reason to trust them."""
+    model, recording = trained_on_one_real_utterance(shared, tmp_path, "best")
+    members = model.inverter.members
+    assert any(follows(member.predict(recording.samples), recording) for member in members)
+    assert "no better than guessing the mean" in caplog.text
+    track = model.predict(recording.samples / 2**15, recording.rate)
+    np.testing.assert_allclose(track.values.mean(0), recording.track.values.mean(0), atol=3)
 
 
 def test_mistakes_get_one_message(simulated, finished, tmp_path, capsys):

@@ -192,6 +192,7 @@ def test_codes_train_the_same_model_as_empty_cells(session, tmp_path):
         ("time,tt_x (inches)", 25.4),
         ("time,tt_x in in", 25.4),
         ("time,tt_x(MM)", 1),
+        ("time（s）,tt_x （cm）", 10),
         ("time,tt_x\n(s),(cm)", 10),
         ("time,tt_x", 7),
     ],

@@ -140,7 +140,7 @@ def test_a_channel_that_one_file_lacks_is_a_gap_and_an_odd_file_is_listed(tmp_pa
     for name in ("a", "b", "c"):
         soundfile.write(tmp_path / f"{name}.wav", np.zeros(800), 16_000)
     write(tmp_path / "a.csv", CLEAN)
-    write(tmp_path / "b.csv", "time,TT_Y\n0,7\n0.01,8\n")
+    write(tmp_path / "b.csv", "time,TT Y\n0,7\n0.01,8\n")
     recordings = EmaReader().read(tmp_path, faults := {})
     np.testing.assert_array_equal(recordings[1].track.values, [[np.nan, 7], [np.nan, 8]])
     assert list(faults) == ["c"] and "no track" in faults["c"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from sonorant.data.track import EmaRecording
 from sonorant.errors import SonorantError, suggestion
 from sonorant.formats.ema.folder import moving_channels, read_recordings
+from sonorant.formats.ema.tracks import channel_key
 from sonorant.options import option
 
 
@@ -49,11 +50,11 @@ class EmaReader:
 
 
 def _coil(channel: str) -> str:
-    return channel.lower().rpartition("_")[0]
+    return channel_key(channel).rpartition("_")[0]
 
 
 def _axis(channel: str) -> str:
-    return channel.lower().rpartition("_")[2]
+    return channel_key(channel).rpartition("_")[2]
 
 
 def _require_known(name: str, known: Collection[str], kind: str) -> str:

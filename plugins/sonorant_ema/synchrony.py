@@ -29,7 +29,7 @@ _NATURAL_LAG = 0.1
 # Chance does not reach the first z-score at one lag, nor the second at the best of all lags.
 _SIGNIFICANT = 4.0
 _CERTAIN = 6.0
-# Any useful track has at least this squared canonical correlation for each of its components.
+# Any useful track has at least this squared canonical correlation in each of up to four components.
 _WEAKEST = 0.08
 # A recording fits poorly if its agreement is below this share of the usual.
 _POOR = 0.35
@@ -64,8 +64,10 @@ def _misfits(
 ) -> dict[str, str]:
     """Return a message for each recording whose track does not fit its audio."""
     correlations, errors = agreements(sounds, motions)
-    # The upper quartile is that of good recordings, even if many are bad.
-    usual = np.percentile(correlations[:, NO_LAG], 75)
+    # The upper quartile is that of good recordings even if many are bad, so it can set those aside.
+    unshifted = correlations[:, NO_LAG]
+    upper = np.percentile(unshifted, 75)
+    usual = float(np.median(unshifted[unshifted >= min(_POOR * upper, upper)]))
     can_judge = measured.z_scores[NO_LAG] > _SIGNIFICANT
     messages = {}
     for recording, by_lag, error in zip(recordings, correlations, errors, strict=True):
@@ -121,7 +123,7 @@ def _refuse_unrelated(
     That is also so with too little speech, so the fit must be surely weak, or many lengths odd.
     """
     strength, error = measured.strength[NO_LAG], measured.error[NO_LAG]
-    is_weak = strength + 2 * error < _WEAKEST * motions[0].shape[1]
+    is_weak = strength + 2 * error < _WEAKEST * min(motions[0].shape[1], 4)
     if not is_weak and misfits < max(3, len(sounds) / 4):
         return
     mismatched = 0.0
@@ -152,7 +154,7 @@ def _odd_times(recording: EmaRecording) -> str:
 
 def _disagreement(by_lag: Array, usual: float, error: float) -> str:
     """Return a message if a recording's agreement is too far below the `usual` to be chance."""
-    if by_lag[NO_LAG] > _POOR * usual or usual - by_lag[NO_LAG] < 3 * error:
+    if by_lag[NO_LAG] > _POOR * usual or usual - by_lag[NO_LAG] < 3.5 * error:
         return ""
     best = int(np.argmax(by_lag))
     if abs(LAGS[best]) > _NATURAL_LAG and by_lag[best] > max(0.6 * usual, 4 * error):

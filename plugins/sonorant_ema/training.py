@@ -73,9 +73,10 @@ def _held_out_errors(
 ) -> Table:
     errors = TrackErrors.of(test, predicted)
     baseline = TrackErrors.of_the_mean(test, train)
-    if np.nansum(errors.rmse) > 0.97 * np.nansum(baseline.rmse):
+    correlation = errors.rows[-1][1] or 0.0
+    if correlation < 0.1 or np.nansum(errors.rmse) > 0.97 * np.nansum(baseline.rmse):
         log.warning(
-            "On held-out speech, the model is no better than guessing the mean. "
+            "On held-out speech, the model follows the tracks no better than guessing the mean. "
             "Add more speech, and check that each track belongs to its audio."
         )
     names = [*predicted[0].channels, "average"]

@@ -11,7 +11,7 @@ from sonorant.data.track import EmaRecording, Phone
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import audio
 from sonorant.formats.ema import mview
-from sonorant.formats.ema.tracks import TRACK_SUFFIXES, read_phones, read_track
+from sonorant.formats.ema.tracks import TRACK_SUFFIXES, channel_key, read_phones, read_track
 from sonorant.formats.folder import files_under
 
 LONGEST_SECONDS = 2 * 3600  # of one recording
@@ -64,11 +64,12 @@ def moving_channels(channels: Collection[str]) -> list[str]:
 
 
 def _with_the_same_channels(recordings: list[EmaRecording]) -> list[EmaRecording]:
-    """Letter case does not tell channels apart, so the first spelling of each is used for all."""
+    """Give each recording every channel, under the first spelling that the channel has."""
     spellings: dict[str, str] = {}
     tracks = []
     for recording in recordings:
-        names = tuple(spellings.setdefault(c.lower(), c) for c in recording.track.channels)
+        channels = recording.track.channels
+        names = tuple(spellings.setdefault(channel_key(c), c) for c in channels)
         tracks.append(replace(recording.track, channels=names))
     return [
         replace(recording, track=tracks[n].with_channels(list(spellings.values())), position=n)

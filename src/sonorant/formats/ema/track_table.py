@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,19 +17,19 @@ from sonorant.formats.spreadsheet import write_rows
 _SECONDS = {
     **dict.fromkeys(["", "s", "sec", "second"], 1.0),
     **dict.fromkeys(["ms", "msec", "millisecond"], 1e-3),
-    **dict.fromkeys(["us", "µs", "μs", "microsecond"], 1e-6),
+    **dict.fromkeys(["us", "μs", "microsecond"], 1e-6),
     **dict.fromkeys(["min", "minute"], 60.0),
 }
 _MILLIMETRES = {
-    **dict.fromkeys(["um", "µm", "μm", "micron", "micrometre", "micrometer"], 1e-3),
+    **dict.fromkeys(["um", "μm", "micron", "micrometre", "micrometer"], 1e-3),
     **dict.fromkeys(["mm", "millimetre", "millimeter"], 1.0),
     **dict.fromkeys(["cm", "centimetre", "centimeter"], 10.0),
-    **dict.fromkeys(["in", "inch", "inche", "″"], 25.4),
+    **dict.fromkeys(["in", "inch", "inches"], 25.4),
     **dict.fromkeys(["m", "metre", "meter"], 1000.0),
 }
 _TIME = re.compile(r"(?:audio ?)?time(?:stamp)?(?: in )?(.*)", re.IGNORECASE)
 # A unit stands in brackets, or after a separator: tt_x (cm), tt_x/cm, tt_x in cm, tt_x_cm.
-_NAME_AND_UNIT = re.compile(r"(.+?)(?:[ _]*[(\[](.+)[)\]]|(?: in |[ _/,]+)([^\W_]+\.?|″))")
+_NAME_AND_UNIT = re.compile(r"(.+?)(?:[ _]*[(\[](.+)[)\]]|(?: in |[ _/,]+)([^\W_]+\.?))")
 _AFTER_AXIS = re.compile(r".*[xyz]", re.IGNORECASE)
 _SENSOR = re.compile(r"sensor ?(\d+) ?id", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
@@ -97,19 +98,19 @@ def _columns(header: list[str], time: int) -> dict[int, str]:
 
 def _unit(text: str, sizes: dict[str, float]) -> float | None:
     """Return the size of the unit that `text` names, in brackets or not, singular or plural."""
-    name = text.lower().strip(" _/,.()[]").removeprefix("in ")
+    name = normalize("NFKC", text).lower().strip(" _/,.()[]").removeprefix("in ")
     return sizes.get(name) or sizes.get(name.removesuffix("s"))
 
 
 def _time_unit(name: str) -> float | None:
     """Return the seconds in one unit of a time column, or None if `name` is another column's."""
-    match = _TIME.fullmatch(name)
+    match = _TIME.fullmatch(normalize("NFKC", name))
     return _unit(match[1], _SECONDS) if match else None
 
 
 def _split_unit(name: str) -> tuple[str, float | None]:
     """Return a channel's name without its unit, and the millimetres in that unit if it has one."""
-    match = _NAME_AND_UNIT.fullmatch(name)
+    match = _NAME_AND_UNIT.fullmatch(normalize("NFKC", name))
     if not match or not (size := _unit(match[2] or match[3], _MILLIMETRES)):
         return name, None
     # Without brackets or an axis before it, the end of tongue_m or lip_in is a part of the name.

@@ -41,10 +41,15 @@ def read_track(path: Path, scale: float = 1.0) -> Track:
         raise SonorantError(f"{path}: time does not rise after {times[wrong[0]]:g} s. Correct it.")
     if not steps.mean() < _MOST_DROPPED * np.median(steps):
         raise SonorantError(f"{path}: time jumps by {steps.max():g} s. Correct it.")
-    name, count = Counter(map(str.lower, names)).most_common(1)[0]
+    name, count = Counter(map(channel_key, names)).most_common(1)[0]
     if count > 1:
         raise SonorantError(f"{path} has two channels called '{name}'. Rename one.")
     return Track.from_times(times, np.where(np.isfinite(values), values, np.nan), names)
+
+
+def channel_key(name: str) -> str:
+    """Return what is the same for the spellings of a channel, such as `tt_x` and `TT X`."""
+    return name.lower().replace(" ", "_")
 
 
 def read_phones(path: Path) -> tuple[Phone, ...]:
