@@ -39,7 +39,7 @@ class EmaReader:
         channels = [channel for channel in channels if _axis(channel) in kept]
         if not self.sensors:
             return {channel: channel for channel in channels}
-        sources = {}
+        sources: dict[str, str] = {}
         for sensor in self.sensors:
             name = sensor.partition(":")[0]
             coil = sensor.rpartition(":")[2].lower()
