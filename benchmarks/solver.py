@@ -15,11 +15,13 @@ import sonorant_svm
 from harness import AN4, SHARED, parser
 from sonorant import registry
 from sonorant.asr.experiment import Experiment
+from sonorant.asr.training_features import training_features
 from sonorant.data.track import Track
 from sonorant.evaluation.results import Table
 from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
 from sonorant.runtime.workspace import Workspace
+from sonorant_ema.filters import low_passed
 from sonorant_ema.paper import Paper
 from sonorant_ema.window import Window, vectors
 from sonorant_systems.audit import CleanUp
@@ -41,7 +43,7 @@ def speech_problem():
             break
     inputs, rows = np.vstack(frames), np.arange(UNSAMPLED + TESTED)
     inputs = (inputs - inputs.mean(axis=0)) / inputs.std(axis=0)
-    targets = np.roll(Track(np.vstack(cepstra), (), 200).low_passed(5).values, -18, axis=0)[rows]
+    targets = np.roll(low_passed(Track(np.vstack(cepstra), (), 200), 5).values, -18, axis=0)[rows]
     targets = (targets - targets.mean(axis=0)) / (4 * targets.std(axis=0))
     X = vectors(Window(((0.01, 8),)).tables(inputs, 0.005), rows)
     return X[:UNSAMPLED], targets[:UNSAMPLED], X[UNSAMPLED:], targets[UNSAMPLED:]
@@ -52,7 +54,8 @@ def segment_problem(out):
     with Workspace(out / "cache") as workspace:
         experiment = Experiment(registry.create("corpus", "an4").read(AN4), 0, {}, workspace)
         system = experiment.system("tri")
-        batches = experiment.splits[0].data.batches(workspace, system.features)
+        data = experiment.splits[0].data
+        batches = training_features(data, system.features, workspace, data.train).batches
         recogniser = experiment.models(system)[0].recogniser
         X, y, _ = next(CleanUp().blocks(recogniser, batches, workspace, {}))
     order = np.random.default_rng(0).permutation(len(y))

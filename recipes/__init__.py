@@ -1,4 +1,4 @@
-"""The bundled recipes. Each names its plugins and defaults, and holds no algorithm."""
+"""The bundled recipes: one script for each experiment, with its paper's tables beside it."""
 
 from sonorant import Register, hookimpl
 
@@ -12,3 +12,13 @@ def register_plugins(register: Register) -> None:
     register("recipe", "librispeech", "sonorant_recipes.librispeech:Librispeech")
     register("recipe", "deterding", "sonorant_recipes.deterding:Deterding")
     register("recipe", "mocha", "sonorant_recipes.mocha:Mocha")
+    register("system", "dissertation", "sonorant_recipes.alphadigits:Dissertation")
+    register("study", "proportions", "sonorant_recipes.dissertation.sweeps:Proportions")
+    register("study", "kernels", "sonorant_recipes.dissertation.sweeps:Kernels")
+    register("study", "word-classes", "sonorant_recipes.dissertation.errors:WordClasses")
+    register("study", "factor", "sonorant_recipes.dissertation.sweeps:Factor")
+    register("study", "oracles", "sonorant_recipes.dissertation.oracles:Oracles")
+    register("study", "lattices", "sonorant_recipes.dissertation.lattices:LatticeOracles")
+    register("study", "segmentation", "sonorant_recipes.dissertation.errors:SegmentationErrors")
+    register("study", "future-work", "sonorant_recipes.dissertation.future:FutureWork")
+    register("study", "clean-up", "sonorant_recipes.dissertation.cleanup:Mislabelled")

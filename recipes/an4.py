@@ -5,13 +5,12 @@ speakers held out of those. The 130 test utterances are decoded with AN4's own l
 uniform language model.
 """
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant import SonorantError
 from sonorant.asr.experiment import RecognitionRecipe
-from sonorant.cli import main
+from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import part
@@ -30,4 +29,4 @@ class An4(RecognitionRecipe):
 
 
 if __name__ == "__main__":
-    sys.exit(main(["run", "an4", *sys.argv[1:]]))
+    run_recipe(An4)

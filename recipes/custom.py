@@ -1,12 +1,11 @@
 """The hybrid HMM/SVM experiment on your own data: `--train DATA --test DATA`."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant import SonorantError
 from sonorant.asr.experiment import RecognitionRecipe
-from sonorant.cli import main
+from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import part
@@ -25,4 +24,4 @@ class Custom(RecognitionRecipe):
 
 
 if __name__ == "__main__":
-    sys.exit(main(["run", "custom", *sys.argv[1:]]))
+    run_recipe(Custom)

@@ -3,12 +3,11 @@
 Weights and sigmoids are fitted on the development speakers.
 """
 
-import sys
 from dataclasses import dataclass
 
 from sonorant_recipes.switchboard import Switchboard
 
-from sonorant.cli import main
+from sonorant.cli import run_recipe
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import option, part
 
@@ -25,4 +24,4 @@ class Librispeech(Switchboard):
 
 
 if __name__ == "__main__":
-    sys.exit(main(["run", "librispeech", *sys.argv[1:]]))
+    run_recipe(Librispeech)

@@ -5,14 +5,13 @@ their data allow. The language model is a trigram of the training text. Of the 1
 utterances, 90,000 serve the SVMs and 24,000 their sigmoids. eval2000 is scored by NIST's rules.
 """
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from sonorant import SonorantError
 from sonorant.asr.experiment import RecognitionRecipe
-from sonorant.cli import main
+from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, option, part
@@ -37,4 +36,4 @@ class Switchboard(RecognitionRecipe):
 
 
 if __name__ == "__main__":
-    sys.exit(main(["run", "switchboard", *sys.argv[1:]]))
+    run_recipe(Switchboard)

@@ -7,7 +7,7 @@ import soundfile
 import sonorant
 from sonorant.asr.channels import by_channel
 from sonorant.asr.pauses import split_at_pauses
-from sonorant.asr.recordings import Recordings
+from sonorant.asr.recordings import open_recordings
 from sonorant.data.corpus import Utterance
 from sonorant.testing.miniature import RATE, tone_corpus, tone_speech
 from support import write
@@ -81,14 +81,14 @@ def test_each_speaker_finds_their_channel(tmp_path, second_start, bleed):
     path = str(call(tmp_path, second_start, bleed))
     spans = {"ben": (second_start, second_start + 1.5), "zoe": (0.5, 2.0)}
     segments = [Utterance(name, name, path, None, *span) for name, span in spans.items()]
-    assert [u.channel for u in Recordings.open(segments, {}).utterances] == [1, 0]
+    assert [u.channel for u in open_recordings(segments, {}).utterances] == [1, 0]
 
 
 def test_one_tier_for_two_speakers_follows_them(tmp_path):
     path = str(call(tmp_path, 3, 0.1))
     spans = [(0.4, 2.2), (2.9, 4.8), (0.4, 4.8)]
     segments = [Utterance(str(span), "both", path, None, *span) for span in spans]
-    assert [u.channel for u in Recordings.open(segments, {}).utterances] == [0, 1, None]
+    assert [u.channel for u in open_recordings(segments, {}).utterances] == [0, 1, None]
 
 
 @pytest.mark.parametrize("noise", [0, 3])

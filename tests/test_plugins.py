@@ -15,11 +15,11 @@ from sklearn.preprocessing import FunctionTransformer
 import sonorant
 from sonorant import Recording, SonorantError, registry
 from sonorant.cli import main
+from sonorant.formats.estimators import estimator_from_bytes
 from sonorant.formats.folder import read_data
 from sonorant.options import option
 from sonorant.scaffold import classifier, features, language_model, transform
 from sonorant.testing import ConformanceError, check, tone_corpus
-from sonorant_sklearn.estimators import unpacked
 from support import DEMO, ROOT, SONORANT, call, refusal, write
 
 BUNDLED = [(kind, name) for kind in registry.KINDS for name in registry.installed().names(kind)]
@@ -196,7 +196,7 @@ def test_estimators_never_run_as_code(tmp_path):
             check("classifier", "sklearn", {"estimator": text})
     assert not (tmp_path / "ran").exists()
     with pytest.raises(SonorantError, match="not safe"):
-        unpacked(np.frombuffer(skops.io.dumps(FunctionTransformer(print)), np.uint8))
+        estimator_from_bytes(np.frombuffer(skops.io.dumps(FunctionTransformer(print)), np.uint8))
 
 
 def test_arrays_give_what_their_files_do(tones, tmp_path):

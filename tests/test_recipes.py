@@ -169,7 +169,7 @@ def test_errors_can_be_heard_on_a_narrow_screen_and_markup_stays_text(chromium, 
     width, seconds, columns = map(float, re.search(r'data-facts="(.*?)"', dom)[1].split())
     assert width <= 360 and columns == pytest.approx(200 * clip.seconds, abs=2)
     assert seconds == pytest.approx(clip.seconds, abs=0.2)
-    assert f"<title>from {clip.tiers['said'][0].start}<" in dom
+    assert f"<title>from {clip.tiers['reference'][0].start}<" in dom
 
 
 def test_a_report_stays_small_however_many_errors(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sonorant_recipes.dissertation.errors import class_wer, difference
 
 import sonorant
 from sonorant.cli import main
@@ -19,7 +20,6 @@ from sonorant.evaluation import wer
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.significance import compared, ratio_interval
 from sonorant_combine.linear import Linear
-from sonorant_systems.talk.errors import class_wer, difference
 from support import call, refusal, write
 
 SENTENCES = st.lists(st.sampled_from("abcd"), max_size=8)

@@ -16,9 +16,9 @@ from sonorant.gmm import GmmHmm, Mixtures
 from sonorant_hmm.fisher import frame_scores
 from sonorant_svm.calibration import Sigmoid, Sigmoids, Softmax
 from sonorant_svm.segments import Regions
-from sonorant_systems.boundaries import SHIFTS, moved_boundaries
 from sonorant_systems.examples import Examples, balanced_sample, wrong_spans
 from sonorant_systems.rescorer import SegmentRescorer
+from sonorant_systems.resegmentation import SHIFTS, moved_boundaries
 
 RANDOM = np.random.default_rng(0)
 

@@ -7,7 +7,6 @@ from typing import Any
 from sklearn.utils import all_estimators
 
 from sonorant.errors import SonorantError, suggestion
-from sonorant.formats.estimators import estimator_from_bytes as unpacked  # noqa: F401
 
 
 def parse_estimator(text: str) -> Any:

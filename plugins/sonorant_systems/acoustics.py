@@ -9,7 +9,7 @@ from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import ContextTree, Topology
-from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter, Training
+from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter, Training, base_of
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.interfaces.search import Decoder
 from sonorant_systems.aligner import TranscriptAligner, align_batch
@@ -29,7 +29,10 @@ class GivenScores:
 
 @dataclass(frozen=True)
 class Adaptation:
-    """An adapter, the GMM that it adapts towards, and that GMM's twin for unadapted frames."""
+    """An adapter such as fMLLR, and the SAT model that it moves frames towards.
+
+    `unadapted` has the same tree, and is trained on unadapted frames, as Kaldi's `final.alimdl` is.
+    """
 
     adapter: SpeakerAdapter
     target: AcousticModel
@@ -39,12 +42,16 @@ class Adaptation:
         return self.adapter.adapt(self.target, batch, alignment, current or batch)
 
     def to_words(
-        self, decoder: Decoder, plain: Batch, graphs: Sequence[SearchGraph]
+        self, decoder: Decoder, unadapted: Batch, graphs: Sequence[SearchGraph]
     ) -> tuple[Batch, Array]:
-        """Return the batch adapted to the words of `graphs`, and where that can be trusted."""
-        adapted = self.adapt(plain, align_batch(decoder, self.unadapted, plain, graphs))
+        """Return the batch adapted to the words of `graphs`, and for each utterance whether
+        its speaker says enough for that to be trusted.
+        """
+        adapted = self.adapt(unadapted, align_batch(decoder, self.unadapted, unadapted, graphs))
         alignment = align_batch(decoder, self.target, adapted, graphs)
-        return self.adapt(plain, alignment, adapted), self.adapter.has_enough(plain, alignment)
+        return self.adapt(unadapted, alignment, adapted), self.adapter.has_enough(
+            unadapted, alignment
+        )
 
 
 @dataclass(frozen=True)
@@ -58,9 +65,7 @@ class Acoustics:
     @property
     def generative(self) -> AcousticModel:
         """The GMM for adapted frames, or the one that a network joins, or else the model itself."""
-        return (
-            self.adaptation.target if self.adaptation else getattr(self.model, "base", self.model)
-        )
+        return self.adaptation.target if self.adaptation else base_of(self.model)
 
     def transform(self, batch: Batch) -> Batch:
         return transformed(self.transforms, batch)
@@ -68,11 +73,11 @@ class Acoustics:
     def aligned(self, aligner: TranscriptAligner, batches: Sequence[Batch]) -> Training:
         """Return the model's view of transcribed batches, adapted by transcript, and aligned."""
         workspace = aligner.workspace
-        plain = frames = workspace.map_to_disk(self.transform, batches)
+        unadapted = frames = workspace.map_to_disk(self.transform, batches)
         if self.adaptation:
-            alignments = aligner.align(self.adaptation.unadapted, plain)
+            alignments = aligner.align(self.adaptation.unadapted, unadapted)
             for _ in range(2):
-                frames = workspace.map_to_disk(self.adaptation.adapt, plain, alignments, frames)
+                frames = workspace.map_to_disk(self.adaptation.adapt, unadapted, alignments, frames)
         return Training(frames, aligner, workspace, self.model, aligner.align(self.model, frames))
 
 

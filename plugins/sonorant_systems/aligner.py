@@ -45,8 +45,8 @@ class TranscriptAligner:
                 self.workspace.map_to_disk(compile_batch, batches),
             )
 
-        def aligned(batch: Batch, kept: _Graphs) -> BatchAlignment:
-            graphs = kept if kept.utterances == batch.utterances else compile_batch(batch)
+        def aligned(batch: Batch, cached: _Graphs) -> BatchAlignment:
+            graphs = cached if cached.utterances == batch.utterances else compile_batch(batch)
             return align_batch(decoder, model, batch, graphs.graphs)
 
         return _require_some(self.workspace.map_to_disk(aligned, batches, self._graphs))
@@ -67,9 +67,9 @@ class TranscriptAligner:
             return None
         edges = np.linspace(0, frames, sizes.sum() + 1).astype(int)
         ends = np.cumsum(sizes)
-        steps: Array = np.arange(sizes.sum()) - np.repeat(ends - sizes, sizes)
+        hmm_states: Array = np.arange(sizes.sum()) - np.repeat(ends - sizes, sizes)
         segments = np.column_stack([labels, edges[ends - sizes], edges[ends]]).astype(np.int32)
-        return Alignment(segments, np.repeat(steps, np.diff(edges)).astype(np.int8))
+        return Alignment(segments, np.repeat(hmm_states, np.diff(edges)).astype(np.int8))
 
 
 def _compiled(decoder: Decoder, lexicon: Lexicon, model: AcousticModel, batch: Batch) -> _Graphs:

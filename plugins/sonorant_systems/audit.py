@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, cast
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,11 +26,11 @@ _FRAMES_PER_SEGMENT = 12
 
 
 class Aligned(NamedTuple):
-    """The (N, F) `vectors` and (N,) `classes` of segments, and the place of each."""
+    """The (N, F) `vectors` and (N,) `classes` of segments, and where in the corpus each lies."""
 
     vectors: Array
     classes: Array
-    places: list[Suspect]
+    locations: list[Suspect]
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,20 @@ class CleanUp:
         self, recogniser: Recogniser, batches: Sequence[Batch], workspace: Workspace, faults: Faults
     ) -> Iterator[Suspect]:
         phones = recogniser.lexicon.phones
-        for vectors, classes, places in self.blocks(recogniser, batches, workspace, faults):
+        for vectors, classes, locations in self.blocks(recogniser, batches, workspace, faults):
             trained = self.cleaned(vectors, classes, len(phones), workspace)
             rows = np.flatnonzero(trained.doubts)
             for n, best in zip(rows, trained.scores(vectors[rows]).argmax(axis=1), strict=True):
                 if best != classes[n]:
-                    yield places[n]._replace(heard=phones[best], doubt=float(trained.doubts[n]))
+                    yield locations[n]._replace(heard=phones[best], doubt=float(trained.doubts[n]))
 
     def cleaned(
         self, vectors: Array, classes: Array, count: int, workspace: Workspace
     ) -> CleanedClassifier:
         trained = self.classifier.fit(vectors, classes, count, workspace)
-        if len(getattr(trained, "doubts", ())) != len(classes):
+        if not isinstance(trained, CleanedClassifier) or len(trained.doubts) != len(classes):
             raise SonorantError("This classifier does not clean up. Use svc with clean_up above 0.")
-        return cast(CleanedClassifier, trained)
+        return trained
 
     def blocks(
         self, recogniser: Recogniser, batches: Sequence[Batch], workspace: Workspace, faults: Faults
@@ -67,27 +68,29 @@ class CleanUp:
         count = min(math.ceil(frames / _FRAMES_PER_SEGMENT / self.examples), len(batches))
         align = partial(self._aligned, bundled(recogniser), faults)
         for first in range(count):
-            found = workspace.map(align, [batches[n] for n in range(first, len(batches), count)])
-            if parts := [part for parts in found for part in parts]:
-                vectors, classes, places = zip(*parts, strict=True)
-                joined = [place for own in places for place in own]
+            block = [batches[n] for n in range(first, len(batches), count)]
+            if utterances := list(chain.from_iterable(workspace.map(align, block))):
+                vectors, classes, locations = zip(*utterances, strict=True)
+                joined = list(chain.from_iterable(locations))
                 yield Aligned(np.vstack(vectors), np.concatenate(classes), joined)
 
     def _aligned(self, recogniser: HmmRecogniser, faults: Faults, batch: Batch) -> list[Aligned]:
-        found, phones = [], recogniser.lexicon.phones
-        for (utterance, frames), nbest in zip(*recogniser.forced(batch), strict=True):
+        aligned, phones = [], recogniser.lexicon.phones
+        for (utterance, frames), nbest in zip(
+            *recogniser.searcher.scored_references(batch), strict=True
+        ):
             if not nbest:
                 faults[utterance.id] = f"{utterance.audio} {TOO_SHORT}"
                 continue
             labels, spans = nbest.segments[:, LABEL], nbest.segments[:, START:]
             ends, seconds = ends_word(labels), (spans * batch.shift).tolist()
             numbers, words = np.where(labels == PAUSE, -1, ends.cumsum() - ends), nbest.words[0]
-            places = [
+            locations = [
                 Suspect(
                     utterance.id, a, b, words[n] if n >= 0 else "", phones[label // WORD_POSITIONS]
                 )
                 for (a, b), n, label in zip(seconds, numbers, labels, strict=True)
             ]
             vectors = self.segments.describe(frames, spans, recogniser.acoustics.model)
-            found.append(Aligned(vectors, labels // WORD_POSITIONS, places))
-        return found
+            aligned.append(Aligned(vectors, labels // WORD_POSITIONS, locations))
+        return aligned

@@ -45,24 +45,24 @@ def balanced_sample(parts: Iterable[Examples], most: int) -> tuple[Examples, Arr
     """Return at most `most` examples, and how many of each class there were, WRONG first.
 
     Rare classes keep all their examples, and common ones are cut to one size. Only about twice
-    `most` are held at a time, however many there are.
+    `most` are kept_parts at a time, however many there are.
     """
-    held: list[Examples] = []
-    seen = np.zeros(1, int)
+    kept_parts: list[Examples] = []
+    class_counts = np.zeros(1, int)
     for part in parts:
-        counts = np.bincount(part.classes - WRONG, minlength=len(seen))
-        seen = counts + np.pad(seen, (0, len(counts) - len(seen)))
-        held.append(part)
-        if sum(len(examples.keys) for examples in held) > 2 * most:
-            held = [_thinned(held, most)]
-    return _thinned(held, most), seen
+        counts = np.bincount(part.classes - WRONG, minlength=len(class_counts))
+        class_counts = counts + np.pad(class_counts, (0, len(counts) - len(class_counts)))
+        kept_parts.append(part)
+        if sum(len(examples.keys) for examples in kept_parts) > 2 * most:
+            kept_parts = [_thinned(kept_parts, most)]
+    return _thinned(kept_parts, most), class_counts
 
 
 def _thinned(parts: list[Examples], most: int) -> Examples:
     vectors, classes, keys = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((keys, classes))
     ranks = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
-    # Wrong segments are varied, so they may be as many as the true ones of all classes.
+    # Wrong segments vary far more than one phone does, so their class gets a larger quota.
     ranks = ranks / np.where(classes[order] == WRONG, len(np.unique(classes)) / 2, 1)
     kept = np.sort(order[np.argsort(ranks, kind="stable")[:most]])
     return Examples(vectors[kept], classes[kept], keys[kept])

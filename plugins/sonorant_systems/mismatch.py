@@ -1,4 +1,9 @@
-"""Measures how badly a transcript fits its speech."""
+"""Measures how badly a transcript fits its speech.
+
+A frame's gap is how far the log likelihood of its aligned phone lies below that of the likeliest
+pdf, as in goodness of pronunciation (Witt and Young, 2000). The mismatch score is the mean gap in
+the worst second, scaled so that a wrong transcript scores above 1.
+"""
 
 from collections.abc import Iterator
 
@@ -8,41 +13,60 @@ from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
 from sonorant.data.phones import NOISE, WORD_POSITIONS
 from sonorant.gaussians import OnDemand, demanded
-from sonorant.interfaces.acoustics import AcousticModel, scores_between
+from sonorant.interfaces.acoustics import AcousticModel, context_of, gaussians_of, scores_between
 from sonorant.numerics import brief_kernel, kernel
 
-_STRIDE, _BLOCK = 4, 512  # every fourth frame is enough, and scoring all states is slow
+_STRIDE = 4  # every fourth frame is enough, and scoring all pdfs is slow
+_BLOCK = 512  # frames that are scored at a time
 _MOST_GAP = 10.0  # so that a click or a cough does not outweigh the rest
 _WINDOW_SECONDS = 1.0
-_DOUBTFUL_GAP = 5.0  # right transcripts of read speech mostly stay under 3, and wrong ones pass 6
-_RIVALS = 64  # states in the rough check
-_SUSPICIOUS_GAP = 2.5  # the rough gap of nearly every doubtful second is above this
+_WRONG_GAP = 5.0  # right transcripts of read speech mostly stay under 3, and wrong ones pass 6
+_RIVALS = 64  # pdfs in the first pass
+_SUSPICIOUS_GAP = 2.5  # the first pass gives nearly every wrong second a gap above this
+_LAG_SECONDS = 0.03  # frames this far apart share no samples
+_LEAST_CORRELATION = 0.2  # of frames at that lag; steady noise has about 0, and speech about 0.6
 
 
-def doubt(
-    model: AcousticModel, frames: Array, segments: Array, states: Array, shift: float
+def mismatch_score(
+    model: AcousticModel, frames: Array, segments: Array, pdfs: Array, shift: float
 ) -> tuple[float, float]:
-    """Return how far the aligned phones trail the likeliest in the worst second, and its start.
+    """Return the mismatch score of an alignment, and the start in seconds of its worst second.
 
-    `states` are the (T,) aligned tied states. Above 1 is doubtful. Gaussians get a rough check
-    first, and only the seconds that fail it are compared with every state.
+    `pdfs` are the (T,) aligned tied states. With Gaussians, a first pass compares them with a few
+    rivals, and only the seconds that look suspicious there are compared with every pdf.
     """
-    phones, count = _phones(segments), model.tree.state_count
+    phones, pdf_count = _phone_of_each_row(segments), model.tree.state_count
     window = min(len(phones), max(1, round(_WINDOW_SECONDS / shift / _STRIDE)))
     gaps, rows = np.zeros(len(phones), np.float32), np.arange(len(phones))
-    if (gaussians := getattr(model, "gaussians", None)) and count > _RIVALS:
-        rivals = np.arange(_RIVALS) * count // _RIVALS
-        source = OnDemand.of(gaussians, np.append(rivals, states[::_STRIDE]), frames[::_STRIDE])
-        rows = _rough_check(source, phones, window, gaps)
-    for part, scores in _all_scores(model, frames, rows):
-        own = np.where(model.tree.members[phones[part]], scores, -np.inf)
-        gaps[part] = scores.max(axis=1) - own.max(axis=1)
-    doubts = _means(gaps, phones, window) / _DOUBTFUL_GAP
-    return float(doubts.max()), float(doubts.argmax() * _STRIDE * shift)
+    if (gaussians := gaussians_of(model)) and pdf_count > _RIVALS:
+        rivals = np.arange(_RIVALS) * pdf_count // _RIVALS
+        source = OnDemand.of(gaussians, np.append(rivals, pdfs[::_STRIDE]), frames[::_STRIDE])
+        rows = _suspicious_rows(source, phones, window, gaps)
+    for block, scores in _scores_of_all_pdfs(model, frames, rows):
+        of_aligned_phone = np.where(model.tree.members[phones[block]], scores, -np.inf)
+        gaps[block] = scores.max(axis=1) - of_aligned_phone.max(axis=1)
+    mismatches = _window_means(gaps, phones, window) / _WRONG_GAP
+    return float(mismatches.max()), float(mismatches.argmax() * _STRIDE * shift)
+
+
+def lacks_speech(frames: Array, shift: float) -> bool:
+    """Whether (T, D) frames from a front end are only silence or steady noise.
+
+    CMVN moves such frames to the middle of the model's space, where any phone fits about as well as
+    the likeliest, so their gaps are small. But they lack the slow changes of speech.
+    """
+    lag = max(1, round(_LAG_SECONDS / shift))
+    if len(frames) < 10 * lag:
+        return not np.ptp(frames, axis=0).any()
+    centred = frames - frames[0]  # this makes constant frames exactly zero
+    centred -= centred.mean(axis=0)
+    covariance = np.vdot(centred[lag:], centred[:-lag])
+    return bool(covariance <= _LEAST_CORRELATION * np.vdot(centred, centred))
 
 
 @brief_kernel
-def _phones(segments: Array) -> Array:
+def _phone_of_each_row(segments: Array) -> Array:
+    """Return the aligned phone of each of `frames[::_STRIDE]`."""
     phones = np.empty(-(-segments[-1, END] // _STRIDE), np.int32)
     for n in range(len(segments)):
         for row in range(-(-segments[n, START] // _STRIDE), -(-segments[n, END] // _STRIDE)):
@@ -51,41 +75,46 @@ def _phones(segments: Array) -> Array:
 
 
 @kernel
-def _rough_check(source: OnDemand, phones: Array, window: int, gaps: Array) -> Array:
-    """Put in `gaps` how far each frame's state trails a few rivals. Return the suspicious rows.
+def _suspicious_rows(source: OnDemand, phones: Array, window: int, gaps: Array) -> Array:
+    """Fill `gaps` against a few rivals, and return the rows of the seconds that look wrong.
 
-    `source` has the rivals' states, and then each frame's.
+    `source` has the rivals' pdfs, and then the aligned pdf of each row.
     """
     column, suspicious = _RIVALS, np.zeros(len(gaps), np.bool_)
     for row in range(len(gaps)):
         if source.states[_RIVALS + row] != source.states[column]:
             column = _RIVALS + row
-        own = demanded(source, column, row)
+        aligned = demanded(source, column, row)
         for rival in range(_RIVALS):
-            gaps[row] = max(gaps[row], demanded(source, rival, row) - own)
-    for row, mean in enumerate(_means(gaps, phones, window)):
-        for later in range(row, row + window * (mean > _SUSPICIOUS_GAP)):
-            suspicious[later] = True
+            gaps[row] = max(gaps[row], demanded(source, rival, row) - aligned)
+    for row, mean in enumerate(_window_means(gaps, phones, window)):
+        if mean > _SUSPICIOUS_GAP:
+            for later in range(row, row + window):
+                suspicious[later] = True
     return np.flatnonzero(suspicious)
 
 
 @brief_kernel
-def _means(gaps: Array, phones: Array, window: int) -> Array:
+def _window_means(gaps: Array, phones: Array, window: int) -> Array:
     """Return the mean gap in each run of `window` rows. Unknown words may sound like anything."""
     means = np.zeros(len(gaps) - window + 1)
     for row in range(len(gaps)):
-        for n in range(max(0, row - window + 1), min(row + 1, len(means))):
-            means[n] += min(gaps[row], _MOST_GAP) * (phones[row] != NOISE)
+        if phones[row] != NOISE:
+            for n in range(max(0, row - window + 1), min(row + 1, len(means))):
+                means[n] += min(gaps[row], _MOST_GAP)
     return means / window
 
 
-def _all_scores(model: AcousticModel, frames: Array, rows: Array) -> Iterator[tuple[Array, Array]]:
-    """Yield some of the `rows` of `frames[::_STRIDE]` at a time, and their scores in all states."""
-    states = np.arange(model.tree.state_count)
-    for part in (rows[first : first + _BLOCK] for first in range(0, len(rows), _BLOCK)):
-        times = _STRIDE * part
-        if getattr(model, "context", None) == 0:
-            yield part, model.log_scores(frames[times], states)
+def _scores_of_all_pdfs(
+    model: AcousticModel, frames: Array, rows: Array
+) -> Iterator[tuple[Array, Array]]:
+    """Yield a block of the `rows` of `frames[::_STRIDE]` at a time, with its (B, pdfs) scores."""
+    pdfs = np.arange(model.tree.state_count)
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK]
+        times = _STRIDE * block
+        if context_of(model) == 0:
+            yield block, model.log_scores(frames[times], pdfs)
         else:
-            scores = scores_between(model, frames, times[0], times[-1] + 1, states)
-            yield part, scores[times - times[0]]
+            scores = scores_between(model, frames, times[0], times[-1] + 1, pdfs)
+            yield block, scores[times - times[0]]

@@ -32,9 +32,9 @@ def learnt_lexicon(
     smoothed = counts + lexicon.probabilities
     commonest = np.maximum.reduceat(smoothed, lexicon.first_variant[:-1])
     shares = smoothed / np.repeat(commonest, np.diff(lexicon.first_variant))
-    sounds = [lexicon.labels_of(variant).tobytes() for variant in range(len(counts))]
-    winners = {sounds[variant]: variant for variant in np.argsort(counts, kind="stable")}
-    factors = [1 if winners[sound] == n else _TIE_BREAK for n, sound in enumerate(sounds)]
+    phone_strings = [lexicon.labels_of(variant).tobytes() for variant in range(len(counts))]
+    winners = {phone_strings[variant]: variant for variant in np.argsort(counts, kind="stable")}
+    factors = [1 if winners[phones] == n else _TIE_BREAK for n, phones in enumerate(phone_strings)]
     return replace(lexicon, probabilities=(shares * factors).astype(np.float32))
 
 
@@ -43,8 +43,8 @@ def _uses(lexicon: Lexicon, batch: Batch, alignment: BatchAlignment) -> Array:
     aligned = batch.select(np.diff(alignment.first_segment) > 0).utterances
     words = lexicon.encode(word for utterance in aligned for word in utterance.words or ())
     labels = alignment.segments[alignment.segments[:, LABEL] != PAUSE, LABEL]
-    spoken = np.split(labels, np.flatnonzero(ends_word(labels)) + 1)[:-1]
-    for word, sounds in zip(words, spoken, strict=True):
+    pronunciations = np.split(labels, np.flatnonzero(ends_word(labels)) + 1)[:-1]
+    for word, phones in zip(words, pronunciations, strict=True):
         for variant in lexicon.variants(word):
-            counts[variant] += lexicon.labels_of(variant).tobytes() == sounds.tobytes()
+            counts[variant] += lexicon.labels_of(variant).tobytes() == phones.tobytes()
     return counts

@@ -1,40 +1,43 @@
-"""Chooses a recogniser's weights on held-out speech."""
+"""Chooses a recogniser's weights on held-out speech.
+
+The speech is searched once, and the combiner then tunes on N-best lists. Lists from lattices depend
+on the weights, so they are drawn again with the new weights and merged, as in minimum error rate
+training (Och, 2003).
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
-from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.evaluation.wer import errors_of_each
+from sonorant.evaluation.wer import Errors, count_character_errors, count_errors, errors_of_each
 from sonorant.lattices.paths import pruned
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems.recogniser import HmmRecogniser
 
-Heard = dict[str, tuple[str, ...]]  # words by utterance id
+SearchResults = list[tuple[Utterance, Lattice | NBest]]
 _MOST_FRAMES = 400_000  # more would not change a few weights
-_ROUNDS = 3  # of drawing lists from lattices with the latest weights
+_LATTICE_ROUNDS = 3
 _KEPT_BEAM = 8.0
 
 
 def tuned_weights(
     workspace: Workspace, recogniser: HmmRecogniser, held_out: Sequence[Batch]
-) -> tuple[Weights, Heard]:
-    """Return better values for `recogniser.weights`, and what is heard with them."""
-    parts = workspace.map_to_disk(
-        partial(_searched, recogniser), some_batches(held_out, _MOST_FRAMES)
-    )
-    weights, lists = recogniser.weights, dict[Utterance, NBest]()
-    for _ in range(_ROUNDS if recogniser.rescoring_beam else 1):
-        draw = partial(_lists, replace(recogniser, weights=weights))
-        for utterance, nbest in (pair for part in workspace.map(draw, parts) for pair in part):
-            lists[utterance] = lists[utterance].extended(nbest) if utterance in lists else nbest
-        errors: list[Array] = [errors_of_each(u.words or (), n.words) for u, n in lists.items()]
+) -> tuple[Weights, dict[str, float] | None]:
+    """Return better weights for the ranking, and the errors that it makes with them."""
+    ranking, batches = recogniser.ranking, some_batches(held_out, _MOST_FRAMES)
+    results = workspace.map_to_disk(partial(_searched, recogniser), batches)
+    weights, lists = ranking.weights, dict[Utterance, NBest]()
+    for _ in range(_LATTICE_ROUNDS if ranking.rescoring_beam else 1):
+        for drawn in workspace.map(partial(_nbest_lists, recogniser, weights), results):
+            for utterance, nbest in drawn:
+                lists[utterance] = lists[utterance].extended(nbest) if utterance in lists else nbest
+        errors = [errors_of_each(u.words or (), nbest.words) for u, nbest in lists.items()]
         if lists:
-            weights = recogniser.combiner.tune(list(lists.values()), errors, recogniser.weights)
-    return weights, {u.id: recogniser.combiner.rank(n, weights).words[0] for u, n in lists.items()}
+            weights = ranking.combiner.tune(list(lists.values()), errors, ranking.weights)
+    pairs = [(u.words or (), ranking.combiner.rank(n, weights).words[0]) for u, n in lists.items()]
+    return weights, _error_rates(pairs)
 
 
 def some_batches(batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
@@ -42,23 +45,37 @@ def some_batches(batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
     return batches[:: max(1, sum(len(batch.frames) for batch in batches) // frames)]
 
 
-def _searched(recogniser: HmmRecogniser, batch: Batch) -> list[tuple[Utterance, Lattice | NBest]]:
-    seen, lattices = recogniser.lattices(batch)
-    results: list[tuple[Utterance, Lattice | NBest]] = []
-    for (utterance, frames), lattice in zip(seen, lattices, strict=True):
-        if lattice and recogniser.rescoring_beam:
-            near = pruned(lattice, recogniser.search_weights, _KEPT_BEAM)
-            results.append((utterance, recogniser.rescored(frames, near)))
+def _searched(recogniser: HmmRecogniser, batch: Batch) -> SearchResults:
+    """Return what tuning keeps of each utterance: a rescored lattice, or else a rescored list."""
+    searcher, ranking = recogniser.searcher, recogniser.ranking
+    features, lattices = searcher.lattices(batch)
+    results: SearchResults = []
+    for (utterance, frames), lattice in zip(features, lattices, strict=True):
+        if lattice and ranking.rescoring_beam:
+            near_best = pruned(lattice, searcher.options.weights, _KEPT_BEAM)
+            results.append((utterance, ranking.rescored_lattice(searcher, frames, near_best)))
         elif lattice:
-            results.append((utterance, recogniser.listed(frames, lattice, recogniser.list_size)))
+            nbest = ranking.scored_list(searcher, frames, lattice, ranking.nbest)
+            results.append((utterance, nbest))
     return results
 
 
-def _lists(
-    recogniser: HmmRecogniser, part: list[tuple[Utterance, Lattice | NBest]]
+def _nbest_lists(
+    recogniser: HmmRecogniser, weights: Weights, results: SearchResults
 ) -> list[tuple[Utterance, NBest]]:
-    rest = recogniser.lexicon, recogniser.weights, recogniser.list_size
-    return [
-        (utterance, found if isinstance(found, NBest) else recogniser.decoder.nbest(found, *rest))
-        for utterance, found in part
-    ]
+    def as_list(result: Lattice | NBest) -> NBest:
+        if isinstance(result, NBest):
+            return result
+        count = recogniser.ranking.nbest
+        return recogniser.search.decoder.nbest(result, recogniser.lexicon, weights, count)
+
+    return [(utterance, as_list(result)) for utterance, result in results]
+
+
+def _error_rates(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> dict[str, float] | None:
+    """Summarise pairs of a reference and its hypothesis. Rates are in per cent."""
+    words = sum((count_errors(*pair) for pair in pairs), Errors())
+    characters = sum((count_character_errors(*pair) for pair in pairs), Errors())
+    if not words.words:
+        return None
+    return {"wer": words.wer, "cer": characters.wer, "words": words.words, "errors": words.errors}

@@ -9,7 +9,17 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import Field, field, fields, is_dataclass, replace
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+    runtime_checkable,
+)
 
 from sonorant import registry
 from sonorant.errors import SonorantError, suggestion
@@ -39,6 +49,18 @@ def part(kind: str, name: str, help: str, /, **options: Any) -> Any:
     )
 
 
+def group(options: type, /, **defaults: Any) -> Any:
+    """Declare a dataclass of options that several plugins share. Its keys get no prefix."""
+    return field(default_factory=lambda: options(**defaults), metadata={"group": True})
+
+
+@runtime_checkable
+class Suggesting(Protocol):
+    """A plugin that needs other defaults for the options that follow it, when it is chosen."""
+
+    suggests: ClassVar[Settings]
+
+
 def plugin_name(plugin: object) -> str:
     entry = registry.installed().entry_of(type(plugin))
     return entry.name if entry else type(plugin).__name__
@@ -48,6 +70,9 @@ def describe(plugin: Any, prefix: str = "") -> Iterator[tuple[str, object, str]]
     """Yield the key, value and help of each option, including those of parts."""
     for spec in fields(plugin):
         key, value = prefix + spec.name, getattr(plugin, spec.name)
+        if "group" in spec.metadata:
+            yield from describe(value, prefix)
+            continue
         is_part = "kind" in spec.metadata
         yield key, plugin_name(value) if is_part else value, spec.metadata.get("help", "")
         if is_part:
@@ -59,26 +84,36 @@ def recorded(plugins: Mapping[str, object]) -> dict[str, dict[str, object]]:
     return {name: {k: v for k, v, _ in describe(plugin)} for name, plugin in plugins.items()}
 
 
-def apply_settings(plugin: Any, settings: Settings, prefix: str = "") -> Any:
-    """Return `plugin` with those settings that name its options. Others are left for others.
+def apply_settings(plugin: Any, settings: Settings) -> Any:
+    """Return `plugin` with those settings that name its options. The rest are ignored."""
+    return _applied(plugin, dict(settings), "")
 
-    A part that the settings choose may have `suggests`: other defaults for the options after it.
-    """
+
+def _applied(plugin: Any, settings: dict[str, object], prefix: str) -> Any:
+    """A part that the settings choose adds what it suggests to them."""
     changes = {}
     for spec in fields(plugin):
         key, value = prefix + spec.name, getattr(plugin, spec.name)
-        if "kind" in spec.metadata:
-            if is_dataclass(settings.get(key)):  # from Python, a plugin may be given whole
-                value = settings[key]
-            elif key in settings and settings[key] != plugin_name(value):
-                value = registry.create(spec.metadata["kind"], str(settings[key]))
-            suggested = getattr(value, "suggests", {}) if key in settings else {}
-            settings = {**{prefix + name: own for name, own in suggested.items()}, **settings}
-            changes[spec.name] = apply_settings(value, settings, f"{key}.")
+        if "group" in spec.metadata:
+            changes[spec.name] = _applied(value, settings, prefix)
+        elif "kind" in spec.metadata:
+            if key in settings:
+                value = _chosen_part(spec.metadata["kind"], settings[key], value)
+                for name, suggested in (
+                    value.suggests.items() if isinstance(value, Suggesting) else ()
+                ):
+                    settings.setdefault(prefix + name, suggested)
+            changes[spec.name] = _applied(value, settings, f"{key}.")
         elif key in settings:
             hint = get_type_hints(type(plugin))[spec.name]
             changes[spec.name] = _checked(key, settings[key], hint, spec)
     return replace(plugin, **changes)
+
+
+def _chosen_part(kind: str, choice: object, default: object) -> object:
+    if is_dataclass(choice):  # from Python, a plugin may be given whole
+        return choice
+    return default if choice == plugin_name(default) else registry.create(kind, str(choice))
 
 
 def refuse_unknown(settings: Settings, plugins: Iterable[object]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api.corpora import corpus_choice
 from sonorant.asr import exports
 from sonorant.asr.language import for_alignment
 from sonorant.asr.model import Model
@@ -52,10 +53,14 @@ def align(
     `lexicon` adds to the model's. `export` adds Kaldi's `ali.gz`, or HTK's label files.
     """
     exports.check_export(export)
+    choice, settings = corpus_choice(settings)
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     earlier = unchanged_files(folder, ".TextGrid")
-    how = Reading(tiers, allow_pipes, model.takes_matrices, earlier_outputs=earlier)
-    utterances = read_data(data_path(data), True, faults, how)
+    reading = Reading(tiers, allow_pipes, model.takes_matrices, earlier_outputs=earlier)
+    if choice:
+        _, utterances = choice.read(data_path(data), "all")
+    else:
+        utterances = read_data(data_path(data), True, faults, reading)
     inputs = [optional_path(lexicon), *input_files(data_path(data), utterances)]
     tokens = (token for utterance in utterances for token in utterance.words or ())
     model = for_alignment(model, optional_path(lexicon), tokens)

@@ -14,7 +14,7 @@ from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.fitting import learns
 from sonorant.asr.front_end import require_frames
 from sonorant.asr.rates import at_rate, chosen_rate
-from sonorant.asr.recordings import Recordings, noting
+from sonorant.asr.recordings import noting, open_recordings
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Features
@@ -80,7 +80,7 @@ def features(
         utterances = [replace(u, channel=int(files.stereomode == "RIGHT")) for u in utterances]
     usable, rates = utterances, list[int]()
     if not is_headerless and utterances[0].kind != "matrix":
-        recordings = Recordings.open(utterances, faults, math.inf)
+        recordings = open_recordings(utterances, faults, math.inf)
         usable, rates = list(recordings.utterances), list(recordings.rates.values())
     rate = _one_rate(rates, rate)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from sonorant.api import StrPath, optional_path
 from sonorant.asr.exports import kaldi_ids
 from sonorant.asr.model import Model
-from sonorant.asr.training import TrainingData, report_training
+from sonorant.asr.training import log_skipped, prepare_training
 from sonorant.data import Array
 from sonorant.data.corpus import Faults
 from sonorant.data.kaldi_ids import IdKind, KaldiAlignment
@@ -34,17 +34,19 @@ def import_kaldi(
     Weights are tuned on the transcribed `dev`. With `svm`, segmental SVMs learn from that data.
     """
     exchange, faults = chosen("exchange", "kaldi", settings), Faults()
-    how = Reading(allow_pipes=allow_pipes)
-    train, tune = (read_data(Path(data), True, faults, how) if data else [] for data in (svm, dev))
+    reading = Reading(allow_pipes=allow_pipes)
+    train, tune = (
+        read_data(Path(data), True, faults, reading) if data else [] for data in (svm, dev)
+    )
     with output_folder(Path(out), ["model.json"]):
         model = exchange.read(Path(exp), Path(lang), optional_path(mfcc_config))
         if train or tune:
-            prepared = TrainingData.prepare(
-                train or tune, tune, model.recogniser.lexicon, None, None, faults
+            prepared, unusable = prepare_training(
+                train or tune, tune, model.recogniser.lexicon, None
             )
+            log_skipped(faults | unusable)
             with Workspace(jobs=jobs) as workspace:
                 model = exchange.tuned(model, prepared, workspace, bool(train))
-            report_training(prepared)
         model.save(out)
     return model
 
@@ -69,12 +71,12 @@ def read_alignments(
     to: IdKind | None = None,
 ) -> dict[str, KaldiAlignment]:
     """Read an archive such as `ali.1.gz`, whose ids are of `kind`. A `model` converts them `to`."""
-    found = {key: KaldiAlignment(ids, kind) for key, ids in read_archive(path).items()}
-    if any(alignment.ids.dtype.kind != "i" for alignment in found.values()):
+    alignments = {key: KaldiAlignment(ids, kind) for key, ids in read_archive(path).items()}
+    if any(alignment.ids.dtype.kind != "i" for alignment in alignments.values()):
         raise SonorantError(f"{path} holds real numbers, not alignments. Use read_archive.")
     if not to:
-        return found
+        return alignments
     if model is None:
         raise SonorantError(f"Converting to {to} ids needs the model. Import it, and give it.")
     ids = kaldi_ids(Model.given(model))
-    return {key: ids.converted(alignment, to) for key, alignment in found.items()}
+    return {key: ids.converted(alignment, to) for key, alignment in alignments.items()}

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sonorant.api import StrPath, optional_path, paths
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api.corpora import corpus_choice
 from sonorant.asr.front_end import is_given
 from sonorant.asr.inputs import Inputs
-from sonorant.asr.model import Model
-from sonorant.asr.training import TrainingData, report_training
+from sonorant.asr.model import Model, train_model
+from sonorant.asr.training import log_skipped, prepare_training
 from sonorant.data.corpus import Faults
 from sonorant.formats.folder import Reading, read_data
 from sonorant.options import Settings, configured
@@ -43,21 +44,29 @@ def train(
     until the model is whole, so an interrupted run resumes. The model runs at `rate` Hz, or by
     default at the recordings' usual rate, up to 16 kHz.
     """
+    choice, settings = corpus_choice(settings)
     plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
     reading = Reading(tiers, allow_pipes, is_given(plugin.features))
-    utterances = read_data(data_path(data), True, faults, reading)
+    corpus = None
+    if choice:
+        corpus, utterances = choice.read(data_path(data), "train")
+        faults |= corpus.faults
+    else:
+        utterances = read_data(data_path(data), True, faults, reading)
     reading = replace(reading, matrices=utterances[0].kind == "matrix")
-    held_out = read_data(data_path(dev), True, faults, reading) if dev else []
-    inputs = Inputs.read(
-        utterances, optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
-    )
-    prepared = TrainingData.prepare(
-        utterances, held_out, inputs.lexicon, inputs.lm, None, faults, rate
+    held_out = list(corpus.dev) if corpus and choice and choice.part in (None, "train") else []
+    if dev:
+        held_out = read_data(data_path(dev), True, faults, reading)
+    files = optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
+    inputs = Inputs.read(utterances, *files, corpus)
+    prepared, unusable = prepare_training(
+        utterances, held_out, inputs.lexicon, inputs.lm, rate=rate
     )
     with output_folder(folder, ["model.json"]):
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
-            model = Model.train(plugin, replace(prepared, text=inputs.text), workspace)
-        model = replace(model, g2p=inputs.g2p, held_out=report_training(prepared))
+            model, skipped = train_model(plugin, replace(prepared, text=inputs.text), workspace)
+        log_skipped(faults | unusable | skipped)
+        model = replace(model, g2p=inputs.g2p)
         model.save(folder)
         workspace.clear_cache()
     return model

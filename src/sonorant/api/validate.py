@@ -11,12 +11,13 @@ from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.rates import chosen_rate, require_bandwidth, upsampling_notes
-from sonorant.asr.recordings import Recordings, noting, require_most
+from sonorant.asr.recordings import noting, open_recordings, require_most
 from sonorant.asr.text_checks import check_text
 from sonorant.asr.training import TOO_SHORT
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.lexicon import Lexicon
+from sonorant.data.training import Recordings
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import audio
 from sonorant.formats.folder import Reading, read_data
@@ -79,7 +80,7 @@ def _check_audio(
     validation: Validation, utterances: list[Utterance], jobs: int | None
 ) -> Recordings:
     """Read every sample, as training would, since a header does not show all damage."""
-    recordings = Recordings.open(utterances, validation.faults)
+    recordings = open_recordings(utterances, validation.faults)
     sounds = [u for u in recordings.utterances if u.kind != "matrix"]
     groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
     with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):

@@ -1,5 +1,6 @@
 """The experiment that every recognition recipe shares: train systems, decode, score, illustrate."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -8,9 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from sonorant import registry
 from sonorant.asr.fitting import noted_features
-from sonorant.asr.model import Model
-from sonorant.asr.training import TrainingData
+from sonorant.asr.model import Model, train_model
+from sonorant.asr.training import prepare_training
 from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
+from sonorant.data.training import TrainingData
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation import sections
@@ -20,12 +22,15 @@ from sonorant.evaluation.results import Results
 from sonorant.evaluation.timed import Scoring
 from sonorant.formats.nist.ctm import write_ctm
 from sonorant.formats.table import write_transcripts
+from sonorant.interfaces.availability import missing_package
 from sonorant.interfaces.systems import System
 from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown
 from sonorant.runtime import outputs
 from sonorant.runtime.workspace import Workspace
 
-_SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+
+log = logging.getLogger("sonorant")
 
 
 class Split(NamedTuple):
@@ -49,17 +54,18 @@ class Experiment:
             raise SonorantError(f"folds={folds} is not valid: give 0, or from 2 to {speakers}.")
         parts = speaker_folds(corpus.train, folds) if folds else [(corpus.train, corpus.test)]
         self.corpus, self.settings, self.workspace = corpus, settings, workspace
-        self.splits = [
-            Split(
-                TrainingData.prepare(train, corpus.dev, corpus.lexicon, corpus.lm, held_out), test
-            )
-            for train, test in parts
-        ]
+        self.faults: Faults = dict(corpus.faults)
+        self.splits = []
+        for train, test in parts:
+            data, faults = prepare_training(train, corpus.dev, corpus.lexicon, corpus.lm, held_out)
+            self.splits.append(Split(data, test))
+            self.faults |= faults
         self.test = [utterance for split in self.splits for utterance in split.test]
-        self.label = corpus.label + f", {folds} folds of its training speakers" * bool(folds)
+        self.label = (
+            f"{corpus.label}, {folds} folds of its training speakers" if folds else corpus.label
+        )
         scoring = corpus.scoring or Scoring()
         self.scoring = replace(scoring, segments=()) if folds else scoring
-        self.faults: Faults = dict(corpus.faults)
         self._outcomes: dict[System, Outcome] = {}
 
     def system(self, name: str, changes: Settings | None = None) -> Any:
@@ -69,7 +75,12 @@ class Experiment:
 
     def models(self, system: System) -> list[Model]:
         """Return a model for each split. Stages that were run before come from the cache."""
-        return [Model.train(system, split.data, self.workspace) for split in self.splits]
+        models = []
+        for split in self.splits:
+            model, faults = train_model(system, split.data, self.workspace)
+            models.append(model)
+            self.faults |= faults
+        return models
 
     def outcome(self, system: System, models: Sequence[Model] = ()) -> Outcome:
         if system not in self._outcomes:
@@ -81,9 +92,8 @@ class Experiment:
         transcripts: dict[str, Transcript] = {}
         for model, split in zip(models, self.splits, strict=True):
             with self.workspace.timed(f"decode {model.system}"):
-                found = model.decode(split.test, self.workspace, self.faults)
-                transcripts |= {utterance.id: transcript for utterance, transcript in found}
-            self.faults |= split.data.faults
+                results = model.decode(split.test, self.workspace, self.faults)
+                transcripts |= {utterance.id: transcript for utterance, transcript in results}
         return Outcome(self.test, transcripts, self.scoring)
 
     def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
@@ -102,7 +112,7 @@ class RecognitionRecipe(ABC):
 
     method: ClassVar[Settings] = {}
     held_out: ClassVar[float | None] = None
-    systems: tuple[str, ...] = option(_SYSTEMS, "the systems to train and test")
+    systems: tuple[str, ...] = option(SYSTEMS, "the systems to train and test")
     tables: tuple[str, ...] = option((), "studies to add to the report, or all")
     folds: int = option(
         0, "test on this many folds of training speakers, not the test set", least=0
@@ -112,24 +122,30 @@ class RecognitionRecipe(ABC):
     def read(self, folder: Path | None) -> Corpus:
         """Read the corpus in `folder`, which is None if the user gave no --corpus."""
 
+    def system(self, name: str) -> System:
+        """Return the system that `systems` calls `name`. A recipe may add some of its own."""
+        return registry.create("system", name)
+
     def run(
         self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
     ) -> Results:
         if not self.systems:
             raise SonorantError("systems= names no system. Give at least one, such as tri.")
         chosen = {**self.method, **settings}
-        systems = {n: apply_settings(registry.create("system", n), chosen) for n in self.systems}
+        systems = self._chosen_systems(chosen)
         wanted = registry.installed().names("study") if "all" in self.tables else self.tables
         studies = [registry.create("study", name) for name in wanted]
         refuse_unknown(settings, [self, *systems.values()])
         experiment = Experiment(self.read(corpus), self.folds, chosen, workspace, self.held_out)
         experiment.label += noted_features(systems.values())
-        _claim(out, self.systems, with_models=not self.folds)
+        _claim(out, list(systems), with_models=not self.folds)
         outcomes, figures = {}, {}
         for name, system in systems.items():
             models = experiment.models(system)
             if not self.folds:
-                replace(models[0], g2p=experiment.corpus.g2p).save(out / "models" / name)
+                replace(models[0], system=name, g2p=experiment.corpus.g2p).save(
+                    out / "models" / name
+                )
             outcome = outcomes[name] = experiment.outcome(system, models)
             _write_hypotheses(out / "hyp", name, outcome)
             figures[name] = _figures(outcome)
@@ -149,6 +165,19 @@ class RecognitionRecipe(ABC):
             experiment.label, figures, parts, options, experiment.faults, _items(outcomes)
         )
 
+    def _chosen_systems(self, settings: Settings) -> dict[str, System]:
+        """A default system that lacks a package is left out. One that the user named is refused."""
+        systems = {}
+        for name in self.systems:
+            system = apply_settings(self.system(name), settings)
+            if not (message := missing_package(system)):
+                systems[name] = system
+            elif "systems" in settings or len(self.systems) == 1:
+                raise SonorantError(message)
+            else:
+                log.warning("The system %s is left out. %s", name, message)
+        return systems
+
 
 def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
     """Reserve the outputs, and remove the hypotheses of an earlier run."""
@@ -158,7 +187,9 @@ def _claim(out: Path, systems: Sequence[str], with_models: bool) -> None:
 
 
 def _write_hypotheses(folder: Path, name: str, outcome: Outcome) -> None:
-    write_transcripts(folder / f"{name}.txt", {u.id: outcome.heard(u) for u in outcome.utterances})
+    write_transcripts(
+        folder / f"{name}.txt", {u.id: outcome.hypothesis(u) for u in outcome.utterances}
+    )
     done = (
         (u, outcome.transcripts[u.id]) for u in outcome.utterances if u.id in outcome.transcripts
     )

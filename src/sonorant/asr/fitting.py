@@ -4,22 +4,27 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from sonorant import registry
+from sonorant.asr.front_end import FrontEnd, extract_batches
 from sonorant.data.corpus import Utterance
 from sonorant.data.phones import WORD_POSITIONS
 from sonorant.data.track import EmaRecording
+from sonorant.data.training import TrainingData
 from sonorant.data.transcript import Transcript
 from sonorant.formats import audio
-from sonorant.interfaces.features import FeatureExtractor, LabelledExample, LearningExtractor
+from sonorant.interfaces.features import (
+    FeatureExtractor,
+    HasFeatures,
+    LabelledExample,
+    LearningExtractor,
+)
+from sonorant.interfaces.systems import System
 from sonorant.options import plugin_name
 from sonorant.runtime.workspace import Workspace
-
-if TYPE_CHECKING:
-    from sonorant.asr.training import TrainingData
 
 T = TypeVar("T")
 
@@ -38,14 +43,15 @@ def first_seconds(items: Sequence[T], seconds_of: Callable[[T], float], limit: f
     return [item for item, start in zip(items, starts, strict=False) if start < limit]
 
 
-def noted_features(systems: Iterable[Any]) -> str:
+def noted_features(plugins: Iterable[object]) -> str:
     """Return what a report adds to its label, so that such results are not taken for plain ones."""
-    names = {plugin_name(s.features) for s in systems if learns(getattr(s, "features", None))}
+    extractors = (plugin.features for plugin in plugins if isinstance(plugin, HasFeatures))
+    names = {plugin_name(extractor) for extractor in extractors if learns(extractor)}
     return "".join(f", with {name} features" for name in sorted(names))
 
 
 def fitted_to_phones(
-    extractor: FeatureExtractor, data: "TrainingData", workspace: Workspace
+    extractor: FeatureExtractor, data: TrainingData, workspace: Workspace
 ) -> FeatureExtractor:
     """The targets are the HMM states to which cepstral monophones align the training part."""
     return _fitted(extractor, lambda: list(_phone_examples(data, workspace)), workspace)
@@ -86,7 +92,7 @@ def _track_examples(recordings: Sequence[EmaRecording]) -> Iterator[LabelledExam
         yield LabelledExample(recording.samples, recording.rate, times, targets, n % _HELD_OUT == 1)
 
 
-def _phone_examples(data: "TrainingData", workspace: Workspace) -> Iterator[LabelledExample]:
+def _phone_examples(data: TrainingData, workspace: Workspace) -> Iterator[LabelledExample]:
     utterances = _sample(data.train.utterances, lambda utterance: data.train.seconds[utterance.id])
     system = registry.create("system", "mono")
     alignments = _monophone_alignments(system, utterances, data, workspace)
@@ -108,16 +114,14 @@ def _phone_examples(data: "TrainingData", workspace: Workspace) -> Iterator[Labe
 
 
 def _monophone_alignments(
-    system: Any, utterances: list[Utterance], data: "TrainingData", workspace: Workspace
+    system: System, utterances: list[Utterance], data: TrainingData, workspace: Workspace
 ) -> dict[str, Transcript | None]:
     """Train `system` on the utterances alone, and align them."""
     train = replace(data.train, utterances=utterances)
     held_out = replace(data.held_out, utterances=data.held_out.utterances[:10])
-    subset = replace(
-        data, train=train, held_out=held_out, reusable=False, lm=None, text=(), heard={}
-    )
+    subset = replace(data, train=train, held_out=held_out, reusable=False, lm=None, text=())
     recogniser = system.train(subset, workspace)
-    batches = subset.batches(workspace, system.features)
+    batches = extract_batches(workspace, FrontEnd(system.features, data.rate), train, {})
     alignments: dict[str, Transcript | None] = {}
     for batch, paths in zip(batches, workspace.map(recogniser.align, batches), strict=True):
         alignments |= {u.id: path for u, path in zip(batch.utterances, paths, strict=True)}

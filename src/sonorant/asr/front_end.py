@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from sonorant.asr.rates import at_rate
-from sonorant.asr.recordings import Recordings, noting
+from sonorant.asr.recordings import noting
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Batch, Features
+from sonorant.data.training import Recordings
 from sonorant.errors import SonorantError
 from sonorant.formats import audio
 from sonorant.formats.audio_sources import split_offset

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from sonorant.asr.language import with_spelled_words
-from sonorant.data.corpus import Utterance
+from sonorant.data.corpus import Corpus, Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon
 from sonorant.errors import SonorantError
@@ -33,16 +33,18 @@ class Inputs:
         letters: Path | None,
         lm: Path | None,
         text: Sequence[Path] = (),
+        corpus: Corpus | None = None,
     ) -> "Inputs":
+        """Read the user's files. A `corpus` supplies what they do not."""
         if lm and text:
             raise SonorantError(
                 "--text is for the LM that training makes. Leave out --lm or --text."
             )
         return cls.of(
             utterances,
-            read_any_lexicon(lexicon) if lexicon else None,
-            read_letters(letters) if letters else None,
-            read_any_lm(lm) if lm else None,
+            read_any_lexicon(lexicon) if lexicon else corpus.lexicon if corpus else None,
+            read_letters(letters) if letters else corpus.g2p if corpus else None,
+            read_any_lm(lm) if lm else corpus.lm if corpus and not text else None,
             [sentence for path in text for sentence in read_sentences(path)],
         )
 

@@ -13,6 +13,7 @@ from sonorant.errors import SonorantError
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.lexicon import uncommented_lines
 from sonorant.interfaces.search import Language
+from sonorant.interfaces.systems import LatticeRecogniser
 
 
 def new_entries(model: Model, path: Path) -> list[Pronunciation]:
@@ -56,7 +57,8 @@ def chosen_language(
     chosen = Lexicon.build(new_entries(model, lexicon), trained.phones) if lexicon else trained
     if add_words:
         chosen = extended(chosen, new_entries(model, add_words))
-    language = read_any_lm(lm) if lm else getattr(model.recogniser, "lm", None)
+    language = model.recogniser.lm if isinstance(model.recogniser, LatticeRecogniser) else None
+    language = read_any_lm(lm) if lm else language
     if lm and model.g2p and language and not lexicon:
         chosen = with_spelled_words(chosen, model.g2p, ([word] for word in language.words))
     if lm and not add_words:

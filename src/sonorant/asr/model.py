@@ -13,17 +13,26 @@ from sonorant.asr.front_end import FrontEnd, extract_batch
 from sonorant.asr.pieces import LONG_SECONDS as LONG_SECONDS
 from sonorant.asr.pieces import Division
 from sonorant.asr.rates import upsampling_notes
-from sonorant.asr.recordings import Recordings, noting
-from sonorant.asr.training import TOO_SHORT, TrainingData
+from sonorant.asr.recordings import noting, open_recordings, require_most
+from sonorant.asr.training import TOO_SHORT
+from sonorant.asr.training_features import too_short, training_features, training_front_end
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Batch
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.kaldi_ids import KaldiIds
+from sonorant.data.training import Recordings, TrainingData
 from sonorant.data.transcript import Transcript
-from sonorant.errors import SonorantError
+from sonorant.errors import SetupError, SonorantError
 from sonorant.formats import audio
-from sonorant.interfaces.systems import LatticeRecogniser, Recogniser, System
+from sonorant.interfaces.availability import missing_package
+from sonorant.interfaces.systems import (
+    DecodingRequest,
+    LatticeRecogniser,
+    Recogniser,
+    System,
+    TunedRecogniser,
+)
 from sonorant.options import Settings, plugin_name
 from sonorant.runtime.saving import load_model, save_model
 from sonorant.runtime.workspace import Workspace
@@ -51,11 +60,6 @@ class Model:
     held_out: dict[str, float] | None = None
 
     @classmethod
-    def train(cls, system: System, data: TrainingData, workspace: Workspace) -> "Model":
-        front_end = data.front_end(system.features, workspace)
-        return cls(plugin_name(system), front_end, system.train(data, workspace))
-
-    @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         return load_model(Path(folder), cls)
 
@@ -79,15 +83,15 @@ class Model:
     def with_settings(self, settings: Settings | None) -> "Model":
         return replace(self, recogniser=self.recogniser.with_settings(settings or {}))
 
-    def for_log_likelihoods(self) -> "Model":
-        """Return the model that takes a (T, tied states) matrix of log scores as its features."""
-        recogniser, states = self.searcher.for_log_likelihoods()
-        given = registry.create(
-            "features", "given", shift_ms=1000 * self.front_end.shift, width=states
-        )
-        return replace(
-            self, front_end=replace(self.front_end, extractor=given), recogniser=recogniser
-        )
+    def with_request(self, request: DecodingRequest) -> "Model":
+        """With log likelihoods, the model's features are a (T, pdfs) matrix of them."""
+        if request == DecodingRequest():
+            return self
+        front_end = self.front_end
+        if request.log_likelihoods:
+            layout = {"shift_ms": 1000 * front_end.shift, "width": self.searcher.pdf_count}
+            front_end = replace(front_end, extractor=registry.create("features", "given", **layout))
+        return replace(self, front_end=front_end, recogniser=self.searcher.with_request(request))
 
     def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
         """Recognise samples at `rate` Hz: floats within ±1 or integers, of one or more channels."""
@@ -139,7 +143,7 @@ class Model:
         return self._each(self.recogniser.align, recordings, workspace, faults, TOO_SHORT)
 
     def _opened(self, utterances: Sequence[Utterance], faults: Faults) -> Recordings:
-        recordings = Recordings.open(utterances, faults, LONGEST_SECONDS)
+        recordings = open_recordings(utterances, faults, LONGEST_SECONDS)
         if not self.takes_matrices:
             for note in upsampling_notes(recordings.rates, self.front_end.rate):
                 log.warning("%s", note)
@@ -160,17 +164,35 @@ class Model:
         reason: str,
     ) -> Results:
         def process(group: list[Utterance]) -> tuple[dict[Utterance, Transcript | None], Faults]:
-            batch, found = extract_batch(self.front_end, group)
+            batch, unreadable = extract_batch(self.front_end, group)
             transcripts = function(batch) if batch.utterances else []
-            return dict(zip(batch.utterances, transcripts, strict=True)), found
+            return dict(zip(batch.utterances, transcripts, strict=True)), unreadable
 
-        for results, found in workspace.map(process, recordings.groups()):
-            faults.update(found)
+        for results, unreadable in workspace.map(process, recordings.groups()):
+            faults.update(unreadable)
             for utterance, transcript in results.items():
                 if transcript:
                     yield utterance, transcript
                 else:
                     faults[utterance.id] = f"{utterance.place} {reason}"
+
+
+def train_model(system: System, data: TrainingData, workspace: Workspace) -> tuple[Model, Faults]:
+    """Return the trained model, and the reason for each utterance that training had to skip."""
+    if message := missing_package(system):
+        raise SetupError(message)
+    front_end = training_front_end(data, system.features, workspace)
+    train, held_out = (
+        training_features(data, system.features, workspace, part)
+        for part in (data.train, data.held_out)
+    )
+    model = Model(plugin_name(system), front_end, system.train(data, workspace))
+    faults = train.faults | held_out.faults
+    if isinstance(model.recogniser, TunedRecogniser):
+        faults |= too_short(train.batches, model.recogniser)
+        model = replace(model, held_out=model.recogniser.held_out)
+    require_most([utterance.id for utterance in data.train.utterances], faults)
+    return model, faults
 
 
 @cache

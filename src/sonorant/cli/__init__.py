@@ -73,6 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         remedy = "Check the path, its permissions and the free space."
         print(f"sonorant: {place}{error.strerror or error}. {remedy}", file=sys.stderr)
+    except MemoryError:
+        remedy = "Raise the limit (ulimit -v, or the job's), lower --jobs, or use less data."
+        print(f"sonorant: memory ran out. {remedy}", file=sys.stderr)
     except KeyboardInterrupt:
         print("sonorant: interrupted. Run the same command to resume.", file=sys.stderr)
         return _INTERRUPTED

@@ -23,7 +23,7 @@ class Outcome:
     transcripts: dict[str, Transcript]
     scoring: Scoring = Scoring()
 
-    def heard(self, utterance: Utterance) -> tuple[str, ...]:
+    def hypothesis(self, utterance: Utterance) -> tuple[str, ...]:
         transcript = self.transcripts.get(utterance.id)
         return self.scoring.spoken(transcript.words if transcript else ())
 
@@ -51,7 +51,7 @@ class Outcome:
 
     def pairs(self, utterance: Utterance) -> list[tuple[str | None, str | None]]:
         reference = self.scoring.spoken(utterance.words or ())
-        return wer.align(wer.scored_words(reference), wer.scored_words(self.heard(utterance)))
+        return wer.align(wer.scored_words(reference), wer.scored_words(self.hypothesis(utterance)))
 
     def reranked(self, rank: Callable[[Utterance, Transcript], NBest]) -> "Outcome":
         decoded = [(u, self.transcripts[u.id]) for u in self.utterances if u.id in self.transcripts]

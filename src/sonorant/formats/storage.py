@@ -29,6 +29,7 @@ _CORE = {
     "alignment": "sonorant.data.alignment:BatchAlignment",
     "batch": "sonorant.data.features:Batch",
     "context-tree": "sonorant.data.hmm:ContextTree",
+    "decoding-request": "sonorant.interfaces.systems:DecodingRequest",
     "ema-model": "sonorant.ema.model:EmaModel",
     "front-end": "sonorant.asr.front_end:FrontEnd",
     "grammar": "sonorant.data.graph:Grammar",

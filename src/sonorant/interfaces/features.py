@@ -36,6 +36,14 @@ class LearningExtractor(FeatureExtractor, Protocol):
         """Learn from training speech in random order. Those `held_out` should guide choices."""
 
 
+@runtime_checkable
+class HasFeatures(Protocol):
+    """A system or an inversion method that has a front end of its own."""
+
+    @property
+    def features(self) -> FeatureExtractor: ...
+
+
 class FeatureTransform(Protocol):
     """Kind `transform`."""
 

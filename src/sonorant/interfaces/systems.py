@@ -1,27 +1,29 @@
 """Plugins that put other plugins together."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-if TYPE_CHECKING:
-    from sonorant.asr.experiment import Experiment
-    from sonorant.asr.model import Model
-    from sonorant.asr.training import TrainingData
-    from sonorant.data.corpus import Faults
-    from sonorant.data.features import Batch
-    from sonorant.data.graph import Grammar
-    from sonorant.data.kaldi_ids import KaldiIds
-    from sonorant.data.lexicon import Lexicon
-    from sonorant.data.ngram import NGramModel
-    from sonorant.data.transcript import Transcript
-    from sonorant.evaluation.results import Results, Section
-    from sonorant.interfaces.features import FeatureExtractor
-    from sonorant.interfaces.search import Language
-    from sonorant.options import Settings
-    from sonorant.runtime.workspace import Workspace
+from sonorant.data.corpus import Faults
+from sonorant.data.features import Batch
+from sonorant.data.graph import Grammar
+from sonorant.data.hmm import Topology
+from sonorant.data.kaldi_ids import KaldiIds
+from sonorant.data.lexicon import Lexicon
+from sonorant.data.ngram import NGramModel
+from sonorant.data.training import TrainingData
+from sonorant.data.transcript import Transcript
+from sonorant.evaluation.results import Results, Section
+from sonorant.interfaces.features import FeatureExtractor
+from sonorant.interfaces.search import Language
+from sonorant.options import Settings
+from sonorant.runtime.workspace import Workspace
+
+# These stand for `sonorant.Model` and `sonorant.asr.experiment.Experiment`, which are built on the
+# interfaces, and so cannot be imported here.
+Model = TypeVar("Model")
+Experiment = TypeVar("Experiment", contravariant=True)
 
 
 class CorpusReader(Protocol):
@@ -43,31 +45,58 @@ class Recogniser(Protocol):
     def align(self, batch: Batch) -> list[Transcript | None]:
         """Return each utterance's own words, with their times; None if they cannot fit."""
 
-    def with_settings(self, settings: Settings) -> Recogniser:
+    def with_settings(self, settings: Settings) -> "Recogniser":
         """Return the same recogniser with other options for decoding, refusing unknown ones."""
 
-    def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> Recogniser:
+    def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> "Recogniser":
         """Return the same recogniser with another lexicon, language model or both."""
+
+
+@runtime_checkable
+class TunedRecogniser(Recogniser, Protocol):
+    """A recogniser that can say how its training went."""
+
+    @property
+    def held_out(self) -> dict[str, float] | None:
+        """The `wer` and `cer` in per cent, and the `words`, of the speech that tuned it."""
+
+    @property
+    def topology(self) -> Topology:
+        """The HMMs, which say how few frames a transcript can fit in."""
+
+
+@dataclass(frozen=True)
+class DecodingRequest:
+    """What decoding may be asked for, beyond the best words.
+
+    `larger_lm` replaces the LM's scores in each lattice. `candidates` has, by utterance id, the
+    only word strings to consider. With `keep_lattices`, transcripts have their `lattice` and its
+    `steps`. With `log_likelihoods`, the frames are the log scores of the tied states.
+    """
+
+    larger_lm: NGramModel | None = None
+    candidates: dict[str, Grammar] | None = None
+    keep_lattices: bool = False
+    log_likelihoods: bool = False
 
 
 @runtime_checkable
 class LatticeRecogniser(Recogniser, Protocol):
     """A recogniser that can also exchange lattices and scores with other programs."""
 
-    def with_larger_lm(self, lm: NGramModel) -> Recogniser:
-        """Return one that gives its lattices the scores of `lm`."""
+    @property
+    def lm(self) -> Language: ...
+
+    @property
+    def pdf_count(self) -> int: ...
+
+    def with_request(self, request: DecodingRequest) -> Recogniser: ...
 
     def keeping_lattices(self) -> Recogniser:
-        """Return one whose transcripts have their `lattice` and its `steps`."""
-
-    def within(self, candidates: Mapping[str, Grammar]) -> Recogniser:
-        """Return one that considers, for each utterance id, only the strings of its grammar."""
-
-    def for_log_likelihoods(self) -> tuple[Recogniser, int]:
-        """Return one whose frames are the log scores of the tied states, and their number."""
+        """Return the recogniser with a request to keep lattices."""
 
 
-class Exchange(Protocol):
+class Exchange(Protocol[Model]):
     """Kind `exchange`: reads and writes another toolkit's models."""
 
     def read(self, exp: Path, lang: Path, mfcc_config: Path | None) -> Model: ...
@@ -112,7 +141,7 @@ class Auditor(Protocol):
         """Yield the doubtful segments of transcribed batches. Add what cannot align to `faults`."""
 
 
-class Study(Protocol):
+class Study(Protocol[Experiment]):
     """Kind `study`: a further table that a recognition recipe can add to its report."""
 
     def run(self, experiment: Experiment) -> Section: ...

@@ -27,9 +27,9 @@ _MOST_SUMS = 128  # tasks of one total; each adds up its own share, so that litt
 class Workspace:
     """Runs stages. With a `folder`, a stage whose inputs and code are unchanged is read back.
 
-    With the address of a dask `scheduler`, `map`, `total` and `map_to_disk` run on its workers, so their
-    functions must return what they find. `executor` is always this machine's threads. `seconds`
-    holds the time spent in each stage, less that of the stages inside it.
+    With the address of a dask `scheduler`, `map`, `total` and `map_to_disk` run on its workers, so
+    their functions must return what they find. `executor` is always this machine's threads.
+    `seconds` holds the time spent in each stage, less that of the stages inside it.
     """
 
     def __init__(
@@ -39,6 +39,7 @@ class Workspace:
         self.executor = Executor(jobs)
         self.seconds: dict[str, float] = {}
         self._progress, self._closing = Progress(), ExitStack()
+        self._remembered: dict[tuple[Any, ...], Any] = {}
         self._scratch: Path | None = None
         self._scheduler, self._map = scheduler, self.executor.map
         self._memory = 0 if scheduler else disk_list.MEMORY_BYTES  # workers read their own inputs
@@ -57,6 +58,7 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._remembered.clear()
         self._closing.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -133,8 +135,14 @@ class Workspace:
         storage.write_value(path, result)
         return result
 
+    def remembered(self, key: tuple[Any, ...], compute: Callable[[], T]) -> T:
+        """Return `compute()`, and keep it in memory for this workspace's later calls."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
     def clear_cache(self) -> None:
-        """Remove the cache's entries, and then its folder unless other files have been put there."""
+        """Remove the cache's entries, and then its folder unless it has other files."""
         if self.folder:
             for entry in self.folder.glob(f"{'[0-9a-f]' * 24}.npz"):
                 entry.unlink()

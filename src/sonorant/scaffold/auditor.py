@@ -19,11 +19,15 @@ class Example:
     def audit(
         self, recogniser: Recogniser, batches: Sequence[Batch], workspace: Workspace, faults: Faults
     ) -> Iterator[Suspect]:
-        for batch, found in zip(batches, workspace.map(recogniser.align, batches), strict=True):
-            for utterance, said in zip(batch.utterances, found, strict=True):
-                if said is None:
+        for batch, alignments in zip(
+            batches, workspace.map(recogniser.align, batches), strict=True
+        ):
+            for utterance, alignment in zip(batch.utterances, alignments, strict=True):
+                if alignment is None:
                     faults[utterance.id] = f"{utterance.audio} cannot be aligned."
                     continue
-                for word, (start, end) in zip(said.words, said.word_times.tolist(), strict=True):
+                for word, (start, end) in zip(
+                    alignment.words, alignment.word_times.tolist(), strict=True
+                ):
                     if end - start > self.seconds:
                         yield Suspect(utterance.id, start, end, word, "", doubt=end - start)

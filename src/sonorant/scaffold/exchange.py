@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonorant.asr.model import Model
-from sonorant.asr.training import TrainingData
 from sonorant.data.kaldi_ids import KaldiIds
+from sonorant.data.training import TrainingData
 from sonorant.formats.files import write_lines
 from sonorant.interfaces.systems import Exchange
 from sonorant.options import part

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sonorant.asr.training import TrainingData
+from sonorant.data.training import TrainingData
 from sonorant.interfaces.features import FeatureExtractor
 from sonorant.interfaces.systems import Recogniser, System
 from sonorant.options import option, part

@@ -25,7 +25,7 @@ class State(NamedTuple):
     """A state of a topology: its pdf class, and the probability of going to each other one."""
 
     pdf_class: int
-    moves: dict[int, float]
+    transitions: dict[int, float]
 
 
 class Gaussians(NamedTuple):
@@ -56,7 +56,7 @@ class Transitions:
             states = self.hmms[phone]
             rows += [
                 (phone, hmm_state, pdf, n if n < len(states) else EXIT)
-                for n in states[hmm_state].moves
+                for n in states[hmm_state].transitions
             ]
         return np.array(rows, np.int32)
 
@@ -86,7 +86,7 @@ def _transitions(stream: Stream, path: Path) -> Transitions:
     stream.expect("<TransitionModel>", "<Topology>")
     hmms = _binary_topology(stream, path) if stream.binary else _text_topology(stream)
     for states in hmms.values():
-        arcs = [(n, p) for state in states for n, p in state.moves.items()]
+        arcs = [(n, p) for state in states for n, p in state.transitions.items()]
         if not 0 < len(states) <= _MOST_HMM_STATES or min(state.pdf_class for state in states) < 0:
             raise ValueError("a phone has no states, too many, or one that emits nothing")
         if not all(0 <= n <= len(states) and p > 0 for n, p in arcs):
@@ -157,7 +157,7 @@ def topology_lines(hmms: dict[int, list[State]]) -> Iterator[str]:
     for phone, states in hmms.items():
         lines = [
             f"<State> {n} <PdfClass> {state.pdf_class} "
-            + "".join(f"<Transition> {to} {p:.6g} " for to, p in state.moves.items())
+            + "".join(f"<Transition> {to} {p:.6g} " for to, p in state.transitions.items())
             for n, state in enumerate(states)
         ]
         text = "</State>\n".join([*lines, f"<State> {len(states)} </State>"])

@@ -1,4 +1,4 @@
-"""The talk's clean-up of mislabelled data: a synthetic example, and labels flipped on purpose."""
+"""The clean-up of mislabelled data: a synthetic example, and labels flipped on purpose."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from sonorant import registry
 from sonorant.asr.experiment import Experiment
+from sonorant.asr.training_features import training_features
 from sonorant.evaluation.plots import picture
 from sonorant.evaluation.results import Picture, Section, Table
 from sonorant.runtime.workspace import Workspace
@@ -23,7 +24,8 @@ class Mislabelled:
     def run(self, experiment: Experiment) -> Section:
         workspace, system = experiment.workspace, experiment.system("sat")
         recogniser = experiment.models(system)[0].recogniser
-        batches = experiment.splits[0].data.batches(workspace, system.features)
+        data = experiment.splits[0].data
+        batches = training_features(data, system.features, workspace, data.train).batches
         with workspace.timed("clean-up"):
             aligned = next(CleanUp().blocks(recogniser, batches, workspace, {}))
             rows = [_detection(aligned, share, workspace) for share in _SHARES]
@@ -40,10 +42,10 @@ class Mislabelled:
 
 def _detection(aligned: Aligned, share: float, workspace: Workspace) -> list[object]:
     random, true = np.random.default_rng(0), aligned.classes
-    given = np.where(random.random(len(true)) < share, random.permutation(true), true)
-    reported = CleanUp().cleaned(aligned.vectors, given, true.max() + 1, workspace).doubts > 0
-    counts = int((given != true).sum()), int(reported.sum())
-    hits = int((reported & (given != true)).sum())
+    labels = np.where(random.random(len(true)) < share, random.permutation(true), true)
+    reported = CleanUp().cleaned(aligned.vectors, labels, true.max() + 1, workspace).doubts > 0
+    counts = int((labels != true).sum()), int(reported.sum())
+    hits = int((reported & (labels != true)).sum())
     rates = [100 * hits / count if all(counts) else None for count in reversed(counts)]
     return [100 * counts[0] / len(true), *counts, *rates]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sonorant.asr.experiment import Experiment
 from sonorant.asr.front_end import extract_batches
-from sonorant.asr.recordings import Recordings
+from sonorant.asr.recordings import open_recordings
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.evaluation.results import Section, Table
@@ -28,7 +28,7 @@ class LatticeOracles:
         models = experiment.models(experiment.system("tri"))
         for model, split in zip(models, experiment.splits, strict=True):
             batches = extract_batches(
-                workspace, model.front_end, Recordings.open(split.test, {}), {}
+                workspace, model.front_end, open_recordings(split.test, {}), {}
             )
             totals += workspace.total(partial(_counts, bundled(model.recogniser)), batches)
         names = [*(f"{n}-best list" for n in _SIZES), *(f"lattice, beam {b:g}" for b in _BEAMS)]
@@ -44,13 +44,15 @@ class LatticeOracles:
 def _counts(recogniser: HmmRecogniser, batch: Batch) -> Array:
     """Return rows of errors, words, links and seconds."""
     totals, lexicon = np.zeros((len(_SIZES) + len(_BEAMS), 4)), recogniser.lexicon
-    for (utterance, frames), lattice in zip(batch, recogniser.lattices(batch)[1], strict=True):
-        said = lexicon.vocabulary.tokenise(utterance.words or ())
-        totals += [0 if lattice else len(said), len(said), 0, len(frames) * batch.shift]
+    for (utterance, frames), lattice in zip(
+        batch, recogniser.searcher.lattices(batch)[1], strict=True
+    ):
+        reference = lexicon.vocabulary.tokenise(utterance.words or ())
+        totals += [0 if lattice else len(reference), len(reference), 0, len(frames) * batch.shift]
         if lattice:
-            errors = errors_of_each(said, recogniser.first_list(lattice, _SIZES[-1]).words)
+            errors = errors_of_each(reference, recogniser.searcher.nbest(lattice, _SIZES[-1]).words)
             totals[: len(_SIZES), 0] += [errors[:size].min() for size in _SIZES]
             for row, beam in zip(totals[len(_SIZES) :], _BEAMS, strict=True):
-                near = pruned(lattice, recogniser.search_weights, beam)
-                row += [oracle_errors(near, lexicon.encode(said)), 0, len(near.links), 0]
+                near = pruned(lattice, recogniser.search.weights, beam)
+                row += [oracle_errors(near, lexicon.encode(reference)), 0, len(near.links), 0]
     return totals

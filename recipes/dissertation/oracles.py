@@ -1,6 +1,8 @@
 """What the hybrid could do with the true transcript or the true segmentation."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+
+from sonorant_recipes.dissertation import METHOD, SOURCE
 
 from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
@@ -11,11 +13,10 @@ from sonorant.data.transcript import Transcript
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
 from sonorant.interfaces.systems import System
-from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.recogniser import HmmRecogniser, bundled
 from sonorant_systems.rescorer import SegmentRescorer
-from sonorant_systems.talk import METHOD, SOURCE
 
-_TALK = (
+_PUBLISHED = (
     ("11.9", "11.0", "41.6", "40.6"),
     ("12.0", "11.8", "42.3", "42.1"),
     (None, "3.3", None, "5.8"),
@@ -31,25 +32,26 @@ class _Informed(HmmRecogniser):
     true_segments: bool = False
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
-        (seen, found), truths = self.lattices(batch), self.forced(batch)[1]
+        features, lattices = self.searcher.lattices(batch)
+        _, truths = self.searcher.scored_references(batch)
         return [
-            Transcript(self._ranked(frames, lattice, truth), self.weights, batch.shift)
+            Transcript(self._ranked(frames, lattice, truth), self.ranking.weights, batch.shift)
             if lattice
             else None
-            for (_, frames), lattice, truth in zip(seen, found, truths, strict=True)
+            for (_, frames), lattice, truth in zip(features, lattices, truths, strict=True)
         ]
 
     def _ranked(self, frames: Array, lattice: Lattice, truth: NBest | None) -> NBest:
-        nbest = self.first_list(lattice, self.list_size)
+        nbest = self.searcher.nbest(lattice, self.ranking.nbest)
         if truth and self.true_words and isinstance(self.lm, NGramModel):
             scores = truth.scores["lm"] + self.lm.log_probability(truth.words[0])
             nbest = nbest.extended(truth.with_score("lm", scores))
-        for rescorer in self.rescorers:
+        for rescorer in self.ranking.rescorers:
             if truth and self.true_segments and isinstance(rescorer, SegmentRescorer):
                 nbest = rescorer.rescore_on(frames, nbest, truth.segments)
             else:
                 nbest = rescorer.rescore(frames, nbest)
-        return self.combiner.rank(nbest, self.weights)
+        return self.ranking.combiner.rank(nbest, self.ranking.weights)
 
 
 def informed(
@@ -58,8 +60,9 @@ def informed(
     """Decode with the true `words` added to each list, on the true `segments`, or both."""
     models = []
     for model in experiment.models(system):
-        parts = {spec.name: getattr(model.recogniser, spec.name) for spec in fields(HmmRecogniser)}
-        recogniser = _Informed(**parts, true_words=words, true_segments=segments)
+        fair = bundled(model.recogniser)
+        parts = fair.acoustics, fair.language, fair.search, fair.ranking
+        recogniser = _Informed(*parts, true_words=words, true_segments=segments)
         models.append(replace(model, recogniser=recogniser))
     return experiment.decode(models)
 
@@ -70,9 +73,13 @@ class Oracles:
 
     def run(self, experiment: Experiment) -> Section:
         hmm, first = experiment.system("tri"), experiment.system("tri-svm", METHOD)
-        own = experiment.system("tri-svm", {**METHOD, "segmentation": "own", "rescoring_beam": 0})
-        plain = [experiment.outcome(system).total.wer for system in (hmm, first, own)]
-        with_words = [informed(experiment, system, words=True).total.wer for system in (hmm, own)]
+        own_segments = experiment.system(
+            "tri-svm", {**METHOD, "segmentation": "own", "rescoring_beam": 0}
+        )
+        plain = [experiment.outcome(system).total.wer for system in (hmm, first, own_segments)]
+        with_words = [
+            informed(experiment, system, words=True).total.wer for system in (hmm, own_segments)
+        ]
         with_both = informed(experiment, first, words=True, segments=True).total.wer
         rows: list[list[object]] = [
             ["1. N-best", "first hypothesis", plain[0], plain[1]],
@@ -80,8 +87,8 @@ class Oracles:
             ["3. N-best + reference", "reference", None, with_both],
             ["4. N-best + reference", "each one's own", *with_words],
         ]
-        rows = [[*row, *figures] for row, figures in zip(rows, _TALK, strict=True)]
-        sources = SOURCE, "talk, on Switchboard"
+        rows = [[*row, *figures] for row, figures in zip(rows, _PUBLISHED, strict=True)]
+        sources = SOURCE, "dissertation, on Switchboard"
         columns = ["transcripts", "segmentation", "HMM", "SVM"]
         columns += [f"{model}: {source}" for source in sources for model in ("HMM", "SVM")]
         text = (

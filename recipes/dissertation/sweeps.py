@@ -1,15 +1,17 @@
-"""The talk's sweeps: segment proportions, kernels, and the factor that combines scores."""
+"""The dissertation's sweeps: segment proportions, kernels, and the factor that combines scores."""
 
 from dataclasses import dataclass
+
+from sonorant_recipes.dissertation import METHOD, SOURCE
+from sonorant_recipes.dissertation.oracles import informed
 
 from sonorant.asr.experiment import Experiment
 from sonorant.evaluation.results import Section, Table
 from sonorant.options import Settings
 from sonorant_systems.rescorer import SCORE
-from sonorant_systems.talk import METHOD, SOURCE
-from sonorant_systems.talk.oracles import informed
 
-# The talk's WER %: with RBF and polynomial kernels, then on hypothesis and reference segments.
+# The dissertation's WER %: with RBF and polynomial kernels, then on hypothesis and reference
+# segments.
 _PROPORTIONS = {"2-4-2": ("11.0", "11.3"), "3-4-3": ("11.0", "11.5"), "4-4-4": ("11.1", "11.4")}
 _GAMMAS = {
     "0.1": ("13.2", "9.2"),
@@ -64,8 +66,12 @@ class Kernels:
             fair, true = experiment.outcome(system), informed(experiment, system, segments=True)
             return fair.total.wer, true.total.wer
 
-        def table(title: str, kernel: str, key: str, talk: dict[str, tuple[str, str]]) -> Table:
-            rows = [[x, *wers({"classifier.kernel": kernel, key: x}), *talk[x]] for x in talk]
+        def table(
+            title: str, kernel: str, key: str, published: dict[str, tuple[str, str]]
+        ) -> Table:
+            rows = [
+                [x, *wers({"classifier.kernel": kernel, key: x}), *published[x]] for x in published
+            ]
             sides = ["hypothesis", "reference"]
             return Table([title, *sides, *(f"{side}: {SOURCE}" for side in sides)], rows)
 
@@ -75,15 +81,15 @@ class Kernels:
         ]
         text = (
             f"WER % on {experiment.label}, with SVM scores alone, on the segments of the first "
-            "hypothesis and on those of the reference. The talk does not say how it scaled its "
-            "vectors, so equal values of γ need not be equal kernels."
+            "hypothesis and on those of the reference. The dissertation does not say how it scaled "
+            "its vectors, so equal values of γ need not be equal kernels."
         )
         return Section("Kernel parameters", text, tables)
 
 
 @dataclass(frozen=True)
 class Factor:
-    """SVM score + HMM score / factor, for the talk's factors."""
+    """SVM score + HMM score / factor, for the dissertation's factors."""
 
     def run(self, experiment: Experiment) -> Section:
         outcome = experiment.outcome(experiment.system("tri+svm", METHOD))

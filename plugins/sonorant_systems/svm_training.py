@@ -1,4 +1,8 @@
-"""Trains the segment classifiers of a hybrid system."""
+"""Trains the segment classifiers of a hybrid system (Ganapathiraju, 2002).
+
+The examples are the phones of a forced alignment. Segments that only wrong hypotheses have are
+added as examples of no phone, since most of the segments that rescoring meets are such.
+"""
 
 import zlib
 from collections.abc import Sequence
@@ -15,10 +19,10 @@ from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeature
 from sonorant.lattices.paths import pruned
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems.aligner import TranscriptAligner
-from sonorant_systems.boundaries import moved_boundaries
 from sonorant_systems.examples import Examples, balanced_sample, labelled_spans
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
+from sonorant_systems.resegmentation import moved_boundaries
 from sonorant_systems.tuning import some_batches
 
 # A model's frames and, for each utterance, its (N, 3) true segments and those that rivals propose.
@@ -47,14 +51,14 @@ class SegmentLearner:
         held_out: Sequence[Segmented],
     ) -> SegmentRescorer:
         count = len(model.topology.sizes)
-        examples, seen = self.sample(workspace, model, train)
+        examples, class_counts = self.sample(workspace, model, train)
         trained = self.classifier.fit(examples.vectors, examples.classes, count, workspace)
         if self.calibrator.needs_held_out:
             examples = self.sample(workspace, model, held_out)[0]
         parts = np.array_split(examples.vectors, 16)
         scores = np.concatenate(list(workspace.map(trained.scores, parts)))
         calibration = self.calibrator.fit(scores, examples.classes)
-        counts = np.pad(seen[1:], (0, count + 1 - len(seen))) + 1
+        counts = np.pad(class_counts[1:], (0, count + 1 - len(class_counts))) + 1
         log_priors = np.log(counts / counts.sum())
         return SegmentRescorer(self.segments, model, trained, calibration, log_priors, "own")
 
@@ -66,8 +70,8 @@ class SegmentLearner:
 
     def _examples(self, model: AcousticModel, part: Segmented) -> Examples:
         vectors, classes = [], []
-        for (_, frames), found in zip(*part, strict=True):
-            spans, labels = labelled_spans(*found)
+        for (_, frames), segmentations in zip(*part, strict=True):
+            spans, labels = labelled_spans(*segmentations)
             vectors.append(self.segments.describe(frames, spans, model))
             classes.append(labels)
         joined = np.concatenate(classes)
@@ -100,7 +104,7 @@ def segmented(
 
     A lattice holds far more wrong segments than a list, so then only some utterances are searched.
     """
-    frames = sum(len(batch.frames) for batch in batches) if recogniser.rescoring_beam else 0
+    frames = sum(len(batch.frames) for batch in batches) if recogniser.ranking.rescoring_beam else 0
     stride = max(1, round(frames / _SEARCHED_FRAMES))
 
     def segment(batch: Batch, alignment: BatchAlignment) -> Segmented:
@@ -116,19 +120,21 @@ def segmented(
         return batch.select(np.diff(alignment.first_segment) > 0), tuple(results)
 
     with workspace.timed("find segments"):
-        aligner = TranscriptAligner(recogniser.decoder, recogniser.lexicon, workspace)
+        aligner = TranscriptAligner(recogniser.search.decoder, recogniser.lexicon, workspace)
         training = recogniser.acoustics.aligned(aligner, batches)
         parts = workspace.map(segment, training.batches, training.alignments)
         return workspace.keep(part for part in parts if part[1])
 
 
 def _proposed(recogniser: HmmRecogniser, frames: Array, rivals: int) -> Array:
-    lattice = recogniser.search(recogniser.acoustics.model, frames)
+    lattice = recogniser.searcher.lattice(frames)
     if lattice is None:
         return np.zeros((0, 3), np.int32)
-    if not recogniser.rescoring_beam:
-        return recogniser.first_list(lattice, rivals).segments
-    segments = pruned(lattice, recogniser.search_weights, recogniser.rescoring_beam).segments
+    if not recogniser.ranking.rescoring_beam:
+        return recogniser.searcher.nbest(lattice, rivals).segments
+    segments = pruned(
+        lattice, recogniser.search.weights, recogniser.ranking.rescoring_beam
+    ).segments
     return segments[segments[:, LABEL] >= 0]
 
 

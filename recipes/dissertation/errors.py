@@ -1,9 +1,11 @@
-"""The talk's analyses of errors: by class of word, and by kind of segmentation."""
+"""The dissertation's analyses of errors: by class of word, and by kind of segmentation."""
 
 import string
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+
+from sonorant_recipes.dissertation import METHOD, SOURCE
 
 from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
@@ -11,10 +13,9 @@ from sonorant.data.alignment import LABEL, START
 from sonorant.data.phones import PAUSE
 from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
-from sonorant_systems.talk import METHOD, SOURCE
 
 _DIGITS = ("zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-# Each class's words, and the talk's WER % for HMMs and for SVMs.
+# Each class's words, and the dissertation's WER % for HMMs and for SVMs.
 _CLASSES = {
     "a-set": ((*"ahjk", "eight"), "13.5", "11.5"),
     "e-set": ((*"bcdegptvz", "three"), "23.1", "22.4"),
@@ -35,15 +36,15 @@ class WordClasses:
         alone = experiment.system("tri-svm", {**METHOD, "segmentation": "own"})
         outcomes = experiment.outcome(experiment.system("tri")), experiment.outcome(alone)
         rows = [
-            [name, *(class_wer(outcome, words) for outcome in outcomes), *talk]
-            for name, (words, *talk) in _CLASSES.items()
+            [name, *(class_wer(outcome, words) for outcome in outcomes), *published]
+            for name, (words, *published) in _CLASSES.items()
         ]
         rows.append(["overall", *(outcome.total.wer for outcome in outcomes), "11.9", "11.8"])
         members = "; ".join(f"{name}: {' '.join(words)}" for name, (words, *_) in _CLASSES.items())
         text = (
             f"WER % on {experiment.label}, with each hypothesis on its own segments. An error "
-            "belongs to the word that was said, and an insertion to the word that was heard. "
-            f"The talk does not list its classes. Ours are {members}."
+            "belongs to the reference word, and an insertion to the recognised word. "
+            f"The dissertation does not list its classes. Ours are {members}."
         )
         columns = ["class", "HMM", "SVM", f"HMM: {SOURCE}", f"SVM: {SOURCE}"]
         return Section("Errors by word class", text, [Table(columns, rows)])
@@ -51,8 +52,11 @@ class WordClasses:
 
 def class_wer(outcome: Outcome, words: Collection[str]) -> float | None:
     pairs = [pair for utterance in outcome.utterances for pair in outcome.pairs(utterance)]
-    spoken = sum(said in words for said, _ in pairs)
-    wrong = sum(said != heard and (said or heard) in words for said, heard in pairs)
+    spoken = sum(reference in words for reference, _ in pairs)
+    wrong = sum(
+        reference != hypothesis and (reference or hypothesis) in words
+        for reference, hypothesis in pairs
+    )
     return 100 * wrong / spoken if spoken else None
 
 
@@ -76,19 +80,19 @@ class SegmentationErrors:
             firsts[kinds[0]] += 1
             every.update(kinds)
         counts = {"first hypotheses": firsts, "all in the N-best lists": every}
-        rows = [[name, *(found[kind] for kind in _KINDS)] for name, found in counts.items()]
+        rows = [[name, *(by_kind[kind] for kind in _KINDS)] for name, by_kind in counts.items()]
         text = (
             f"Counts on {experiment.label}, against forced alignments, without pauses. A type "
             f"A error has as many phones, but a boundary that is over {1000 * _TOLERANCE:.0f} ms "
-            "away. A type B error has another number of phones. The talk's figure is lost, so "
-            "these definitions are ours. It says only that type B is common on OGI Alphadigits."
+            "away. A type B error has another number of phones. The original figure is lost, "
+            "so these definitions are ours. It is said only that type B is common on Alphadigits."
         )
         return Section("Segmentation errors", text, [Table(["hypotheses", *_KINDS], rows)])
 
 
-def difference(truth: Array, heard: Array, tolerance: float) -> str:
+def difference(truth: Array, hypothesis: Array, tolerance: float) -> str:
     """Name the way in which two (N, 3) segmentations differ. `tolerance` is in frames."""
-    wanted, found = (rows[rows[:, LABEL] != PAUSE, START:] for rows in (truth, heard))
-    if len(wanted) != len(found):
-        return _KINDS[2]
-    return _KINDS[int((abs(wanted - found) > tolerance + 1e-6).any())]
+    wanted, actual = (rows[rows[:, LABEL] != PAUSE, START:] for rows in (truth, hypothesis))
+    if len(wanted) != len(actual):
+        return "type B"
+    return "type A" if (abs(wanted - actual) > tolerance + 1e-6).any() else "alike"

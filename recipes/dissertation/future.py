@@ -1,9 +1,10 @@
-"""The talk's future work, each idea measured against the system without it."""
+"""The dissertation's future work, each idea measured against the system without it."""
 
 from dataclasses import dataclass
 
 from sonorant.asr.experiment import Experiment
 from sonorant.evaluation.results import Section, Table
+from sonorant.evaluation.significance import compared
 from sonorant.options import Settings
 
 _CONTEXT: Settings = {"rivals": 0}
@@ -27,14 +28,16 @@ class FutureWork:
         rows = []
         for idea, pair in _IDEAS.items():
             new, old = (experiment.outcome(experiment.system("tri+svm", s)) for s in pair)
-            change, low, high = new.change_from(old)
-            verdict = "helps" if high < 0 else "hurts" if low > 0 else "no clear effect"
+            speakers = [utterance.speaker for utterance in new.utterances]
+            change = compared(new.errors.tolist(), old.errors.tolist(), speakers)
+            verdict = "helps" if change.change < 0 else "hurts"
+            verdict = verdict if change.significant else "no clear effect"
             counts = old.total.errors, new.total.errors
-            interval = f"{change:+.0f} ({low:+.0f} to {high:+.0f})"
+            interval = f"{change.change:+.0f} ({change.interval_text})"
             rows.append([idea, *counts, interval, verdict, new.normalised_cross_entropy])
         columns = ["idea", "errors without", "with", "change % (95 % interval)", "verdict", "NCE"]
         text = (
             f"tri+svm on {experiment.label}. The first two ideas are added in turn. They and the "
             "priors are defaults. Each other row changes one thing in the defaults."
         )
-        return Section("The talk's future work", text, [Table(columns, rows)])
+        return Section("The dissertation's future work", text, [Table(columns, rows)])

@@ -1,4 +1,8 @@
-"""The cached stages of acoustic training. Each makes new `Acoustics` from the ones before."""
+"""Trains each acoustic model from the alignments of the one before, as Kaldi's recipes do.
+
+`flat_start`, `retrain`, `project` and `adapt` match `train_mono.sh`, `train_deltas.sh`,
+`train_lda_mllt.sh` and `train_sat.sh`. The estimation itself belongs to the trainer plugins.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -57,17 +61,17 @@ def project(
     batches: Sequence[Batch],
     trainer: AcousticTrainer,
     previous: Acoustics,
-    widening: tuple[FeatureTransform, ...],
+    splicing: tuple[FeatureTransform, ...],
     projection: Projection,
 ) -> Acoustics:
-    """Learn a projection of the frames that `widening` gives, and train a model on the result."""
+    """Learn a projection of the frames that `splicing` gives, and train a model on the result."""
     training = previous.aligned(aligner, batches)
-    wide = Mapped(partial(transformed, widening), batches)
-    learnt = projection.fit(replace(training, batches=wide))
+    spliced = Mapped(partial(transformed, splicing), batches)
+    transform = projection.fit(replace(training, batches=spliced))
     model = trainer.train(
-        replace(training, batches=aligner.workspace.map_to_disk(learnt.apply, wide))
+        replace(training, batches=aligner.workspace.map_to_disk(transform.apply, spliced))
     )
-    return Acoustics((*widening, learnt), model)
+    return Acoustics((*splicing, transform), model)
 
 
 def adapt(
@@ -78,21 +82,21 @@ def adapt(
     adapter: SpeakerAdapter,
 ) -> Acoustics:
     """Speaker-adaptive training: fit the speakers to the model, and the model to them, in turn."""
-    plain = training = previous.aligned(aligner, batches)
+    original = training = previous.aligned(aligner, batches)
     model = previous.model
-    for turn in range(1 + _ADAPTATION_ROUNDS):
-        step = partial(adapter.adapt, model)
+    for iteration in range(1 + _ADAPTATION_ROUNDS):
+        adapt_batch = partial(adapter.adapt, model)
         frames = aligner.workspace.map_to_disk(
-            step, plain.batches, training.alignments, training.batches
+            adapt_batch, original.batches, training.alignments, training.batches
         )
         training = replace(training, batches=frames)
-        if turn == 1:  # the first turn only sharpens the old model, to give better transforms
+        if iteration == 1:  # the first only sharpens the old model
             model = trainer.train(training)
             training = replace(training, alignments=aligner.align(model, frames))
         else:
             model = trainer.refit(trainer.refit(model, training), training)
-    plain = replace(training, batches=plain.batches)
-    unadapted = trainer.refit(trainer.refit(model, plain), plain)
+    original = replace(training, batches=original.batches)
+    unadapted = trainer.refit(trainer.refit(model, original), original)
     return Acoustics(previous.transforms, model, Adaptation(adapter, model, unadapted))
 
 

@@ -24,75 +24,78 @@ from sonorant.formats.kaldi.model import Gaussians, State, Transitions
 from sonorant.formats.kaldi.options import mfcc_config_lines
 from sonorant.formats.kaldi.stream import as_text
 from sonorant.formats.kaldi.tree import write_tree
+from sonorant.gmm import GmmHmm
 from sonorant.interfaces.acoustics import AcousticModel
+from sonorant.interfaces.exchange import GmmSystem
+from sonorant.interfaces.search import HasWordGraphs
 from sonorant.options import plugin_name
 from sonorant.runtime import outputs
-from sonorant_systems.recogniser import HmmRecogniser
 
 log = logging.getLogger("sonorant")
 _LEAST = 1e-6  # probability of a transition
 
 
-def ids(recogniser: HmmRecogniser) -> KaldiIds:
-    phones = kaldi_lang.phone_ids(recogniser.lexicon.phones)
-    table = _transitions(recogniser.acoustics.model, phones).table
-    return KaldiIds(phones, kaldi_lang.word_symbols(recogniser.lexicon), table)
+def ids(gmms: GmmSystem) -> KaldiIds:
+    phones = kaldi_lang.phone_ids(gmms.lexicon.phones)
+    table = _transitions(gmms.model, phones).table
+    return KaldiIds(phones, kaldi_lang.word_symbols(gmms.lexicon), table)
 
 
-def write(recogniser: HmmRecogniser, front_end: FrontEnd, out: Path) -> None:
-    acoustics, lexicon = recogniser.acoustics, recogniser.lexicon
-    models = {"exp/final.mdl": acoustics.generative}
-    models |= {"exp/final.alimdl": acoustics.adaptation.unadapted} if acoustics.adaptation else {}
-    gaussians = {name: _gaussians(model) for name, model in models.items()}
-    phones = kaldi_lang.phone_ids(lexicon.phones)
-    transitions = _transitions(acoustics.generative, phones)
-    texts = {**_feature_files(front_end, acoustics.transforms), **_dictionary(lexicon)}
+def write(gmms: GmmSystem, front_end: FrontEnd, out: Path) -> None:
+    models = {"exp/final.mdl": gmms.model, "exp/final.alimdl": gmms.unadapted}
+    gaussians = {name: _gaussians(model) for name, model in models.items() if model}
+    phones = kaldi_lang.phone_ids(gmms.lexicon.phones)
+    transitions = _transitions(gmms.model, phones)
+    texts = {**_feature_files(front_end, gmms.transforms), **_dictionary(gmms.lexicon)}
     texts["lang/topo"] = kaldi_model.topology_lines(transitions.hmms)
-    lang = [*kaldi_lang.lang_files(lexicon, 0), "L.fst", "L_disambig.fst", "G.fst"]
-    names = [*models, *texts, "exp/tree", *(f"lang/{name}" for name in lang)]
-    outputs.claim(out, names)
+    lang = [*kaldi_lang.lang_files(gmms.lexicon, 0), "L.fst", "L_disambig.fst", "G.fst"]
+    outputs.claim(out, [*gaussians, *texts, "exp/tree", *(f"lang/{name}" for name in lang)])
     outputs.discard(out, "exp/*")
     for name, lines in texts.items():
         write_lines(out / name, lines)
-    for name, own in gaussians.items():
-        kaldi_model.write_model(out / name, transitions, own)
-    write_tree(out / "exp/tree", acoustics.model.tree, phones)
-    compiler = registry.create("decoder", "beam", pause=getattr(recogniser.decoder, "pause", 0.5))
-    kaldi_lang.write_lang(out / "lang", lexicon, *compiler.word_graphs(recogniser.lm, lexicon))
-    if recogniser.rescorers:
+    for name, mixtures in gaussians.items():
+        kaldi_model.write_model(out / name, transitions, mixtures)
+    write_tree(out / "exp/tree", gmms.model.tree, phones)
+    compiler: HasWordGraphs = registry.create("decoder", "beam", pause=gmms.pause)
+    kaldi_lang.write_lang(out / "lang", gmms.lexicon, *compiler.word_graphs(gmms.lm, gmms.lexicon))
+    if not gmms.is_whole:
         log.warning("Only the GMMs are exported: Kaldi has no place for our SVMs or networks.")
 
 
 def _gaussians(model: AcousticModel) -> Gaussians:
-    if not (mixtures := getattr(model, "mixtures", None)):
+    if not isinstance(model, GmmHmm):
         raise SonorantError("Only a GMM-HMM can be exported. Train the system mono, tri or sat.")
+    mixtures = model.mixtures
     return Gaussians(mixtures.first, mixtures.weights, mixtures.means, mixtures.variances)
 
 
 def _transitions(model: AcousticModel, phones: Array) -> Transitions:
     hmms, triples = {}, []
     for label in np.flatnonzero(phones).tolist():
-        size, chances = (
+        size, probabilities = (
             model.topology.sizes[label // WORD_POSITIONS],
             model.topology.transitions[label // WORD_POSITIONS],
         )
-        rows = np.column_stack([chances[:size, :size], chances[:size, -1]])
+        rows = np.column_stack([probabilities[:size, :size], probabilities[:size, -1]])
         rows = np.maximum(rows / rows.sum(axis=1, keepdims=True), _LEAST * (rows > 0)).tolist()
         hmms[int(phones[label])] = [
             State(n, {k: p for k, p in enumerate(r) if p}) for n, r in enumerate(rows)
         ]
-        for step in range(size):
+        for hmm_state in range(size):
             pdfs = _pdfs(
                 model.tree,
                 model.tree.roots[label // WORD_POSITIONS],
-                {CENTRE: label, HMM_STATE: step},
+                {CENTRE: label, HMM_STATE: hmm_state},
             )
-            triples += [(phones[label], step, pdf) for pdf in sorted(set(pdfs))]
+            triples += [(phones[label], hmm_state, pdf) for pdf in sorted(set(pdfs))]
     table = (
         Transitions(hmms, np.array(triples), np.zeros(0)).table[1:, [PHONE, FROM, NEXT]].tolist()
     )
-    chances = [hmms[p][step].moves[to if to >= 0 else len(hmms[p])] for p, step, to in table]
-    return Transitions(hmms, np.array(triples), np.log([1, *chances]))
+    probabilities = [
+        hmms[p][hmm_state].transitions[to if to >= 0 else len(hmms[p])]
+        for p, hmm_state, to in table
+    ]
+    return Transitions(hmms, np.array(triples), np.log([1, *probabilities]))
 
 
 def _pdfs(tree: ContextTree, node: int, known: dict[int, int]) -> Iterator[int]:
@@ -111,18 +114,20 @@ def _feature_files(front_end: FrontEnd, transforms: Iterable[Any]) -> dict[str, 
     files: dict[str, Iterable[str]] = {"exp/cmvn_opts": ["--norm-means=false"]}
     if plugin_name(front_end.extractor) in ("mfcc", "kaldi-mfcc"):
         files["conf/mfcc.conf"] = mfcc_config_lines(vars(front_end.extractor), front_end.rate)
-    for step in transforms:
-        name = plugin_name(step)
+    for transform in transforms:
+        name = plugin_name(transform)
         if name == "cmvn":
-            files["exp/cmvn_opts"] = [f"--norm-vars={str(step.variance).lower()}"]
+            files["exp/cmvn_opts"] = [f"--norm-vars={str(transform.variance).lower()}"]
         elif name == "deltas":
-            files["exp/delta_opts"] = [f"--delta-order={step.order} --delta-window={step.window}"]
+            files["exp/delta_opts"] = [
+                f"--delta-order={transform.order} --delta-window={transform.window}"
+            ]
         elif name == "splice":
             files["exp/splice_opts"] = [
-                f"--left-context={step.context} --right-context={step.context}"
+                f"--left-context={transform.context} --right-context={transform.context}"
             ]
         elif name == "linear-transform":
-            files["exp/final.mat"] = [as_text(step.matrix)]
+            files["exp/final.mat"] = [as_text(transform.matrix)]
         else:
             raise SonorantError(f"Kaldi has nothing like the transform '{name}'. Train without it.")
     return files

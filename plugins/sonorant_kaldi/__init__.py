@@ -1,0 +1,8 @@
+"""Imports Kaldi's GMM-HMM systems, and exports ours for Kaldi."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("exchange", "kaldi", "sonorant_kaldi.exchange:KaldiExchange")

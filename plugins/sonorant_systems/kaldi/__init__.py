@@ -1,1 +1,0 @@
-"""Exchanges GMM models with Kaldi."""
