@@ -83,10 +83,10 @@ class Outcome:
         correct, confidences = [], []
         for utterance in self.utterances:
             if transcript := self.transcripts.get(utterance.id):
-                is_scored = [
-                    bool(wer.scored_words(self.scoring.spoken([word]))) for word in transcript.words
-                ]
-                confidences += transcript.confidences[is_scored].tolist()
+                # A word may be scored as several, such as a compound, or as none.
+                spoken = (self.scoring.spoken([word]) for word in transcript.words)
+                counts = [len(wer.scored_words(words)) for words in spoken]
+                confidences += np.repeat(transcript.confidences, counts).tolist()
                 correct += [
                     reference == hypothesis
                     for reference, hypothesis in self.pairs(utterance)
