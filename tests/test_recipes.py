@@ -188,7 +188,8 @@ def test_train_and_decode_reproduce_the_recipe_on_an4(shared, tmp_path):
     """Only training speakers are used: a third of them, and some of those as the test set."""
     full = registry.create("corpus", "an4").read(shared / "corpora/an4")
     speakers, etc = sorted({u.speaker for u in full.train})[::3], tmp_path / "an4/etc"
-    for part, chosen in {"train": speakers[4:], "test": speakers[:4]}.items():
+    test = speakers[2::6]
+    for part, chosen in {"train": set(speakers) - set(test), "test": test}.items():
         spoken = [u for u in full.train if u.speaker in chosen]
         lines = (f"<s> {' '.join(u.words)} </s> ({u.id})\n" for u in spoken)
         write(etc / f"an4_{part}.transcription", "".join(lines))
@@ -211,7 +212,7 @@ def test_train_and_decode_reproduce_the_recipe_on_an4(shared, tmp_path):
     )
     call(*SONORANT, "decode", "model", "test", "--out", "out", cwd=tmp_path)
     assert (tmp_path / "out/text").read_text() == (tmp_path / "run/hyp/tri+svm.txt").read_text()
-    assert sonorant.score(tmp_path / "test/text", tmp_path / "out/text").wer < 40
+    assert sonorant.score(tmp_path / "test/text", tmp_path / "out/text").wer < 25
 
 
 def test_deterding_in_both_layouts_and_beside_libsvm(shared, tmp_path):
