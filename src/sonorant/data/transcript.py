@@ -13,6 +13,18 @@ from sonorant.data.tiers import Interval
 
 
 @dataclass(frozen=True)
+class Unspoken:
+    """A run of a reference's `words` that were not spoken. The first has the index `position`.
+
+    It would have stood at `time`, in seconds from the start of the utterance.
+    """
+
+    position: int
+    words: tuple[str, ...]
+    time: float
+
+
+@dataclass(frozen=True)
 class Transcript:
     """A ranked N-best list, the weights that ranked it, and the seconds between its frames.
 
@@ -24,6 +36,11 @@ class Transcript:
     The boundary before frame t lies at `offset + t * shift` seconds, midway between two frames'
     centres, and the utterance lasts `duration` seconds. `exact_times` are the (N, 2) start and end
     of each of the `phone_segments` in seconds, where they are known more finely than by frames.
+
+    An alignment may skip what its reference and its speech do not share. `reference_positions`
+    then has the index in the reference of each of the `words`, and `unspoken` has the rest.
+    `untranscribed` has the start and end in seconds of each stretch of speech that has no text.
+    Such a stretch lies within a pause of the `phone_segments`, and its `steps` are that pause's.
     """
 
     nbest: NBest
@@ -37,6 +54,9 @@ class Transcript:
     offset: float = 0.0
     duration: float | None = None
     exact_times: Array | None = None
+    reference_positions: tuple[int, ...] | None = None
+    unspoken: tuple[Unspoken, ...] = ()
+    untranscribed: tuple[tuple[float, float], ...] = ()
 
     @classmethod
     def joined(cls, parts: Sequence[tuple[float, "Transcript"]], seconds: float) -> "Transcript":
@@ -74,7 +94,17 @@ class Transcript:
         """Return it with the centre of its first frame and its utterance's length, in seconds."""
         offset = first_centre - self.shift / 2
         doubt_at = self.doubt_at + offset - self.offset if self.doubt_at else 0.0
-        return replace(self, offset=offset, duration=duration, doubt_at=doubt_at)
+        timed = replace(self, offset=offset, duration=duration, doubt_at=doubt_at)
+
+        def moved(time: float) -> float:
+            frame = np.rint((time - self.offset) / self.shift) if time else np.zeros(())
+            return float(timed.seconds_at(frame))
+
+        return replace(
+            timed,
+            unspoken=tuple(replace(run, time=moved(run.time)) for run in self.unspoken),
+            untranscribed=tuple((moved(start), moved(end)) for start, end in self.untranscribed),
+        )
 
     def seconds_at(self, frames: Array) -> Array:
         """Return the time of the boundary before each of `frames`.
