@@ -33,6 +33,11 @@ _AMOUNT = rf"(?:{_WHOLE}(?:\.\d+)?|(?<![^\W\d])\.\d+)"
 _SIGN = f"[{''.join(CURRENCIES)}]"
 _END = r"(?![^\W\d])"  # no letter follows
 _MONEY = re.compile(rf"({_SIGN})({_AMOUNT})")
+_OUTER_MARKS = ".,;:!?\"'“”‘’«»…*_"
+# A lone `#` or `=` is more often a transcriber's mark than a word.
+_SPOKEN = re.compile(
+    rf"[&%+@×÷±§]|{_SIGN}|\w[\w.-]*(?:[&@+]\w[\w.-]*|\++|\.(?:com|org|net|edu|gov))|[@#]\w+|km/h|w/o"
+)
 _ROMAN = re.compile("(?=..)M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})|V|X")
 
 
@@ -42,6 +47,10 @@ class English:
 
     def suits(self, lookup: Lookup) -> bool:
         return all(map(lookup, _NUMBER_WORDS))
+
+    def unsplit(self, tokens: Sequence[str]) -> list[str]:
+        stripped = (token.strip(_OUTER_MARKS) for token in tokens if not token.isalpha())
+        return [word for word in stripped if len(word) <= _LONGEST_WORD and _SPOKEN.fullmatch(word)]
 
     def readings(self, words: Sequence[str]) -> list[list[Reading]]:
         plain = ["", *map(_plain, words), ""]

@@ -1,11 +1,12 @@
 """The lexicon and the language model that training takes, from whatever the user has of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from sonorant.asr.language import with_spelled_words
+from sonorant.asr.pronouncing import Guesses, LearnedGuessing, Pronouncer
 from sonorant.data.corpus import Corpus, Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon
@@ -13,17 +14,24 @@ from sonorant.errors import SonorantError
 from sonorant.formats.folder import read_sentences
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
+from sonorant.interfaces.g2p import G2p
 from sonorant.interfaces.search import Language
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """`g2p` made the words that no lexicon gave. `text` has more sentences for an LM."""
+    """`text` has more sentences for an LM.
+
+    Words that no lexicon gave were spelled by `g2p`, or else are the `guesses`, which came from
+    `learned_g2p` and from reading numerals aloud.
+    """
 
     lexicon: Lexicon
     g2p: GraphemeG2p | None
     lm: Language | None
     text: list[tuple[str, ...]]
+    learned_g2p: G2p | None = None
+    guesses: Guesses = field(default_factory=Guesses)
 
     @classmethod
     def read(
@@ -73,3 +81,15 @@ class Inputs:
             lexicon = with_spelled_words(lexicon, g2p, chain(transcripts, sentences, lm_words))
         tokenised = map(lexicon.vocabulary.tokenise, sentences)
         return cls(lexicon, g2p, lm, [sentence for sentence in tokenised if sentence])
+
+    def with_guesses(self, utterances: Sequence[Utterance], options: LearnedGuessing) -> "Inputs":
+        """Learn a G2P from the lexicon, and add the transcripts' unknown words to the lexicon."""
+        if self.g2p or not options.guess:
+            return self
+        entries = list(self.lexicon.entries())
+        g2p, lexicon = options.g2p.train(entries), self.lexicon
+        texts = [utterance.words or () for utterance in utterances]
+        guesses = Pronouncer(lexicon, g2p, options).pronounce(texts).guesses
+        if guesses.variants:
+            lexicon = Lexicon.build([*entries, *guesses.entries()], lexicon.phones)
+        return replace(self, lexicon=lexicon, learned_g2p=g2p, guesses=guesses)

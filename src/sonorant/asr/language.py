@@ -1,29 +1,67 @@
 """Gives a trained model other words, or another language model."""
 
-from collections.abc import Iterable
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from sonorant.asr.model import Model
+from sonorant.asr.pronouncing import Guesses, Guessing, Pronouncer, for_words, pronounce
+from sonorant.asr.training import check_vocabulary, with_words
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
-from sonorant.data.lexicon import Lexicon, Pronunciation
+from sonorant.data.lexicon import Lexicon, Pronunciation, require_phones
 from sonorant.data.ngram import NGramModel
+from sonorant.data.stress import with_stress_of
+from sonorant.data.variants import joined
 from sonorant.data.words import folded
-from sonorant.errors import SonorantError
+from sonorant.errors import SonorantError, listing
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.lexicon import uncommented_lines
+from sonorant.interfaces.g2p import G2p
 from sonorant.interfaces.search import Language
 from sonorant.interfaces.systems import LatticeRecogniser
 
 
 def new_entries(model: Model, path: Path) -> list[Pronunciation]:
-    """Read a lexicon or, for a model that spells its words, a list with a word on each line."""
-    phones = model.recogniser.lexicon.phones
+    """Read a lexicon or, for a model that has a G2P, a list with a word on each line."""
+    trained = model.recogniser.lexicon
     if model.g2p and path.is_file():
-        lines = [line for _, line in uncommented_lines(path)]
-        if lines and all(len(line.split()) == 1 for line in lines):
-            return model.g2p.entries(model.g2p.words(lines), phones)
-    return list(read_any_lexicon(path, phones).entries())
+        lines = uncommented_lines(path)
+        if lines and all(len(line.split()) == 1 for _, line in lines):
+            if isinstance(model.g2p, GraphemeG2p):
+                return model.g2p.entries(model.g2p.words(line for _, line in lines), trained.phones)
+            return _guessed_entries(Pronouncer(trained, model.g2p, Guessing()), path, lines)
+    entries = with_stress_of(trained, read_any_lexicon(path))
+    try:
+        require_phones({phone for entry in entries for phone in entry.phones}, trained.phones)
+    except SonorantError as error:
+        raise SonorantError(f"{path}: {error}") from error
+    return entries
+
+
+def _guessed_entries(
+    pronouncer: Pronouncer, path: Path, lines: Sequence[tuple[int, str]]
+) -> list[Pronunciation]:
+    """Give each line of a word list one word, even if the tokeniser would split it."""
+    pronounced = pronouncer.pronounce([[line] for _, line in lines])
+    variants = defaultdict(list)
+    for entry in pronounced.entries:
+        variants[entry.word].append(entry.phones)
+    entries = []
+    for (number, line), parts in zip(lines, pronounced.texts, strict=True):
+        ways = joined(variants[part] for part in parts)
+        if not ways:
+            raise SonorantError(
+                f"{path}, line {number}: the model cannot guess how to say '{line}'. "
+                "Respell it, or give phones after every word."
+            )
+        entries += [Pronunciation(line, phones) for phones in ways]
+    if guesses := pronounced.guesses.variants:
+        best = (f"{word} ({' '.join(ways[0])})" for word, ways in guesses.items())
+        logging.getLogger("sonorant").warning("Guessed how to say %s.", listing(best))
+    return entries
 
 
 def extended(lexicon: Lexicon, entries: Iterable[Pronunciation]) -> Lexicon:
@@ -37,12 +75,12 @@ def extended(lexicon: Lexicon, entries: Iterable[Pronunciation]) -> Lexicon:
 
 
 def with_spelled_words(
-    lexicon: Lexicon, g2p: GraphemeG2p, texts: Iterable[Iterable[str]]
+    lexicon: Lexicon, g2p: GraphemeG2p | G2p, texts: Iterable[Iterable[str]]
 ) -> Lexicon:
-    """Return the lexicon with a pronunciation from `g2p` for each word of `texts` that it lacks."""
-    words = dict.fromkeys(word for tokens in texts for word in g2p.words(tokens))
-    missing = [word for word in words if not _is_covered(lexicon, word)]
-    return extended(lexicon, g2p.entries(missing, lexicon.phones))
+    """If `g2p` spells words, return the lexicon with each word of `texts` that it lacks."""
+    if not isinstance(g2p, GraphemeG2p):
+        return lexicon
+    return extended(lexicon, g2p.missing_entries(lexicon, texts))
 
 
 def chosen_language(
@@ -73,6 +111,29 @@ def chosen_language(
     return chosen, language
 
 
+def prepare_alignment(
+    model: Model,
+    utterances: Sequence[Utterance],
+    lexicon: Path | None,
+    options: Guessing,
+    faults: Faults,
+) -> tuple[Model, list[Utterance], Guesses]:
+    """Return a model that has just the transcripts' words, and the utterances that have some.
+
+    The words are as they were typed. `lexicon` adds to the model's, or corrects it.
+    """
+    trained, texts = model.recogniser.lexicon, [u.words or () for u in utterances]
+    corrections = defaultdict(list)
+    for entry in new_entries(model, lexicon) if lexicon else ():
+        corrections[_listed_spelling(trained, entry.word)].append(entry)
+    pronounced = pronounce(trained, model.g2p, texts, options, corrections)
+    recogniser = for_words(model.recogniser, pronounced)
+    pairs = zip(utterances, pronounced.texts, strict=True)
+    typed = with_words([replace(u, words=text) for u, text in pairs], recogniser.lexicon, faults)
+    check_vocabulary(typed, Lexicon.build(pronounced.entries, trained.phones))
+    return replace(model, recogniser=recogniser), typed, pronounced.guesses
+
+
 def for_alignment(model: Model, lexicon: Path | None, tokens: Iterable[str]) -> Model:
     """Add the words of `lexicon` and, if the model spells its words, any others among `tokens`."""
     trained = model.recogniser.lexicon
@@ -90,10 +151,3 @@ def _listed_spelling(lexicon: Lexicon, word: str) -> str:
     """A word in another letter case is the same word, unless case tells the lexicon's apart."""
     listed = lexicon.vocabulary.match(word)
     return listed if listed and folded(listed) == folded(word) else word
-
-
-def _is_covered(lexicon: Lexicon, word: str) -> bool:
-    """Whether a word is listed, whole or in parts, without the loss of any of its letters."""
-    parts = lexicon.vocabulary.typed_words([word])
-    is_listed = all(part.word in lexicon.numbers for part in parts)
-    return is_listed and (len(parts) > 1 or [part.typed for part in parts] == [word])

@@ -21,9 +21,12 @@ def check_text(validation: Validation, utterances: list[Utterance], inputs: Inpu
     lexicon = inputs.lexicon
     source = "spelled out" if inputs.g2p else "in the lexicon"
     phones = lexicon.phones[len(QUIET_NAMES) :]
+    count = len(lexicon.words) - 1 - len(inputs.guesses.variants)
     validation.facts.append(
-        f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"
+        f"{count} words {source}, with {len(phones)} phones: {' '.join(phones)}"
     )
+    if inputs.guesses.variants:
+        validation.warnings.append(f"Training would guess how to say {inputs.guesses.summary()}.")
     _check_tokenising(validation, utterances, lexicon)
     if inputs.lm:
         _check_lm_words(validation, inputs.lm, lexicon)

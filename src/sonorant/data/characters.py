@@ -53,6 +53,8 @@ def folded(text: str, turkic: bool = False) -> str:
     """
     if text.isascii() and not turkic:  # the common case, which needs no table
         return text.lower().replace("`", "'")
+    if text.isascii() and not turkic:  # This saves time on a large lexicon.
+        return text.lower().replace("`", "'")
     plain = composed(text.translate(_PLAIN_FORMS))
     if turkic or not _TURKIC_LETTERS.isdisjoint(plain):
         plain = plain.replace("I", "ı").replace("İ", "i")

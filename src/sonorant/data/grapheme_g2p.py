@@ -54,6 +54,13 @@ class GraphemeG2p:
         )
         return [entry for entry in entries if entry.phones]
 
+    def missing_entries(
+        self, lexicon: Lexicon, texts: Iterable[Iterable[str]]
+    ) -> list[Pronunciation]:
+        """Pronounce the words of `texts` that `lexicon` lacks."""
+        words = dict.fromkeys(word for tokens in texts for word in self.words(tokens))
+        return self.entries((w for w in words if not _is_covered(lexicon, w)), lexicon.phones)
+
     def words(self, tokens: Iterable[str]) -> list[str]:
         """Return the words of a text, without notes. Marks and capitals in the table are kept."""
         if not self._has_curly_apostrophe:
@@ -80,6 +87,13 @@ class GraphemeG2p:
     def _splitter(self) -> re.Pattern[str]:
         entries = sorted(self.table, key=len, reverse=True)
         return re.compile("|".join([*map(re.escape, entries), _LETTER]))
+
+
+def _is_covered(lexicon: Lexicon, word: str) -> bool:
+    """Whether a word is listed, whole or in parts, without the loss of any of its letters."""
+    parts = lexicon.vocabulary.typed_words([word])
+    is_listed = all(part.word in lexicon.numbers for part in parts)
+    return is_listed and (len(parts) > 1 or [part.typed for part in parts] == [word])
 
 
 def _default_phones(letter: str) -> Iterable[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -51,11 +51,7 @@ class Lexicon:
         pronunciations = [variant for word in words for variant in variants[word]]
         used = {phone for variant in pronunciations for phone in variant}
         phones = phones or (*QUIET_NAMES, *sorted(used - set(QUIET_NAMES)))
-        if missing := used - set(phones):
-            raise SonorantError(
-                f"The lexicon has phones that the model lacks: {listing(sorted(missing), 40)}. "
-                f"Use the model's phones: {' '.join(phones)}."
-            )
+        require_phones(used, phones)
         numbers = {phone: n for n, phone in enumerate(phones)}
         labels = (word_labels([numbers[phone] for phone in variant]) for variant in pronunciations)
         return cls(
@@ -74,12 +70,24 @@ class Lexicon:
         return self.labels[self.first_label[variant] : self.first_label[variant + 1]]
 
     def entries(self) -> Iterator[Pronunciation]:
-        for number, word in enumerate(self.words[1:], 1):
-            for variant in self.variants(number):
-                pronunciation = tuple(
-                    self.phones[x // WORD_POSITIONS] for x in self.labels_of(variant)
-                )
-                yield Pronunciation(word, pronunciation, float(self.probabilities[variant]))
+        return self._entries(1, len(self.words))
+
+    def entries_of(self, word: str) -> list[Pronunciation]:
+        """Return the entries of a word as it is listed; none if it is not."""
+        number = self.numbers.get(word)
+        return list(self._entries(number, number + 1)) if number else []
+
+    def _entries(self, start: int, end: int) -> Iterator[Pronunciation]:
+        """Yield the entries of words `start` to `end`. Lists are faster to walk than arrays."""
+        first, last = self.first_variant[start], self.first_variant[end]
+        edges = self.first_label[first : last + 1]
+        numbers = self.labels[edges[0] : edges[-1]] // WORD_POSITIONS
+        phones = tuple([self.phones[number] for number in numbers.tolist()])
+        owners = np.repeat(np.arange(start, end), np.diff(self.first_variant[start : end + 1]))
+        spans = pairwise((edges - edges[0]).tolist())
+        rows = zip(owners.tolist(), spans, self.probabilities[first:last].tolist(), strict=True)
+        for owner, (low, high), probability in rows:
+            yield Pronunciation(self.words[owner], phones[low:high], probability)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -92,6 +100,14 @@ class Lexicon:
     def encode(self, words: Iterable[str]) -> Array:
         """Return the number of each tokenised word; 0 if it is unknown."""
         return np.array([self.numbers.get(word, 0) for word in words], np.int32)
+
+
+def require_phones(used: Iterable[str], phones: Sequence[str]) -> None:
+    if missing := set(used) - set(phones):
+        raise SonorantError(
+            f"The lexicon has phones that the model lacks: {listing(sorted(missing), 40)}. "
+            f"Use the model's phones: {' '.join(phones)}."
+        )
 
 
 _QUIET = {name.lower(): name for name in QUIET_NAMES}

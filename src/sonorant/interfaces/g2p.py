@@ -33,6 +33,9 @@ class Normaliser(Protocol):
     def suits(self, lookup: Lookup) -> bool:
         """Return whether a lexicon is of this language."""
 
+    def unsplit(self, tokens: Sequence[str]) -> list[str]:
+        """Return what the tokeniser must keep whole in these tokens, such as `&` or `R&D`."""
+
     def readings(self, words: Sequence[str]) -> list[list[Reading]]:
         """Return ways to say each word of a sentence, likeliest first; none for an ordinary word.
 

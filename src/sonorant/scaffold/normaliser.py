@@ -18,6 +18,9 @@ class Example:
     def suits(self, lookup: Lookup) -> bool:
         return all(lookup(name) for name in DIGITS)
 
+    def unsplit(self, tokens: Sequence[str]) -> list[str]:
+        return []
+
     def readings(self, words: Sequence[str]) -> list[list[Reading]]:
         return [self._read(word) for word in words]
 

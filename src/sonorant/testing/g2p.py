@@ -57,6 +57,9 @@ def _normaliser(plugin: Any, probe: Probe) -> None:
     require(not suits, "An empty lexicon is of no language. Look up some words in `suits`.")
     cases: Cases = {case: ([word],) for case, word in _WORDS.items()}
     cases |= {"a sentence": (list(_WORDS.values()),), "an empty sentence": ([],)}
+    for case, words in probe.results(plugin, "unsplit", cases).items():
+        text = " ".join(cases[case][0])
+        require(all(word in text for word in words), f"Return only parts of the tokens of {case}.")
     for case, readings in probe.results(plugin, "readings", cases).items():
         require(
             len(readings) == len(cases[case][0]) and all(map(_is_list_of_tuples, readings)),
