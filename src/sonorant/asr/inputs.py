@@ -91,5 +91,8 @@ class Inputs:
         texts = [utterance.words or () for utterance in utterances]
         guesses = Pronouncer(lexicon, g2p, options).pronounce(texts).guesses
         if guesses.variants:
-            lexicon = Lexicon.build([*entries, *guesses.entries()], lexicon.phones)
+            added = guesses.entries()
+            if "".join(filter(str.isalpha, lexicon.words)).isupper():
+                added = [entry._replace(word=entry.word.upper()) for entry in added]
+            lexicon = Lexicon.build([*entries, *added], lexicon.phones)
         return replace(self, lexicon=lexicon, learned_g2p=g2p, guesses=guesses)

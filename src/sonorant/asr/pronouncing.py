@@ -139,7 +139,7 @@ class Pronouncer:
             entries += [entry._replace(word=label) for entry in listed]
             entries += [Pronunciation(label, phones) for phones in added]
             if added and not listed:
-                word = typed.word if label == typed.word else folded(label)
+                word = folded(typed.word)
                 guesses.variants[word] = interleaved([guesses.variants.get(word, []), added])
         return Pronounced(typed_texts, entries, guesses)
 
@@ -157,7 +157,8 @@ class Pronouncer:
         if word in self._lexicon.numbers:
             ways.append(self._lookup(label) if word.endswith(".") else [])
         elif label.isalpha() or not any(ways):
-            ways.append(self._guess(label))
+            # Only the tokeniser knows whether the lexicon is Turkish, where `I` becomes `ı`.
+            ways.append(self._guess(label if folded(label) == folded(word) else word))
         return interleaved(ways)
 
     def _guess(self, word: str) -> list[Phones]:

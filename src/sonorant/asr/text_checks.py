@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 
 from sonorant.asr.inputs import Inputs
+from sonorant.asr.pronouncing import LearnedGuessing
 from sonorant.asr.training import unknown_words, with_words
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Utterance
@@ -21,10 +22,13 @@ def check_text(validation: Validation, utterances: list[Utterance], inputs: Inpu
     lexicon = inputs.lexicon
     source = "spelled out" if inputs.g2p else "in the lexicon"
     phones = lexicon.phones[len(QUIET_NAMES) :]
-    count = len(lexicon.words) - 1 - len(inputs.guesses.variants)
     validation.facts.append(
-        f"{count} words {source}, with {len(phones)} phones: {' '.join(phones)}"
+        f"{len(lexicon.words) - 1} words {source}, with {len(phones)} phones: {' '.join(phones)}"
     )
+    words = (word for u in utterances for word in lexicon.vocabulary.tokenise(u.words or ()))
+    if not all(word in lexicon.numbers or is_note(word) for word in words):
+        inputs = inputs.with_guesses(utterances, LearnedGuessing())
+        lexicon = inputs.lexicon
     if inputs.guesses.variants:
         validation.warnings.append(f"Training would guess how to say {inputs.guesses.summary()}.")
     _check_tokenising(validation, utterances, lexicon)
