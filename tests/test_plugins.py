@@ -18,8 +18,8 @@ from sonorant.cli import main
 from sonorant.formats.estimators import estimator_from_bytes
 from sonorant.formats.folder import read_data
 from sonorant.options import option
-from sonorant.scaffold import classifier, features, language_model, transform
 from sonorant.testing import ConformanceError, check, tone_corpus
+from sonorant_authoring.templates import classifier, features, language_model, transform
 from support import DEMO, ROOT, SONORANT, call, refusal, write
 
 BUNDLED = [(kind, name) for kind in registry.KINDS for name in registry.installed().names(kind)]
@@ -134,7 +134,7 @@ def test_options_must_be_frozen_and_methods_there():
 
 
 def test_one_file_serves_without_a_package_and_its_model_names_it(tones, tmp_path, capsys):
-    source = (ROOT / "src/sonorant/scaffold/transform.py").read_text()
+    source = (ROOT / "plugins/sonorant_authoring/templates/transform.py").read_text()
     hook = "import sonorant\n@sonorant.hookimpl\ndef register_plugins(register):\n"
     file = write(
         tmp_path / "my median.py", f"{source}{hook}  register('transform', 'median', Example)"

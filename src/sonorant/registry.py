@@ -171,6 +171,11 @@ def create(kind: str, name: str, /, **options: Any) -> Any:
     return installed().find(kind, name).load()(**options)
 
 
+def command(name: str) -> Any:
+    """Return the function that does a command's work, as `interfaces.commands` declares it."""
+    return installed().find(COMMAND, name).load()
+
+
 @cache
 def code_version() -> str:
     """Return a hash of the source of the core and of every installed plugin."""

@@ -14,13 +14,10 @@ import numpy as np
 from sonorant.errors import SonorantError
 from sonorant.formats import storage
 from sonorant.runtime.workspace import Workspace
+from sonorant.testing import ConformanceError
 
 Cases = dict[str, tuple[Any, ...]]  # arguments, by a phrase that describes them
 _THREADS = 4
-
-
-class ConformanceError(AssertionError):
-    """A plugin breaks its contract. The message says what to change."""
 
 
 def require(condition: Any, message: str) -> None:
@@ -43,7 +40,7 @@ def require_array(value: Any, shape: tuple[int | None, ...], what: str, dtype: A
     require(np.isfinite(value).all(), f"{what} has NaN or infinity. Floor divisors and logarithms.")
 
 
-class Probe:
+class Harness:
     """Calls a plugin's methods. `folder` is for scratch files."""
 
     def __init__(self, workspace: Workspace, corpus: Path | None) -> None:
@@ -51,7 +48,7 @@ class Probe:
         self._temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.folder = Path(self._temporary.name)
 
-    def __enter__(self) -> "Probe":
+    def __enter__(self) -> "Harness":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.testing.acoustics import tone_training
-from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import tone_batch
+from sonorant_authoring.checks.acoustics import tone_training
+from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
 
 _COUNT = 4  # Of these classes, number 2 has no examples, as can happen to a rare phone.
 
@@ -19,25 +19,25 @@ def _clusters(seed: int) -> tuple[Array, Array]:
     return (4 * (classes[:, None] == np.arange(_COUNT)) + noise).astype(np.float32), classes
 
 
-def _segments(plugin: Any, probe: Probe) -> None:
-    model = tone_training(probe).previous
+def _segments(plugin: Any, harness: Harness) -> None:
+    model = tone_training(harness).previous
     frames = tone_batch("e", 1).frames
     cases: Cases = {
         "segments": (frames, np.array([[0, 9], [5, 7], [20, len(frames)]]), model),
         "one frame": (frames[:1], np.array([[0, 1]]), model),
     }
-    results = probe.results(plugin, "describe", cases)
+    results = harness.results(plugin, "describe", cases)
     for case, vectors in results.items():
         shape = len(cases[case][1]), np.shape(results["segments"])[-1]
         require_array(vectors, shape, f"The vectors for {case}", np.float32)
 
 
-def _classifier(plugin: Any, probe: Probe) -> None:
-    data = *_clusters(0), _COUNT, probe.workspace
+def _classifier(plugin: Any, harness: Harness) -> None:
+    data = *_clusters(0), _COUNT, harness.workspace
     vectors, classes = _clusters(1)
     cases: Cases = {"vectors": (vectors,), "one vector": (vectors[:1],)}
-    results = probe.trained(
-        lambda: probe.once(plugin, "fit", "classes -1, 0, 1 and 3", *data), "scores", cases
+    results = harness.trained(
+        lambda: harness.once(plugin, "fit", "classes -1, 0, 1 and 3", *data), "scores", cases
     )[1]
     for case, scores in results.items():
         require_array(scores, (len(cases[case][0]), _COUNT), f"The scores for {case}")
@@ -47,7 +47,7 @@ def _classifier(plugin: Any, probe: Probe) -> None:
     )
 
 
-def _calibrator(plugin: Any, probe: Probe) -> None:
+def _calibrator(plugin: Any, harness: Harness) -> None:
     scores, classes = _clusters(0)
     has_flag = isinstance(getattr(plugin, "needs_held_out", None), bool)
     require(has_flag, "Add `needs_held_out: ClassVar[bool]`.")
@@ -57,8 +57,8 @@ def _calibrator(plugin: Any, probe: Probe) -> None:
         "huge scores": (100 * scores,),
     }
     data = scores - 2, classes
-    results = probe.trained(
-        lambda: probe.once(plugin, "fit", "scores", *data), "log_posteriors", cases
+    results = harness.trained(
+        lambda: harness.once(plugin, "fit", "scores", *data), "log_posteriors", cases
     )[1]
     for case, logs in results.items():
         require_array(logs, cases[case][0].shape, f"The log posteriors for {case}")

@@ -10,25 +10,25 @@ from sonorant.asr.front_end import is_given
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch, Features
 from sonorant.interfaces.acoustics import Training, context_of
-from sonorant.testing.harness import Cases, Probe, require, require_array
 from sonorant.testing.miniature import RATE, WORDS, KnownAligner, tone_batch, tone_speech
+from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
 
 
-def tone_training(probe: Probe) -> Training:
+def tone_training(harness: Harness) -> Training:
     """Return aligned batches, with monophones as the model before."""
-    start = Training([tone_batch("ab"), tone_batch("cd")], KnownAligner(), probe.workspace)
+    start = Training([tone_batch("ab"), tone_batch("cd")], KnownAligner(), harness.workspace)
     model = registry.create("acoustic-model", "monophones", gaussians=40, iterations=6).train(start)
     return replace(start, previous=model, alignments=start.aligner.align(model, start.batches))
 
 
-def _features(plugin: Any, probe: Probe) -> None:
+def _features(plugin: Any, harness: Harness) -> None:
     speech = tone_speech(WORDS)
     if is_given(plugin):
-        return probe.refuses(plugin, "extract", "audio", speech, RATE)
+        return harness.refuses(plugin, "extract", "audio", speech, RATE)
     sounds = {"speech": speech, "digital silence": 0 * speech, "no samples": speech[:0]}
     sounds |= {f"{count} samples": speech[:count] for count in (1, RATE // 40, RATE // 25)}
     cases: Cases = {case: (samples, RATE) for case, samples in sounds.items()}
-    results = probe.results(
+    results = harness.results(
         plugin, "extract", cases | {"speech at 16 kHz": (speech.repeat(2), 2 * RATE)}
     )
     for case, features in results.items():
@@ -62,27 +62,29 @@ def _require_batches(cases: Cases, results: dict[str, Any]) -> None:
         require_array(batch.frames, shape, f"`frames` for {case}", np.float32)
 
 
-def _transform(plugin: Any, probe: Probe) -> None:
+def _transform(plugin: Any, harness: Harness) -> None:
     cases = _batches()
-    _require_batches(cases, probe.results(plugin, "apply", cases))
+    _require_batches(cases, harness.results(plugin, "apply", cases))
 
 
-def _projection(plugin: Any, probe: Probe) -> None:
-    training, cases = tone_training(probe), _batches()
-    results = probe.trained(lambda: probe.once(plugin, "fit", "tones", training), "apply", cases)[1]
+def _projection(plugin: Any, harness: Harness) -> None:
+    training, cases = tone_training(harness), _batches()
+    results = harness.trained(
+        lambda: harness.once(plugin, "fit", "tones", training), "apply", cases
+    )[1]
     _require_batches(cases, results)
 
 
-def _acoustic_model(plugin: Any, probe: Probe) -> None:
-    training, frames = tone_training(probe), tone_batch("e").frames
+def _acoustic_model(plugin: Any, harness: Harness) -> None:
+    training, frames = tone_training(harness), tone_batch("e").frames
     states = np.array([0, 7, 8], np.int32)
     cases: Cases = {
         "frames": (frames, states),
         "one frame": (frames[:1], states),
         "one state": (frames, states[1:2]),
     }
-    model, results = probe.trained(
-        lambda: probe.once(plugin, "train", "tones", training), "log_scores", cases
+    model, results = harness.trained(
+        lambda: harness.once(plugin, "train", "tones", training), "log_scores", cases
     )
     for case, scores in results.items():
         require_array(scores, tuple(map(len, cases[case])), f"The scores for {case}", np.float32)
@@ -97,25 +99,25 @@ def _acoustic_model(plugin: Any, probe: Probe) -> None:
             "Scores look beyond `context`. Raise it.",
         )
     aligned = replace(training, alignments=training.aligner.align(model, training.batches))
-    refitted = probe.once(plugin, "refit", "its own model", model, aligned)
+    refitted = harness.once(plugin, "refit", "its own model", model, aligned)
     require(
         np.array_equal(refitted.tree.nodes, model.tree.nodes),
         "refit changed the tree. Keep it, since compiled graphs depend on it.",
     )
 
 
-def _adapter(plugin: Any, probe: Probe) -> None:
-    training = tone_training(probe)
+def _adapter(plugin: Any, harness: Harness) -> None:
+    training = tone_training(harness)
     batch, single = training.batches[0], _batches()["one frame"][0]
     unaligned = BatchAlignment.join([None], single.offsets)
     pairs = {"a batch": (batch, training.alignments[0]), "one unaligned frame": (single, unaligned)}
     cases: Cases = {case: (training.previous, *pair, pair[0]) for case, pair in pairs.items()}
-    for case, adapted in probe.results(plugin, "adapt", cases).items():
+    for case, adapted in harness.results(plugin, "adapt", cases).items():
         require(isinstance(adapted, Batch), "Return batch.with_frames(frames) from adapt.")
         require_array(
             adapted.frames, pairs[case][0].frames.shape, f"`frames` for {case}", np.float32
         )
-    for case, enough in probe.results(plugin, "has_enough", dict(pairs)).items():
+    for case, enough in harness.results(plugin, "has_enough", dict(pairs)).items():
         require_array(enough, (len(pairs[case][0].utterances),), f"has_enough for {case}", bool)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sonorant.data.lexicon import Pronunciation
 from sonorant.data.variants import Phones
-from sonorant.testing.harness import Cases, Probe, require
+from sonorant_authoring.checks.harness import Cases, Harness, require
 
 _SYLLABLES = ("ba", "di", "ku", "mo", "se", "ti")
 _ENTRIES = [
@@ -35,16 +35,16 @@ def _is_list_of_tuples(value: Any) -> bool:
     )
 
 
-def _g2p(plugin: Any, probe: Probe) -> None:
+def _g2p(plugin: Any, harness: Harness) -> None:
     def train() -> Any:
-        model = probe.once(plugin, "train", "a regular lexicon", _ENTRIES)
+        model = harness.once(plugin, "train", "a regular lexicon", _ENTRIES)
         require(model, f"Return a model for {len(_ENTRIES)} words that are said as they are spelt.")
         return model
 
-    probe.once(plugin, "train", "an empty lexicon", [])
-    probe.once(plugin, "train", "one word", _ENTRIES[:1])
+    harness.once(plugin, "train", "an empty lexicon", [])
+    harness.once(plugin, "train", "one word", _ENTRIES[:1])
     cases: Cases = {case: (word, _no_variants) for case, word in _WORDS.items()}
-    results = probe.trained(train, "pronounce", cases)[1]
+    results = harness.trained(train, "pronounce", cases)[1]
     phones = {phone for entry in _ENTRIES for phone in entry.phones}
     for case, variants in results.items():
         require(_is_list_of_tuples(variants), f"Return a list of tuples of phones for {case}.")
@@ -52,15 +52,15 @@ def _g2p(plugin: Any, probe: Probe) -> None:
     require(results["a new word"] and results["capitals"], "Pronounce a new word in either case.")
 
 
-def _normaliser(plugin: Any, probe: Probe) -> None:
-    suits = probe.once(plugin, "suits", "an empty lexicon", _no_variants)
+def _normaliser(plugin: Any, harness: Harness) -> None:
+    suits = harness.once(plugin, "suits", "an empty lexicon", _no_variants)
     require(not suits, "An empty lexicon is of no language. Look up some words in `suits`.")
     cases: Cases = {case: ([word],) for case, word in _WORDS.items()}
     cases |= {"a sentence": (list(_WORDS.values()),), "an empty sentence": ([],)}
-    for case, words in probe.results(plugin, "unsplit", cases).items():
+    for case, words in harness.results(plugin, "unsplit", cases).items():
         text = " ".join(cases[case][0])
         require(all(word in text for word in words), f"Return only parts of the tokens of {case}.")
-    for case, readings in probe.results(plugin, "readings", cases).items():
+    for case, readings in harness.results(plugin, "readings", cases).items():
         require(
             len(readings) == len(cases[case][0]) and all(map(_is_list_of_tuples, readings)),
             f"For each word of {case}, return a list of readings, which are tuples of words.",
