@@ -22,13 +22,12 @@ from sonorant.formats.htk import lattice as htk_lattice
 from sonorant.formats.htk.config import read_htk_config
 from sonorant.formats.htk.features import read_htk
 from sonorant.formats.kaldi import lattice as kaldi_lattice
-from sonorant.formats.kaldi import model as kaldi_model
 from sonorant.formats.kaldi import openfst
-from sonorant.formats.kaldi import options as kaldi_options
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.formats.nist import ctm, glm, stm
 from sonorant.formats.table import read_transcripts
 from sonorant.testing import tone_corpus
+from sonorant_kaldi import model_file, option_file
 from support import call, write
 
 MOST_BYTES, HUNG_SECONDS, COPIES = 60 << 20, 120, 150
@@ -113,7 +112,7 @@ def test_other_programs_files(shared, tmp_path, name):
         (
             "mfcc.conf",
             "--sample-frequency=8000 # rate\n--high-freq=-200\n",
-            kaldi_options.read_mfcc_config,
+            option_file.read_mfcc_config,
         ),
         ("segments", "u r 0.5 1.5\nv r 2 -1\n", lambda path: read_data(path.parent)),
         ("a.ark", "a [\n1 2\n3 4 ]\nb 1 2 3\nc [ 1 ]\n", sonorant.read_archive),
@@ -149,7 +148,7 @@ def test_kaldis_objects(exported, name):
             own.grammar() for own in kaldi_lattice.read_lattices([path], "abcdefghi", ()).values()
         ]
 
-    readers = {"mdl": kaldi_model.read_model, "fst": openfst.read_fst, "lat": lattices}
+    readers = {"mdl": model_file.read_model, "fst": openfst.read_fst, "lat": lattices}
     survive(exported / name, readers[name[-3:]])
 
 

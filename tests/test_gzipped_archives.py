@@ -12,8 +12,8 @@ from sonorant import SonorantError
 from sonorant.formats import gzipped
 from sonorant.formats.kaldi.ark import entry_places, read_entry, write_matrices
 from sonorant.formats.kaldi.lattice import read_lattices
-from sonorant.formats.kaldi.model import read_model
 from sonorant.formats.kaldi.openfst import read_fst
+from sonorant_kaldi.model_file import read_model
 from support import write
 
 

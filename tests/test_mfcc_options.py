@@ -9,9 +9,9 @@ import soundfile
 
 import sonorant
 from sonorant import SonorantError
-from sonorant.formats.kaldi import options as kaldi_options
-from sonorant.formats.kaldi.options import mfcc_config_lines, read_mfcc_config
 from sonorant.options import configured
+from sonorant_kaldi import option_file
+from sonorant_kaldi.option_file import mfcc_config_lines, read_mfcc_config
 from support import call, write
 
 NOISE = np.random.default_rng(0).normal(0, 1000, 4070).astype(np.int16)
@@ -77,7 +77,7 @@ def test_what_would_give_other_features_is_refused_by_name(tmp_path, flag):
 
 def test_harmless_options_change_nothing_in_kaldi_and_are_noted(kaldi, tmp_path, monkeypatch):
     notes = []
-    monkeypatch.setattr(kaldi_options.log, "warning", lambda _, path, name, why: notes.append(name))
+    monkeypatch.setattr(option_file.log, "warning", lambda _, path, name, why: notes.append(name))
     assert_equals_kaldi(kaldi, config_file(tmp_path, [f"--{flag}" for flag in PASSED_OVER]))
     assert notes == [flag.partition("=")[0] for flag in PASSED_OVER]
     read_mfcc_config(config_file(tmp_path, ["--dither=1"]))
@@ -97,7 +97,7 @@ def test_every_option_that_kaldi_lists_is_accepted_at_its_default(kaldi, tmp_pat
 
 def test_export_names_an_option_that_kaldi_lacks(monkeypatch):
     notes = []
-    monkeypatch.setattr(kaldi_options.log, "warning", lambda _, name, value: notes.append(name))
+    monkeypatch.setattr(option_file.log, "warning", lambda _, name, value: notes.append(name))
     mfcc_config_lines(vars(configured("features", "mfcc", {"double_fft": True})), 16000)
     assert notes == ["double_fft"]
 

@@ -18,46 +18,47 @@ from sonorant.data.phones import NOISE, QUIET_NAMES, SILENCE, WORD_POSITIONS
 from sonorant.data.words import UNKNOWN
 from sonorant.errors import SonorantError
 from sonorant.formats.files import write_lines
-from sonorant.formats.kaldi import lang as kaldi_lang
-from sonorant.formats.kaldi import model as kaldi_model
-from sonorant.formats.kaldi.model import Gaussians, State, Transitions
-from sonorant.formats.kaldi.options import mfcc_config_lines
 from sonorant.formats.kaldi.stream import as_text
-from sonorant.formats.kaldi.tree import write_tree
 from sonorant.gmm import GmmHmm
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.exchange import GmmSystem
 from sonorant.interfaces.search import HasWordGraphs
 from sonorant.options import plugin_name
 from sonorant.runtime import outputs
+from sonorant_kaldi import lang_writing, model_file
+from sonorant_kaldi.model_file import Gaussians, State, Transitions
+from sonorant_kaldi.option_file import mfcc_config_lines
+from sonorant_kaldi.tree_file import write_tree
 
 log = logging.getLogger("sonorant")
 _LEAST = 1e-6  # probability of a transition
 
 
 def ids(gmms: GmmSystem) -> KaldiIds:
-    phones = kaldi_lang.phone_ids(gmms.lexicon.phones)
+    phones = lang_writing.phone_ids(gmms.lexicon.phones)
     table = _transitions(gmms.model, phones).table
-    return KaldiIds(phones, kaldi_lang.word_symbols(gmms.lexicon), table)
+    return KaldiIds(phones, lang_writing.word_symbols(gmms.lexicon), table)
 
 
 def write(gmms: GmmSystem, front_end: FrontEnd, out: Path) -> None:
     models = {"exp/final.mdl": gmms.model, "exp/final.alimdl": gmms.unadapted}
     gaussians = {name: _gaussians(model) for name, model in models.items() if model}
-    phones = kaldi_lang.phone_ids(gmms.lexicon.phones)
+    phones = lang_writing.phone_ids(gmms.lexicon.phones)
     transitions = _transitions(gmms.model, phones)
     texts = {**_feature_files(front_end, gmms.transforms), **_dictionary(gmms.lexicon)}
-    texts["lang/topo"] = kaldi_model.topology_lines(transitions.hmms)
-    lang = [*kaldi_lang.lang_files(gmms.lexicon, 0), "L.fst", "L_disambig.fst", "G.fst"]
+    texts["lang/topo"] = model_file.topology_lines(transitions.hmms)
+    lang = [*lang_writing.lang_files(gmms.lexicon, 0), "L.fst", "L_disambig.fst", "G.fst"]
     outputs.claim(out, [*gaussians, *texts, "exp/tree", *(f"lang/{name}" for name in lang)])
     outputs.discard(out, "exp/*")
     for name, lines in texts.items():
         write_lines(out / name, lines)
     for name, mixtures in gaussians.items():
-        kaldi_model.write_model(out / name, transitions, mixtures)
+        model_file.write_model(out / name, transitions, mixtures)
     write_tree(out / "exp/tree", gmms.model.tree, phones)
     compiler: HasWordGraphs = registry.create("decoder", "beam", pause=gmms.pause)
-    kaldi_lang.write_lang(out / "lang", gmms.lexicon, *compiler.word_graphs(gmms.lm, gmms.lexicon))
+    lang_writing.write_lang(
+        out / "lang", gmms.lexicon, *compiler.word_graphs(gmms.lm, gmms.lexicon)
+    )
     if not gmms.is_whole:
         log.warning("Only the GMMs are exported: Kaldi has no place for our SVMs or networks.")
 

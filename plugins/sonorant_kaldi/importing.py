@@ -13,12 +13,12 @@ from sonorant.data.phones import WORD_POSITIONS
 from sonorant.errors import SonorantError
 from sonorant.formats.kaldi.ark import read_entry
 from sonorant.formats.kaldi.lang import Lang
-from sonorant.formats.kaldi.model import Gaussians, Transitions, read_model
-from sonorant.formats.kaldi.options import read_mfcc_config, read_options
-from sonorant.formats.kaldi.tree import read_tree
 from sonorant.gmm import GmmHmm, LinearTransform, Mixtures
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.options import configured
+from sonorant_kaldi.model_file import Gaussians, Transitions, read_model
+from sonorant_kaldi.option_file import read_mfcc_config, read_options
+from sonorant_kaldi.tree_file import read_tree
 
 _SELF_LOOP_SCALE = 0.1  # mkgraph.sh scales the log probabilities of staying and of leaving by this
 
