@@ -15,7 +15,6 @@ import sonorant
 from sonorant import SonorantError
 from sonorant.data.corpus import Utterance
 from sonorant.formats import annotations, arpa, audio, letters
-from sonorant.formats.ema.tracks import read_track
 from sonorant.formats.folder import read_data
 from sonorant.formats.htk import labels as htk_labels
 from sonorant.formats.htk import lattice as htk_lattice
@@ -27,6 +26,7 @@ from sonorant.formats.lexicon import read_lexicon
 from sonorant.formats.nist import ctm, glm, stm
 from sonorant.formats.table import read_transcripts
 from sonorant.testing import tone_corpus
+from sonorant_ema.formats.tracks import read_track
 from sonorant_kaldi import model_file, option_file
 from support import call, write
 

@@ -14,15 +14,15 @@ from sklearn.kernel_ridge import KernelRidge
 import sonorant
 from sonorant import registry
 from sonorant.cli import main
+from sonorant.data.mocha_layout import MOCHA_CHANNELS
 from sonorant.data.track import EmaRecording, Track
-from sonorant.formats.ema.folder import MOCHA_CHANNELS
-from sonorant.formats.ema.track_table import write_track_table
-from sonorant.formats.ema.tracks import read_track
 from sonorant.interfaces.inversion import Examples
 from sonorant.options import configured
 from sonorant_corpora.simulation import write_corpus
 from sonorant_ema.blending import member_weights
 from sonorant_ema.errors import TrackErrors
+from sonorant_ema.formats.track_table import write_track_table
+from sonorant_ema.formats.tracks import read_track
 from sonorant_ema.reading import EmaReader
 from sonorant_ema.trajectory import most_likely_path
 from sonorant_network.regressors import Mdn, _mixture

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import sonorant
-from sonorant.formats.ema.tracks import read_track
+from sonorant_ema.formats.tracks import read_track
 from support import DEMO, ROOT
 
 SAVED, SPEECH = ROOT / "tests/format-1", DEMO / "speech/AD-43.p1.opus"

@@ -10,11 +10,11 @@ import soundfile
 import sonorant
 from sonorant import SonorantError
 from sonorant.data.track import EmaRecording, Track
-from sonorant.formats.ema.track_table import write_track_table
-from sonorant.formats.ema.tracks import read_track
 from sonorant_corpora.simulation import write_corpus
 from sonorant_ema.best import Best
 from sonorant_ema.dropouts import without_dropouts
+from sonorant_ema.formats.track_table import write_track_table
+from sonorant_ema.formats.tracks import read_track
 from sonorant_ema.reading import EmaReader
 from sonorant_ema.training import checked
 from support import refusal, write

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.io import loadmat
 
 from sonorant import SonorantError
+from sonorant.data.mocha_layout import MOCHA_CHANNELS
 from sonorant.data.track import EmaRecording, Track
-from sonorant.formats.ema.folder import MOCHA_CHANNELS
-from sonorant.formats.ema.track_table import write_track_table
-from sonorant.formats.ema.tracks import read_track
+from sonorant_ema.formats.track_table import write_track_table
+from sonorant_ema.formats.tracks import read_track
 from sonorant_ema.preparation import Preparation, trend
 from sonorant_ema.reading import EmaReader
 from support import write

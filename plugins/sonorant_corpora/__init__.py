@@ -11,5 +11,4 @@ def register_plugins(register: Register) -> None:
     register("corpus", "switchboard", "sonorant_corpora.switchboard:Switchboard")
     register("corpus", "librispeech", "sonorant_corpora.librispeech:Librispeech")
     register("corpus", "deterding", "sonorant_corpora.deterding:Deterding")
-    register("corpus", "mocha", "sonorant_corpora.mocha:Mocha")
-    register("corpus", "simulated", "sonorant_corpora.mocha:Simulated")
+    register("corpus", "simulated", "sonorant_corpora.simulated:Simulated")

@@ -15,12 +15,10 @@ from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 
 from sonorant.data import Array
-from sonorant.formats.ema.est_track import MOCHA
-from sonorant.formats.ema.folder import MOCHA_CHANNELS
+from sonorant.data.mocha_layout import MOCHA_CHANNELS, MOCHA_COLUMNS, SYNTHETIC_NOTICE
 from sonorant.formats.files import write_lines
 
 SPEAKERS = {"fsim0": (210.0, 16), "msim0": (115.0, 19)}  # pitch in Hz, and sections of the tube
-NOTICE = "SYNTHETIC.txt"
 RATE, TRACK_RATE, _HOP = 16_000, 500, 128
 
 # Jaw, tongue height, tongue backness, tongue tip, lip closure, lip protrusion, velum; then the
@@ -93,7 +91,7 @@ def write_corpus(folder: Path, recordings: int) -> None:
             _write_track(path.with_suffix(".ema"), _coils(gestures, random)[:-60] + drift)
             spans = zip(edges / TRACK_RATE, edges[1:] / TRACK_RATE, names, strict=False)
             write_lines(path.with_suffix(".lab"), ("{} {} {}".format(*span) for span in spans))
-    write_lines(folder / NOTICE, [__doc__])
+    write_lines(folder / SYNTHETIC_NOTICE, [__doc__])
 
 
 def _phones(random: np.random.Generator) -> tuple[list[str], Array]:
@@ -175,18 +173,22 @@ def _tube(shapes: Array, sections: int) -> Array:
 
 
 def _write_track(path: Path, places: Array) -> None:
-    rows = np.zeros((len(places), 2 + len(MOCHA)), "<f4")
+    rows = np.zeros((len(places), 2 + len(MOCHA_COLUMNS)), "<f4")
     rows[:, 0], rows[:, 1] = np.arange(len(places)) / TRACK_RATE, 1
-    rows[:, [2 + MOCHA.index(name) for name in MOCHA_CHANNELS]] = 100 * places
+    rows[:, [2 + MOCHA_COLUMNS.index(name) for name in MOCHA_CHANNELS]] = 100 * places
     header = ["EST_File Track", "DataType binary", f"NumFrames {len(rows)}", "ByteOrder 01"]
     header += [
-        f"NumChannels {len(MOCHA)}",
+        f"NumChannels {len(MOCHA_COLUMNS)}",
         "EqualSpace 1",
         "BreaksPresent true",
         "CommentChar ;",
         "",
     ]
-    header += [*(f"Channel_{n} {name}" for n, name in enumerate(MOCHA)), "EST_Header_End", ""]
+    header += [
+        *(f"Channel_{n} {name}" for n, name in enumerate(MOCHA_COLUMNS)),
+        "EST_Header_End",
+        "",
+    ]
     path.write_bytes("\n".join(header).encode() + rows.tobytes())
 
 

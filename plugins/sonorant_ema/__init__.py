@@ -5,7 +5,9 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
-    register("command", "ema-train", "sonorant_ema.training:Trainer")
+    register("command", "ema-train", "sonorant_ema.training:train")
+    register("command", "ema-predict", "sonorant_ema.prediction:write_tracks")
+    register("corpus", "mocha", "sonorant_ema.mocha:Mocha")
     register("inversion", "paper", "sonorant_ema.paper:Paper")
     register("inversion", "best", "sonorant_ema.best:Best")
     register("regressor", "gmm", "sonorant_ema.gmm:GmmMapping")

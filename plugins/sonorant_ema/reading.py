@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sonorant.data.track import EmaRecording
 from sonorant.errors import SonorantError, suggestion
-from sonorant.formats.ema.folder import moving_channels, read_recordings
-from sonorant.formats.ema.tracks import channel_key
 from sonorant.options import option
+from sonorant_ema.formats.folder import moving_channels, read_recordings
+from sonorant_ema.formats.tracks import channel_key
 
 
 @dataclass(frozen=True)

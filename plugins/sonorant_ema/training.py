@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,12 @@ from sonorant import registry
 from sonorant.asr.recordings import require_most
 from sonorant.data.track import EmaRecording, Track
 from sonorant.evaluation.results import Table
-from sonorant.formats.ema.folder import mocha_speakers
 from sonorant.interfaces.inversion import InversionMethod, TrainedInversion
 from sonorant.options import Settings, apply_settings, refuse_unknown
 from sonorant.runtime.workspace import Workspace
 from sonorant_ema.dropouts import without_dropouts
 from sonorant_ema.errors import TrackErrors
+from sonorant_ema.formats.folder import mocha_speakers
 from sonorant_ema.preparation import Preparation, in_one_unit, in_pieces, track_rate
 from sonorant_ema.reading import EmaReader
 from sonorant_ema.synchrony import synchronous
@@ -24,34 +23,29 @@ from sonorant_ema.synchrony import synchronous
 log = logging.getLogger("sonorant")
 
 
-@dataclass(frozen=True)
-class Trainer:
-    """Holds out a tenth of the speech to measure the errors, and then learns that tenth too."""
+def train(folder: Path, method: str, settings: Settings, workspace: Workspace) -> TrainedInversion:
+    """Hold out a tenth of the speech to measure the errors, and then learn that tenth too."""
+    learner: InversionMethod = apply_settings(registry.create("inversion", method), settings)
+    reader = apply_settings(EmaReader(), settings)
+    refuse_unknown(settings, [learner, reader])
+    faults: dict[str, str] = {}
+    recordings, quality = checked(reader.read(folder, faults), faults, workspace)
 
-    def train(
-        self, folder: Path, method: str, settings: Settings, workspace: Workspace
-    ) -> TrainedInversion:
-        learner: InversionMethod = apply_settings(registry.create("inversion", method), settings)
-        reader = apply_settings(EmaReader(), settings)
-        refuse_unknown(settings, [learner, reader])
-        faults: dict[str, str] = {}
-        recordings, quality = checked(reader.read(folder, faults), faults, workspace)
+    pieces = in_pieces(recordings)
+    dev, test = pieces[1::10], pieces[3::10]
+    training = [piece for piece in pieces if piece.position % 10 not in (1, 3)]
+    with workspace.timed("train"):
+        inverter = learner.train(training, dev, workspace)
+        predicted = list(workspace.map(inverter.invert, [piece.samples for piece in test]))
+    with workspace.timed("train on everything"):
+        inverter = learner.refit(inverter, pieces, workspace)
 
-        pieces = in_pieces(recordings)
-        dev, test = pieces[1::10], pieces[3::10]
-        train = [piece for piece in pieces if piece.position % 10 not in (1, 3)]
-        with workspace.timed("train"):
-            inverter = learner.train(train, dev, workspace)
-            predicted = list(workspace.map(inverter.invert, [piece.samples for piece in test]))
-        with workspace.timed("train on everything"):
-            inverter = learner.refit(inverter, pieces, workspace)
-
-        speakers = mocha_speakers([recordings[0].id]) or [reader.speaker or folder.resolve().name]
-        errors = _held_out_errors(test, predicted, train)
-        rate = recordings[0].rate
-        return TrainedInversion(
-            speakers[0], rate, track_rate(pieces), inverter, quality, errors, faults
-        )
+    speakers = mocha_speakers([recordings[0].id]) or [reader.speaker or folder.resolve().name]
+    errors = _held_out_errors(test, predicted, training)
+    rate = recordings[0].rate
+    return TrainedInversion(
+        speakers[0], rate, track_rate(pieces), inverter, quality, errors, faults
+    )
 
 
 def checked(

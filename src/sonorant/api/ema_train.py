@@ -8,7 +8,7 @@ from sonorant.api import StrPath
 from sonorant.data.corpus import Faults
 from sonorant.ema.model import EmaModel
 from sonorant.evaluation.results import Table
-from sonorant.interfaces.inversion import InversionTrainer
+from sonorant.interfaces.commands import InversionTrainer
 from sonorant.options import Settings
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
@@ -36,9 +36,9 @@ def ema_train(
 
     A tenth of the data is held out to measure the errors, and then the model learns that too.
     """
-    trainer: InversionTrainer = registry.create("command", "ema-train")
+    train: InversionTrainer = registry.command("ema-train")
     with output_folder(Path(out), ["model.json"]), Workspace(jobs=jobs) as workspace:
-        result = trainer.train(Path(data), method, settings or {}, workspace)
+        result = train(Path(data), method, settings or {}, workspace)
         model = EmaModel(method, result.speaker, result.rate, result.track_rate, result.inverter)
         model.save(out)
     return TrainedEma(model, result.quality, result.errors, result.faults)

@@ -4,9 +4,15 @@ Each is a function that a plugin registers as a `command`, under the name that i
 """
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
+from sonorant.data.corpus import Faults
+from sonorant.interfaces.inversion import TrainedInversion
 from sonorant.options import Settings
+from sonorant.runtime.workspace import Workspace
+
+# This stands for `sonorant.EmaModel`, which is built on the interfaces.
+EmaModel = TypeVar("EmaModel", contravariant=True)
 
 
 class PackageWriter(Protocol):
@@ -21,3 +27,17 @@ class ConformanceCheck(Protocol):
     def __call__(
         self, kind: str, plugin: Any, settings: Settings | None, corpus: Path | None
     ) -> None: ...
+
+
+class InversionTrainer(Protocol):
+    """`ema-train`: reads and checks one speaker's recordings, and trains the named method."""
+
+    def __call__(
+        self, folder: Path, method: str, settings: Settings, workspace: Workspace
+    ) -> TrainedInversion: ...
+
+
+class TrackWriter(Protocol[EmaModel]):
+    """`ema-predict`: writes the tracks of each recording, and returns why any is missing."""
+
+    def __call__(self, model: EmaModel, data: Path, out: Path, jobs: int | None) -> Faults: ...

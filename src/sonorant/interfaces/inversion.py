@@ -1,7 +1,6 @@
 """Plugins that map speech to the movements of articulators."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.track import EmaRecording, Track
 from sonorant.evaluation.results import Table
-from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
 
 
@@ -109,12 +107,3 @@ class TrainedInversion(NamedTuple):
     quality: Table
     errors: Table
     faults: dict[str, str]
-
-
-class InversionTrainer(Protocol):
-    """The work of `sonorant ema train`, registered as the `command` called `ema-train`."""
-
-    def train(
-        self, folder: Path, method: str, settings: Settings, workspace: Workspace
-    ) -> TrainedInversion:
-        """Read and check one speaker's recordings, and train the named method on them."""

@@ -5,12 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sonorant.data import Array
-
-# MOCHA's channels, in the order of its files. It has two unnamed ones, and counts in 0.01 mm.
-MOCHA = (
-    *("ui_x", "li_x", "ul_x", "ll_x", "tt_x", "ui_y", "li_y", "ul_y", "ll_y", "tt_y"),
-    *("tb_x", "td_x", "v_x", "****", "bn_x", "tb_y", "td_y", "v_y", "****", "bn_y"),
-)
+from sonorant.data.mocha_layout import MOCHA_COLUMNS
 
 
 def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
@@ -25,11 +20,11 @@ def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
     elif not head.strip():
         raise ValueError("it is empty")
     else:
-        names, flagged = list(MOCHA), True
+        names, flagged = list(MOCHA_COLUMNS), True
         rows = np.loadtxt(head.splitlines(), ndmin=2)
-        if rows.shape[1] != 2 + len(MOCHA):
+        if rows.shape[1] != 2 + len(MOCHA_COLUMNS):
             raise ValueError("it has no header, and not the 22 columns of MOCHA")
-    values = rows[:, 1 + flagged :] / (100 if set(names) >= set(MOCHA) - {"****"} else 1)
+    values = rows[:, 1 + flagged :] / (100 if set(names) >= set(MOCHA_COLUMNS) - {"****"} else 1)
     if flagged:
         values[rows[:, 1] == 0] = np.nan
     named = [n for n, name in enumerate(names) if name != "****"]

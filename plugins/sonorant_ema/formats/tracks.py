@@ -8,11 +8,11 @@ import numpy as np
 
 from sonorant.data.track import Phone, Track
 from sonorant.errors import SonorantError
-from sonorant.formats.ema.carstens import read_positions
-from sonorant.formats.ema.est_track import read_est_track
-from sonorant.formats.ema.mview import read_coils
-from sonorant.formats.ema.track_table import read_track_table
 from sonorant.formats.files import read_lines
+from sonorant_ema.formats.carstens import read_positions
+from sonorant_ema.formats.est_track import read_est_track
+from sonorant_ema.formats.mview import read_coils
+from sonorant_ema.formats.track_table import read_track_table
 
 _READERS = {".ema": read_est_track, ".pos": read_positions, ".mat": read_coils}
 TRACK_SUFFIXES = (".csv", ".tsv", *_READERS)

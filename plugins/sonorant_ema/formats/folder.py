@@ -7,15 +7,15 @@ from pathlib import Path
 
 from sonorant.data import Array
 from sonorant.data.corpus import Utterance
+from sonorant.data.mocha_layout import MOCHA_CHANNELS
 from sonorant.data.track import EmaRecording, Phone
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import audio
-from sonorant.formats.ema import mview
-from sonorant.formats.ema.tracks import TRACK_SUFFIXES, channel_key, read_phones, read_track
 from sonorant.formats.folder import files_under
+from sonorant_ema.formats import mview
+from sonorant_ema.formats.tracks import TRACK_SUFFIXES, channel_key, read_phones, read_track
 
 LONGEST_SECONDS = 2 * 3600  # of one recording
-MOCHA_CHANNELS = tuple(f"{c}_{a}" for c in ("li", "ul", "ll", "tt", "tb", "td", "v") for a in "xy")
 _MOCHA_NAME = re.compile(r"([fm][a-z]{3}\d)_\d{3}")
 _MOST_SECONDS = 6 * 3600  # of a folder, which is held in memory
 

@@ -1,23 +1,20 @@
 """MOCHA-TIMIT: 460 sentences from each speaker, with articulograph tracks."""
 
-import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sonorant.data.mocha_layout import SYNTHETIC_NOTICE
 from sonorant.data.track import EmaCorpus, EmaRecording, Session
 from sonorant.errors import SonorantError
-from sonorant.formats.ema.folder import mocha_speakers, moving_channels, read_recordings
 from sonorant.formats.folder import files_under
 from sonorant.options import option
-from sonorant_corpora.simulation import NOTICE, write_corpus
+from sonorant_ema.formats.folder import mocha_speakers, moving_channels, read_recordings
 
 _PAPER = ("fsew0", "msak0")
 _DEFECTS = {
     "msak0_118": "Its tongue tip is reported to be corrupt.",
     "msak0_268": "Its audio is reported to be corrupt.",
 }
-
-_WRITING = threading.Lock()  # so that one thread never reads what another is rewriting
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,8 @@ class Mocha:
             name: self._divided(name, read_recordings(folder, faults, name), faults)
             for name in speakers
         }
-        label = "simulated speakers (synthetic)" if (folder / NOTICE).exists() else "MOCHA-TIMIT"
+        is_synthetic = (folder / SYNTHETIC_NOTICE).exists()
+        label = "simulated speakers (synthetic)" if is_synthetic else "MOCHA-TIMIT"
         return EmaCorpus(label, sessions, faults)
 
     def _divided(
@@ -60,15 +58,3 @@ class Mocha:
                 "Give the whole corpus, or use `sonorant ema train`."
             )
         return session
-
-
-@dataclass(frozen=True)
-class Simulated:
-    """Writes two synthetic speakers in MOCHA's layout, and reads them back."""
-
-    takes: int = option(100, "sentences of about 2.7 s from each speaker", least=6, most=999)
-
-    def read(self, folder: Path) -> EmaCorpus:
-        with _WRITING:
-            write_corpus(folder, self.takes)
-            return Mocha().read(folder)
