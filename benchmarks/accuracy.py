@@ -5,10 +5,11 @@ Kaldi picks its LM weight on each fold's test part, which flatters it. Ours neve
 
 from types import SimpleNamespace
 
+from sonorant_recipes.experiments.outcome import Outcome
+
 import sonorant
 from harness import AN4, as_wav, parser, run_kaldi, write_data_directory
 from sonorant.data.corpus import speaker_folds
-from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Table
 from sonorant.formats.table import read_transcripts
 

@@ -10,11 +10,11 @@ import time
 
 import numpy as np
 from sklearn import svm
+from sonorant_recipes.experiments.recognition import Experiment
 
 import sonorant_svm
 from harness import AN4, SHARED, parser
 from sonorant import registry
-from sonorant.asr.experiment import Experiment
 from sonorant.asr.training_features import training_features
 from sonorant.data.track import Track
 from sonorant.evaluation.results import Table

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from sonorant.asr.experiment import SYSTEMS, RecognitionRecipe
+from sonorant_recipes.experiments.recognition import SYSTEMS, RecognitionRecipe
+
 from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
 from sonorant.data.training import TrainingData

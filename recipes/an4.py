@@ -8,8 +8,9 @@ uniform language model.
 from dataclasses import dataclass
 from pathlib import Path
 
+from sonorant_recipes.experiments.recognition import RecognitionRecipe
+
 from sonorant import SonorantError
-from sonorant.asr.experiment import RecognitionRecipe
 from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
 from sonorant.interfaces.systems import CorpusReader

@@ -14,12 +14,12 @@ from sonorant_recipes.deterding_report import Sweeps, report
 
 from sonorant import SonorantError
 from sonorant.cli import run_recipe
-from sonorant.data.vectors import VectorCorpus
 from sonorant.evaluation.results import Results
 from sonorant.interfaces.rescoring import Classifier
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, apply_settings, option, part, recorded, refuse_unknown
 from sonorant.runtime.workspace import Workspace
+from sonorant_corpora.vectors import VectorCorpus
 
 GAMMAS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 COSTS = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)

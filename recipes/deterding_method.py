@@ -8,10 +8,10 @@ from scipy.special import softmax
 
 from sonorant import registry
 from sonorant.data import Array
-from sonorant.data.vectors import LabelledVectors, VectorCorpus
 from sonorant.interfaces.rescoring import Classifier
 from sonorant.options import Settings, apply_settings
 from sonorant.runtime.workspace import Workspace
+from sonorant_corpora.vectors import LabelledVectors, VectorCorpus
 
 _NEIGHBOURS = 4
 _BALANCINGS = 50

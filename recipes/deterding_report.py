@@ -5,8 +5,8 @@ from typing import Any
 
 from sonorant_recipes.deterding_method import Tuned
 
-from sonorant.data.vectors import VectorCorpus
 from sonorant.evaluation.results import Results, Section, Table
+from sonorant_corpora.vectors import VectorCorpus
 
 # The dissertation's error % for each γ at C = 10, and for each C at γ = 0.5.
 _BY_GAMMA = {0.2: 45, 0.3: 40, 0.4: 35, 0.5: 36, 0.6: 35, 0.7: 35, 0.8: 36, 0.9: 36, 1.0: 37}

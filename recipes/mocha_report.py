@@ -11,12 +11,12 @@ import jinja2
 import numpy as np
 import soundfile
 from matplotlib.figure import Figure
+from sonorant_recipes.experiments.plots import picture
 from sonorant_recipes.mocha_paper import PEERS, TABLES, Published
 from sonorant_recipes.mocha_trials import Method, Trial
 
 from sonorant.asr.fitting import noted_features
 from sonorant.data.track import EmaCorpus, EmaRecording, Track
-from sonorant.evaluation.plots import picture
 from sonorant.evaluation.results import Picture, Results, Section, Table
 from sonorant.formats.audio import FULL_SCALE
 from sonorant_ema.errors import TrackErrors

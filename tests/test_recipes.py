@@ -10,11 +10,11 @@ import pytest
 import soundfile
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
+from sonorant_recipes.experiments import listening
 
 import sonorant
 from harness import write_data_directory
 from sonorant import SonorantError, registry
-from sonorant.evaluation import clips
 from sonorant.testing import tone_corpus
 from support import DEMO, ROOT, SONORANT, call, shown, write
 
@@ -173,7 +173,7 @@ def test_errors_can_be_heard_on_a_narrow_screen_and_markup_stays_text(chromium, 
 
 
 def test_a_report_stays_small_however_many_errors(tmp_path, monkeypatch):
-    monkeypatch.setattr(clips, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(listening, "MOST_BYTES", 20_000)
     tone_corpus(tmp_path)
     for file in tmp_path.glob("test/*/*.txt"):
         write(file, "mi mi")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sonorant_recipes.dissertation.errors import class_wer, difference
+from sonorant_recipes.experiments.outcome import Outcome
 
 import sonorant
 from sonorant.cli import main
@@ -17,7 +18,6 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
-from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.significance import compared, ratio_interval
 from sonorant_combine.linear import Linear
 from support import call, refusal, write

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.vectors import LabelledVectors, VectorCorpus
 from sonorant.errors import SonorantError
 from sonorant.formats.files import read_lines
 from sonorant.formats.folder import files_under
+from sonorant_corpora.vectors import LabelledVectors, VectorCorpus
 
 _WORDS = ("heed", "hid", "head", "had", "hard", "hud", "hod", "hoard", "hood", "who'd", "heard")
 _ROWS_PER_SPEAKER = 66

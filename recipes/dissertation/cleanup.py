@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
+from sonorant_recipes.experiments.plots import picture
+from sonorant_recipes.experiments.recognition import Experiment
 
 from sonorant import registry
-from sonorant.asr.experiment import Experiment
 from sonorant.asr.training_features import training_features
-from sonorant.evaluation.plots import picture
 from sonorant.evaluation.results import Picture, Section, Table
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems.audit import Aligned, CleanUp

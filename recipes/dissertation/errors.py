@@ -6,12 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from sonorant_recipes.dissertation import METHOD, SOURCE
+from sonorant_recipes.experiments.outcome import Outcome
+from sonorant_recipes.experiments.recognition import Experiment
 
-from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START
 from sonorant.data.phones import PAUSE
-from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
 
 _DIGITS = ("zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from sonorant_recipes.experiments.recognition import Experiment
 
-from sonorant.asr.experiment import Experiment
 from sonorant.asr.front_end import extract_batches
 from sonorant.asr.recordings import open_recordings
 from sonorant.data import Array

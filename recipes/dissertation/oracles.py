@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from sonorant_recipes.dissertation import METHOD, SOURCE
+from sonorant_recipes.experiments.outcome import Outcome
+from sonorant_recipes.experiments.recognition import Experiment
 
-from sonorant.asr.experiment import Experiment
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest
 from sonorant.data.ngram import NGramModel
 from sonorant.data.transcript import Transcript
-from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Section, Table
 from sonorant.interfaces.systems import System
 from sonorant_systems.recogniser import HmmRecogniser, bundled

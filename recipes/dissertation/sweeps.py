@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sonorant_recipes.dissertation import METHOD, SOURCE
 from sonorant_recipes.dissertation.oracles import informed
+from sonorant_recipes.experiments.recognition import Experiment
 
-from sonorant.asr.experiment import Experiment
 from sonorant.evaluation.results import Section, Table
 from sonorant.options import Settings
 from sonorant_systems.rescorer import SCORE

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from sonorant_recipes.experiments.recognition import Experiment
+
 from sonorant import registry
-from sonorant.asr.experiment import Experiment
 from sonorant.asr.front_end import extract_batch
 from sonorant.asr.model import Model, train_model
 from sonorant.asr.training import prepare_training

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from sonorant_recipes.experiments.recognition import RecognitionRecipe
+
 from sonorant import registry
-from sonorant.asr.experiment import RecognitionRecipe
 from sonorant.data.corpus import Corpus
 from sonorant.options import Settings, option
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from sonorant.asr.experiment import Experiment
+from sonorant_recipes.experiments.recognition import Experiment
+
 from sonorant.evaluation.results import Section, Table
 
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import platform
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -31,10 +32,11 @@ def write_report(
     recipe: str,
     results: Results,
     seconds: dict[str, float],
-    given: Settings | None = None,
+    settings: Settings | None = None,
 ) -> None:
-    """`given` is the corpus's folder and the settings that the user gave."""
+    """`settings` are those that the user gave, with the corpus's folder."""
     options = (pair for values in results.options.values() for pair in values.items())
+    versions = _versions()
     record = {
         "recipe": recipe,
         "corpus": results.corpus,
@@ -45,9 +47,9 @@ def write_report(
         "skipped": results.faults,
         "seconds": {stage: round(spent, 2) for stage, spent in seconds.items()},
         "options": results.options,
-        "given": given or {},
+        "given": settings or {},
         "seeds": {"built in": 0} | {key: value for key, value in options if key.endswith("seed")},
-        "versions": _versions(),
+        "versions": versions,
         "items": results.items,
     }
     text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
@@ -58,11 +60,18 @@ def write_report(
         sections.append(
             Section("Skipped utterances", f"{len(results.faults)} could not be used.", [skipped])
         )
+    write_page(out / "report.html", f"The {recipe} recipe on {results.corpus}", sections, versions)
+
+
+def write_page(
+    path: Path, title: str, sections: Sequence[Section], versions: Mapping[str, str] | None = None
+) -> None:
+    """Write one HTML file that holds its pictures and sounds. `versions` go in its footer."""
     templates = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    page = environment.get_template("report.html").render(sections=sections, **record)
-    write_lines(out / "report.html", [page])
+    template = environment.get_template("report.html")
+    write_lines(path, [template.render(title=title, sections=sections, versions=versions or {})])
 
 
 def _versions() -> dict[str, str]:

@@ -32,14 +32,6 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Player:
-    """Audio, and the `motion` of coils that `player.html` draws as it plays."""
-
-    wav: bytes
-    motion: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class AlignedErrors:
     """For each utterance id, aligned pairs of a reference word and a hypothesis word."""
 
@@ -68,7 +60,6 @@ class Section:
     tables: Sequence[Table] = ()
     pictures: Sequence[Picture] = ()
     errors: Sequence[AlignedErrors] = ()
-    players: Sequence[Player] = ()
     clips: Sequence[Clip] = ()
     html: Sequence[str] = ()
 

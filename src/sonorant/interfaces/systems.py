@@ -20,8 +20,8 @@ from sonorant.interfaces.search import Language
 from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
 
-# These stand for `sonorant.Model` and `sonorant.asr.experiment.Experiment`, which are built on the
-# interfaces, and so cannot be imported here.
+# These stand for `sonorant.Model` and the `Experiment` of `sonorant_recipes.experiments`, which are
+# built on the interfaces, and so cannot be imported here.
 Model = TypeVar("Model")
 Experiment = TypeVar("Experiment", contravariant=True)
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from sonorant_recipes.experiments import plots
+from sonorant_recipes.experiments.outcome import Outcome
 
 from sonorant.data.alignment import LABEL
 from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
-from sonorant.evaluation import plots, wer
-from sonorant.evaluation.outcome import Outcome
+from sonorant.evaluation import wer
 from sonorant.evaluation.results import AlignedErrors, Section, Table
 
 _MOST_LISTED_WORDS = 1500  # of wrong utterances shown for each system

@@ -7,6 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from sonorant_recipes.experiments import sections
+from sonorant_recipes.experiments.listening import listening
+from sonorant_recipes.experiments.outcome import Outcome
+
 from sonorant import registry
 from sonorant.asr.fitting import noted_features
 from sonorant.asr.model import Model, train_model
@@ -15,9 +19,6 @@ from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
 from sonorant.data.training import TrainingData
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
-from sonorant.evaluation import sections
-from sonorant.evaluation.clips import listening
-from sonorant.evaluation.outcome import Outcome
 from sonorant.evaluation.results import Results
 from sonorant.evaluation.timed import Scoring
 from sonorant.formats.nist.ctm import write_ctm

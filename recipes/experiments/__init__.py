@@ -1,0 +1,1 @@
+"""What recipes and studies share: the recognition experiment, its measures and its report."""
