@@ -23,11 +23,12 @@ from sonorant.formats.htk.features import read_htk
 from sonorant.formats.kaldi import lattice as kaldi_lattice
 from sonorant.formats.kaldi import openfst
 from sonorant.formats.lexicon import read_lexicon
-from sonorant.formats.nist import ctm, glm, stm
+from sonorant.formats.nist import ctm, stm
 from sonorant.formats.table import read_transcripts
 from sonorant.testing import tone_corpus
 from sonorant_ema.formats.tracks import read_track
 from sonorant_kaldi import model_file, option_file
+from sonorant_scoring import glm
 from support import call, write
 
 MOST_BYTES, HUNG_SECONDS, COPIES = 60 << 20, 120, 150

@@ -18,8 +18,8 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
-from sonorant.evaluation.significance import compared, ratio_interval
 from sonorant_combine.linear import Linear
+from sonorant_scoring.significance import compared, ratio_interval
 from support import call, refusal, write
 
 SENTENCES = st.lists(st.sampled_from("abcd"), max_size=8)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import permutation_test
 
 import sonorant
-from sonorant.evaluation.significance import Comparison, compared
+from sonorant_scoring.significance import Comparison, compared
 from support import write
 
 COUNTS = st.integers(0, 6) | st.floats(0.01, 9)

@@ -8,15 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonorant.data.corpus import Corpus, Utterance, hold_out
+from sonorant.data.corpus import Corpus, ScoringConventions, Utterance, hold_out
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.errors import SonorantError
-from sonorant.evaluation.nist import Rules
-from sonorant.evaluation.timed import Scoring
 from sonorant.formats.audio import SUFFIXES
 from sonorant.formats.files import read_lines
 from sonorant.formats.folder import files_under
-from sonorant.formats.nist.glm import read_glm
 from sonorant.formats.nist.stm import Segment, read_stm, side_of
 from sonorant.options import option
 
@@ -62,12 +59,12 @@ class Switchboard:
         if not stm:
             train, test = hold_out(train, max(1, round(_TEST_SHARE * len(train))))
             name = "Switchboard, tested on held-out sides"
-            return Corpus(name, train, test, lexicon, scoring=Scoring(unscored))
+            return Corpus(name, train, test, lexicon, scoring=ScoringConventions(unscored))
         references = read_stm(stm)
         test = _evaluation(
             read_stm(pem) if pem else [s for s in references if not s.ignored], references, audio
         )
-        scoring = Scoring(unscored, references, Rules(True, read_glm(glm) if glm else None))
+        scoring = ScoringConventions(unscored, stm, glm)
         return Corpus("Switchboard, tested on eval2000", train, test, lexicon, scoring=scoring)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sonorant_recipes.experiments.recognition import Experiment
 
 from sonorant.evaluation.results import Section, Table
-from sonorant.evaluation.significance import compared
 from sonorant.options import Settings
+from sonorant_scoring.significance import compared
 
 _CONTEXT: Settings = {"rivals": 0}
 # Each idea's settings, and those that it is compared with. No settings means the defaults.

@@ -11,8 +11,8 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
-from sonorant.evaluation.significance import compared, ratio_interval
-from sonorant.evaluation.timed import Scoring
+from sonorant_scoring.significance import compared, ratio_interval
+from sonorant_scoring.timed import Scoring
 
 
 @dataclass(frozen=True)

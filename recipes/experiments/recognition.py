@@ -20,7 +20,6 @@ from sonorant.data.training import TrainingData
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Results
-from sonorant.evaluation.timed import Scoring
 from sonorant.formats.nist.ctm import write_ctm
 from sonorant.formats.table import write_transcripts
 from sonorant.interfaces.availability import missing_package
@@ -28,6 +27,7 @@ from sonorant.interfaces.systems import System
 from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown
 from sonorant.runtime import outputs
 from sonorant.runtime.workspace import Workspace
+from sonorant_scoring.timed import Scoring
 
 SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
 
@@ -65,7 +65,7 @@ class Experiment:
         self.label = (
             f"{corpus.label}, {folds} folds of its training speakers" if folds else corpus.label
         )
-        scoring = corpus.scoring or Scoring()
+        scoring = Scoring.of(corpus.scoring)
         self.scoring = replace(scoring, segments=()) if folds else scoring
         self._outcomes: dict[System, Outcome] = {}
 

@@ -8,7 +8,7 @@ import sonorant
 from sonorant.cli.shared import called
 
 if TYPE_CHECKING:
-    from sonorant.api.score import Score
+    from sonorant.evaluation.scores import Score
 
 
 def declare(parser: ArgumentParser) -> None:

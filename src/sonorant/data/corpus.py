@@ -3,16 +3,13 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import Literal
 
 from sonorant.data.graph import Grammar
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
-
-if TYPE_CHECKING:
-    from sonorant.evaluation.timed import Scoring
-
 
 Faults = dict[str, str]  # for each utterance that had to be left out, the reason
 
@@ -63,6 +60,19 @@ class Utterance:
 
 
 @dataclass(frozen=True)
+class ScoringConventions:
+    """How a corpus's test part is scored.
+
+    The `unscored` words, such as noises, count on neither side. With an `stm` file, words are
+    scored by time against its segments, as NIST's hubscr does, after the rules of any `glm` file.
+    """
+
+    unscored: frozenset[str] = frozenset()
+    stm: Path | None = None
+    glm: Path | None = None
+
+
+@dataclass(frozen=True)
 class Corpus:
     """A recognition task. Without `dev`, weights are tuned on speakers held out of `train`."""
 
@@ -73,7 +83,7 @@ class Corpus:
     lm: NGramModel | Grammar | None = None
     dev: Sequence[Utterance] = ()
     synthetic: bool = False
-    scoring: "Scoring | None" = None
+    scoring: ScoringConventions = ScoringConventions()
     g2p: GraphemeG2p | None = None
     faults: Faults = field(default_factory=dict)
 

@@ -3,10 +3,12 @@
 Each is a function that a plugin registers as a `command`, under the name that its docstring gives.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults
+from sonorant.evaluation.scores import Compared, Score
 from sonorant.interfaces.inversion import TrainedInversion
 from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
@@ -41,3 +43,24 @@ class TrackWriter(Protocol[EmaModel]):
     """`ema-predict`: writes the tracks of each recording, and returns why any is missing."""
 
     def __call__(self, model: EmaModel, data: Path, out: Path, jobs: int | None) -> Faults: ...
+
+
+class Scorer(Protocol):
+    """`score`: counts the errors in a file of hypotheses, as `sonorant.score` describes."""
+
+    def __call__(
+        self,
+        reference: Path,
+        hypothesis: Path,
+        *,
+        against: Path | None,
+        glm: Path | None,
+        lenient: bool,
+        characters: bool,
+    ) -> Score: ...
+
+
+class RunComparer(Protocol):
+    """`compare`: tabulates and tests the differences between the output folders of `run`."""
+
+    def __call__(self, runs: Sequence[str]) -> Compared: ...

@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.corpus import Utterance
+from sonorant.data.corpus import ScoringConventions, Utterance
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError, listing
-from sonorant.evaluation.nist import Rules
 from sonorant.evaluation.wer import Errors, count_errors
 from sonorant.formats.nist.ctm import TimedWord, timed_words
-from sonorant.formats.nist.stm import Segment, side_of
+from sonorant.formats.nist.stm import Segment, read_stm, side_of
+from sonorant_scoring.glm import read_glm
+from sonorant_scoring.rules import Rules
 
 Side = tuple[str, str]
 Words = list[TimedWord]
@@ -128,6 +129,14 @@ class Scoring:
     unscored: frozenset[str] = frozenset()
     segments: Sequence[Segment] = ()
     rules: Rules = Rules()
+
+    @classmethod
+    def of(cls, conventions: ScoringConventions) -> "Scoring":
+        """Read the files that a corpus names."""
+        if not conventions.stm:
+            return cls(conventions.unscored)
+        rules = Rules(lenient=True, glm=read_glm(conventions.glm) if conventions.glm else None)
+        return cls(conventions.unscored, read_stm(conventions.stm), rules)
 
     def spoken(self, words: Iterable[str]) -> tuple[str, ...]:
         return tuple(word for word in words if word not in self.unscored)

@@ -10,58 +10,18 @@ One system's error rate has a bootstrap interval (Bisani and Ney, "Bootstrap est
 confidence intervals in ASR performance evaluation", ICASSP 2004).
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.evaluation.scores import LEVEL, Comparison
 
-_LEVEL = 0.05
 _MOST_ENUMERATED = 14  # With more speakers or utterances than this, subsets are drawn at random.
 _SUBSETS = 2**_MOST_ENUMERATED
 _FEWEST_TO_PERMUTE = 6  # Even a win on each of five speakers gives p = 2 / 32.
 _RESAMPLES = 2000
 _FEWEST_TO_RESAMPLE = 5
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The % more errors than another system's, its 95 % interval, and a two-sided p-value.
-
-    `unit` is what the test takes to be independent: "speaker" or "utterance". The change or the
-    ends of its interval are infinite if the other system has too few errors to bound them.
-    """
-
-    errors: float
-    other_errors: float
-    change: float
-    interval: tuple[float, float]
-    p: float
-    unit: str
-
-    @property
-    def significant(self) -> bool:
-        return self.p < _LEVEL
-
-    @property
-    def interval_text(self) -> str:
-        """The interval, in which an end that is not 0 is never rounded to 0."""
-        ends = (f"{end:+.1g}" if 0 < abs(end) < 0.1 else f"{end:+.1f}" for end in self.interval)
-        return " to ".join(ends)
-
-    def as_dict(self) -> dict[str, object]:
-        """Return the fields for JSON, which has no infinity, so None stands for it."""
-        change, *interval = (x if math.isfinite(x) else None for x in (self.change, *self.interval))
-        return vars(self) | {"change": change, "interval": interval}
-
-    def __str__(self) -> str:
-        verdict = "significant" if self.significant else "not significant"
-        return (
-            f"{self.errors} errors against {self.other_errors}, {self.change:+.1f} % (95 % "
-            f"interval {self.interval_text}); {verdict} by {self.unit}, p = {self.p:.3g}"
-        )
 
 
 def compared(
@@ -79,7 +39,7 @@ def compared(
     lows = np.sort(np.where(np.isnan(changes), -100, changes))
     highs = np.sort(np.where(np.isnan(changes), np.inf, changes))
     p = min(1.0, 2 * int(min((lows <= 0).sum(), (highs >= 0).sum())) / _SUBSETS)
-    tail = int(_SUBSETS * _LEVEL / 2)
+    tail = int(_SUBSETS * LEVEL / 2)
     interval = float(lows[tail]), float(highs[-1 - tail])
     change = float(_percent_change(*pairs.sum(axis=0))) if pairs.any() else 0.0
     return Comparison(np.sum(errors).item(), np.sum(others).item(), change, interval, p, unit)

@@ -11,7 +11,7 @@ from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
 from sonorant.evaluation import edits
 from sonorant.evaluation.wer import Errors, scored_units
-from sonorant.formats.nist.glm import GlobalMap
+from sonorant_scoring.glm import GlobalMap
 
 _TAGS = re.compile(r"(?<!\\);.*")
 _INNER_HYPHEN = re.compile(r"(?<=[^( ])-(?=[^) ])")

@@ -1,0 +1,136 @@
+"""The work of `sonorant score`: pairs references with hypotheses, by id or by time."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sonorant.errors import SonorantError, listing
+from sonorant.evaluation.scores import Comparison, Score
+from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
+from sonorant.formats.folder import read_data
+from sonorant.formats.nist.ctm import read_ctm
+from sonorant.formats.nist.stm import read_stm
+from sonorant.formats.table import Transcripts, read_table, read_transcript_file
+from sonorant_scoring.glm import read_glm
+from sonorant_scoring.rules import Rules
+from sonorant_scoring.significance import compared
+from sonorant_scoring.timed import segment_errors, side_errors
+
+log = logging.getLogger("sonorant")
+Scored = list[tuple[str, Errors]]  # the speaker and the errors of each utterance
+
+
+class _Reference(NamedTuple):
+    path: Path
+    transcripts: Transcripts
+    speakers: dict[str, str]  # by utterance id, where they are known
+
+
+def score(
+    reference: Path,
+    hypothesis: Path,
+    *,
+    against: Path | None,
+    glm: Path | None,
+    lenient: bool,
+    characters: bool,
+) -> Score:
+    rules = Rules(lenient or bool(glm), read_glm(glm) if glm else None, characters)
+    scorer = _scorer(reference, rules)
+    scored = scorer(hypothesis)
+    speakers = dict(_by_speaker(scored))
+    total = sum(speakers.values(), Errors())
+    if not total.words:
+        raise SonorantError(f"{reference} has no words. Give lines of an id and then its words.")
+    comparison = _comparison(scored, scorer(against)) if against else None
+    return Score(**vars(total), speakers=speakers, comparison=comparison)
+
+
+def _comparison(first: Scored, second: Scored) -> Comparison:
+    if [name for name, _ in first] != [name for name, _ in second]:
+        # Two CTMs may be cut at different pauses, so only whole channels can be paired.
+        first, second = _by_speaker(first), _by_speaker(second)
+    return compared(
+        [errors.errors for _, errors in first],
+        [errors.errors for _, errors in second],
+        [speaker for speaker, _ in first],
+    )
+
+
+def _by_speaker(scored: Scored) -> Scored:
+    totals = defaultdict[str, Errors](Errors)
+    for speaker, errors in scored:
+        totals[speaker] += errors
+    return sorted(totals.items())
+
+
+def _has_form(path: Path, form: str) -> bool:
+    return form in path.name.lower().split(".")
+
+
+def _scorer(reference: Path, rules: Rules) -> Callable[[Path], Scored]:
+    """Read the reference, and return a function that scores a file of hypotheses against it."""
+    if _has_form(reference, "stm"):
+        segments = read_stm(reference)
+        return lambda path: [
+            (segment.speaker, errors)
+            for segment, errors in segment_errors(segments, read_ctm(path), rules)
+        ]
+    if _has_form(reference, "ctm"):
+        words = read_ctm(reference)
+        return lambda path: list(side_errors(words, read_ctm(path), rules))
+    return partial(_utterance_errors, _read_reference(reference), rules)
+
+
+def _read_reference(path: Path) -> _Reference:
+    text = path / "text" if (path / "text").is_file() else path
+    if text.is_dir():
+        utterances = [u for u in read_data(path, transcripts=True) if u.words is not None]
+        transcripts = Transcripts({u.id: u.words or () for u in utterances})
+        return _Reference(path, transcripts, {u.id: u.speaker for u in utterances})
+    utt2spk = text.with_name("utt2spk")
+    return _Reference(
+        path, read_transcript_file(text), read_table(utt2spk) if utt2spk.exists() else {}
+    )
+
+
+def _utterance_errors(reference: _Reference, rules: Rules, path: Path) -> Scored:
+    hypotheses = _read_hypotheses(path, reference)
+    scored = []
+    for key, tokens in reference.transcripts.tokens.items():
+        hypothesis = hypotheses.get(key, ())
+        if rules.lenient or reference.transcripts.is_trn:
+            errors = rules.errors(
+                rules.mapped(" ".join(tokens), "trn", "ref"),
+                rules.mapped(" ".join(hypothesis), "trn", "hyp"),
+            )
+        elif rules.characters:
+            errors = count_character_errors(tokens, hypothesis)
+        else:
+            errors = count_errors(tokens, hypothesis)
+        scored.append((reference.speakers.get(key) or re.split("[-_]", key)[0], errors))
+    return scored
+
+
+def _read_hypotheses(path: Path, reference: _Reference) -> dict[str, tuple[str, ...]]:
+    """Return the tokens of each hypothesis, under the reference's spelling of its id."""
+    if _has_form(path, "ctm"):
+        raise SonorantError(f"{path} needs a reference with times. Give an .stm or .ctm file.")
+    ids = reference.transcripts.tokens.keys()
+    by_lower_case = {key.casefold(): key for key in ids}  # sclite ignores the case of ids.
+    hypotheses = {
+        key if key in ids else by_lower_case.get(key.casefold(), key): tokens
+        for key, tokens in read_transcript_file(path, ids).tokens.items()
+    }
+    if extra := sorted(hypotheses.keys() - ids):
+        raise SonorantError(
+            f"{path} has utterances that {reference.path} lacks: {listing(extra)}. "
+            "Give the reference first, and check that both use the same ids."
+        )
+    if missing := sorted(ids - hypotheses.keys()):
+        log.warning("%s lacks %s. Their words count as deleted.", path, listing(missing))
+    return hypotheses
