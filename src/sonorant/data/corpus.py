@@ -34,6 +34,7 @@ class Utterance:
     kind: Literal["audio", "command", "matrix"] = "audio"
     annotation: str | None = None  # the TextGrid or .eaf file that it comes from
     tier: str | None = None
+    turns: tuple[tuple[int, str], ...] = ()  # the first token and the speaker's label of each turn
 
     @property
     def voice(self) -> tuple[str, str, int]:
