@@ -29,7 +29,8 @@ class NGramTrie:
     @classmethod
     def build(cls, lm: NGramModel, labels: Array) -> "NGramTrie":
         """`labels` has the label of each of the model's words."""
-        parents, columns = [], [np.zeros((3, 1))]
+        parents: list[Array] = []
+        columns = [np.zeros((3, 1))]
         nodes, count = np.zeros(0, int), 1  # the node of each row of the last table
         for grams, scores, backoffs in zip(
             lm.grams, lm.log_probabilities, lm.backoffs, strict=True

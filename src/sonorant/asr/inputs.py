@@ -87,8 +87,13 @@ class Inputs:
         if self.g2p or not options.guess:
             return self
         entries = list(self.lexicon.entries())
-        g2p, lexicon = options.g2p.train(entries), self.lexicon
+        g2p = options.g2p.train(entries)
+        lexicon = self.lexicon
         texts = [utterance.words or () for utterance in utterances]
+        # Most transcripts have only listed words, and it saves time to pass over those.
+        tokens = set(chain.from_iterable(texts))
+        listed = {token for token in tokens if token.isalpha() and lexicon.vocabulary.match(token)}
+        texts = [text for text in texts if not listed.issuperset(text)]
         guesses = Pronouncer(lexicon, g2p, options).pronounce(texts).guesses
         if guesses.variants:
             added = guesses.entries()

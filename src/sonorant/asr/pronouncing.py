@@ -121,7 +121,8 @@ class Pronouncer:
         tokens = dict.fromkeys(chain.from_iterable(texts))
         whole = self._normaliser.unsplit(list(tokens)) if self._normaliser else []
         vocabulary = self._vocabulary_with([word for word in whole if not is_note(word)])
-        typed_texts, words, counts = [], {}, Counter[str]()
+        typed_texts, counts = [], Counter[str]()
+        words: dict[str, TypedWord] = {}
         readings: dict[str, dict[Reading, None]] = defaultdict(dict)
         for text in texts:
             typed_words = vocabulary.typed_words(text)
