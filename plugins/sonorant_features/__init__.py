@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "features", "sonorant_features.command:write_features")
     register("features", "mfcc", "sonorant_features.extractors:Mfcc")
     register("features", "plp", "sonorant_features.extractors:Plp")
     register("features", "fbank", "sonorant_features.extractors:Filterbank")

@@ -5,10 +5,11 @@ Each is a function that a plugin registers as a `command`, under the name that i
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults
 from sonorant.evaluation.scores import Compared, Score
+from sonorant.formats.folder import Reading
 from sonorant.interfaces.inversion import TrainedInversion
 from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
@@ -64,3 +65,21 @@ class RunComparer(Protocol):
     """`compare`: tabulates and tests the differences between the output folders of `run`."""
 
     def __call__(self, runs: Sequence[str]) -> Compared: ...
+
+
+class FeatureRequest(NamedTuple):
+    """Which features to compute, and in which `format`. An `htk_config` overrides the `preset`."""
+
+    preset: str
+    htk_config: Path | None
+    format: str
+    rate: int | None
+    settings: Settings
+
+
+class FeatureWriter(Protocol):
+    """`features`: writes the features of each utterance, and returns why any is missing."""
+
+    def __call__(
+        self, data: Path, reading: Reading, out: Path, request: FeatureRequest, jobs: int | None
+    ) -> Faults: ...

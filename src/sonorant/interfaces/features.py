@@ -37,6 +37,22 @@ class LearningExtractor(FeatureExtractor, Protocol):
 
 
 @runtime_checkable
+class HasFrameShift(Protocol):
+    """An extractor that states the time between its frames, for matrices that carry no times."""
+
+    @property
+    def shift_ms(self) -> float: ...
+
+
+@runtime_checkable
+class HasHtkKind(Protocol):
+    """An extractor whose frames have a name in HTK, such as MFCC_0. Others are written as USER."""
+
+    @property
+    def targetkind(self) -> str: ...
+
+
+@runtime_checkable
 class HasFeatures(Protocol):
     """A system or an inversion method that has a front end of its own."""
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from sonorant.errors import SonorantError
+from sonorant.errors import SonorantError, suggestion
 from sonorant.formats.audio_sources import Headerless
 from sonorant.formats.files import read_lines
 from sonorant.formats.htk.features import TICKS, ParameterKind
-from sonorant.options import option
+from sonorant.options import apply_settings, describe, option
+from sonorant_features.htk import HtkFeatures
 
 _SETTING = re.compile(r"(?:\w+\s*:\s*)?(\w+)\s*=\s*(\S+)")
 
@@ -67,3 +68,18 @@ class HtkFiles:
         flags = {"C": self.savecompressed, "K": self.savewithcrc}
         storage = {qualifier for qualifier, is_set in flags.items() if is_set}
         return ParameterKind(kind.base, kind.qualifiers | storage)
+
+
+def hcopy_front_end(path: Path) -> tuple[HtkFeatures, HtkFiles]:
+    """Return the analysis and the files that a configuration describes."""
+    settings = read_htk_config(path)
+    analysis, files = HtkFeatures(), HtkFiles()
+    known = [key.upper() for plugin in (analysis, files) for key, _, _ in describe(plugin)]
+    try:
+        if unknown := [key.upper() for key in settings if key.upper() not in known]:
+            raise SonorantError(f"{unknown[0]} is not implemented. {suggestion(unknown[0], known)}")
+        if missing := [key for key in ("targetkind", "targetrate") if key not in settings]:
+            raise SonorantError(f"{missing[0].upper()} has no default in HTK. Set it.")
+        return apply_settings(analysis, settings), apply_settings(files, settings)
+    except SonorantError as error:
+        raise SonorantError(f"{path}: {error}") from error
