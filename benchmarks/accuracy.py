@@ -11,7 +11,7 @@ import sonorant
 from harness import AN4, as_wav, parser, run_kaldi, write_data_directory
 from sonorant.data.corpus import speaker_folds
 from sonorant.evaluation.results import Table
-from sonorant.formats.table import read_transcripts
+from sonorant.formats.transcripts import read_transcripts
 
 FOLDS = 4
 

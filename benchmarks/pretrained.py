@@ -17,7 +17,7 @@ from sonorant.data.corpus import speaker_folds
 from sonorant.evaluation.results import Table
 from sonorant.evaluation.wer import Errors, count_errors
 from sonorant.formats.audio import FULL_SCALE, read_audio
-from sonorant.formats.table import read_transcripts, write_transcripts
+from sonorant.formats.transcripts import read_transcripts, write_transcripts
 from sonorant.runtime.executor import Executor
 from sonorant_pretrained.features import Pretrained
 

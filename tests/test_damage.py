@@ -23,7 +23,7 @@ from sonorant.formats.kaldi import lattice as kaldi_lattice
 from sonorant.formats.kaldi import openfst
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.formats.nist import ctm, stm
-from sonorant.formats.table import read_transcripts
+from sonorant.formats.transcripts import read_transcripts
 from sonorant.testing import tone_corpus
 from sonorant_ema.formats.tracks import read_track
 from sonorant_features.hcopy import read_htk_config

@@ -17,7 +17,7 @@ from harness import write_data_directory
 from sonorant import Model, SonorantError, registry
 from sonorant.evaluation.wer import count_errors
 from sonorant.formats.language import read_any_lexicon
-from sonorant.formats.table import read_transcripts
+from sonorant.formats.transcripts import read_transcripts
 from support import ROOT, call, refusal, write
 from test_manual import run_examples
 

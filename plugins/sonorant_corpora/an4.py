@@ -9,7 +9,7 @@ from sonorant.formats.arpa import read_arpa
 from sonorant.formats.audio import SUFFIXES
 from sonorant.formats.folder import files_under
 from sonorant.formats.lexicon import read_lexicon
-from sonorant.formats.table import read_transcripts
+from sonorant.formats.transcripts import read_transcripts
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.formats.folder import read_data
 from sonorant.formats.nist.ctm import read_ctm
 from sonorant.formats.nist.stm import read_stm
-from sonorant.formats.table import Transcripts, read_table, read_transcript_file
+from sonorant.formats.table import read_table
+from sonorant.formats.transcripts import Transcripts, read_transcript_file
 from sonorant_scoring.glm import read_glm
 from sonorant_scoring.rules import Rules
 from sonorant_scoring.significance import compared

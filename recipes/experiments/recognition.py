@@ -21,7 +21,7 @@ from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Results
 from sonorant.formats.nist.ctm import write_ctm
-from sonorant.formats.table import write_transcripts
+from sonorant.formats.transcripts import write_transcripts
 from sonorant.interfaces.availability import missing_package
 from sonorant.interfaces.systems import System
 from sonorant.options import Settings, apply_settings, option, recorded, refuse_unknown

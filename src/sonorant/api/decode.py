@@ -26,7 +26,7 @@ from sonorant.formats.kaldi.lang import read_symbols
 from sonorant.formats.kaldi.lattice import read_lattices
 from sonorant.formats.ledger import unchanged_files
 from sonorant.formats.nist.ctm import timed_words, write_ctm
-from sonorant.formats.table import write_transcripts
+from sonorant.formats.transcripts import write_transcripts
 from sonorant.interfaces.systems import DecodingRequest
 from sonorant.options import Settings
 from sonorant.runtime.outputs import output_folder
