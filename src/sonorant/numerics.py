@@ -6,9 +6,9 @@ from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import numpy.typing as npt
 
-from sonorant.data import Array
-
+Array = npt.NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 _FIRST_USE = threading.Lock()
 
@@ -26,33 +26,35 @@ def inner_kernel(function: F) -> F:
 
     It need not count references to its arguments, which can cost more than a short loop does.
     """
-    return cast(F, update_wrapper(_Kernel(function, _nrt=False, forceinline=True), function))
+    return cast(F, update_wrapper(_Kernel(function, is_inner=True), function))
 
 
 def brief_kernel(function: F) -> F:
     """Compile a kernel that keeps the GIL, since getting it back would take longer than it runs."""
-    return cast(F, update_wrapper(_Kernel(function, nogil=False), function))
+    return cast(F, update_wrapper(_Kernel(function, keeps_gil=True), function))
 
 
 class _Kernel:
-    """Stands in until its first use, so that a command which runs none never imports numba."""
+    """Stands in for a kernel until its first use, so that numba is imported only when needed."""
 
-    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        self._function, self._options, self._dispatcher = function, options, None
+    def __init__(
+        self, function: Callable[..., Any], keeps_gil: bool = False, is_inner: bool = False
+    ) -> None:
+        self._function, self._keeps_gil, self._is_inner = function, keeps_gil, is_inner
+        self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return (self._dispatcher or self._compiled())(*arguments, **named)
+        return (self._dispatcher or self.dispatcher())(*arguments, **named)
 
-    @property
-    def _numba_type_(self) -> Any:
-        """This lets other kernels call it."""
-        return self._compiled()._numba_type_
-
-    def _compiled(self) -> Any:
+    def dispatcher(self) -> Any:
         with _FIRST_USE:
-            from sonorant.compiling import compiled
+            from sonorant import compiling
 
-            self._dispatcher = self._dispatcher or compiled(self._function, **self._options)
+            if not self._dispatcher:
+                compiling.allow_calls_to(_Kernel, _Kernel.dispatcher)
+                self._dispatcher = compiling.compiled(
+                    self._function, keeps_gil=self._keeps_gil, is_inner=self._is_inner
+                )
         return self._dispatcher
 
 
@@ -109,8 +111,9 @@ def sum_rows(
 
 def aligned_zeros(count: int) -> Array:
     """Return float32 zeros that start a cache line, so that no vector load spans two."""
-    spare = np.frombuffer(bytearray(4 * count + 64), np.float32)  # np.zeros gives up the GIL
-    return spare[-spare.ctypes.data % 64 // 4 :][:count]
+    # Unlike np.zeros, a bytearray keeps the GIL, which takes long to get back.
+    padded = np.frombuffer(bytearray(4 * count + 64), np.float32)
+    return padded[-padded.ctypes.data % 64 // 4 :][:count]
 
 
 def grouped(keys: Array, count: int) -> tuple[Array, Array]:
@@ -120,14 +123,16 @@ def grouped(keys: Array, count: int) -> tuple[Array, Array]:
 
 @brief_kernel
 def _grouped(keys: Array, count: int) -> tuple[Array, Array]:
-    order, places = np.empty(len(keys), np.int64), np.zeros(count + 2, np.int64)
+    order, offsets = np.empty(len(keys), np.int64), np.zeros(count + 2, np.int64)
+    # This is a counting sort. The counts lie two places on, so that after the running sum,
+    # `offsets[key + 1]` is where the run of `key` starts, and after the last loop, where it ends.
     for key in keys:
         if not 0 <= key < count:
             raise IndexError("a key is out of range")
-        places[key + 2] += 1
+        offsets[key + 2] += 1
     for key in range(count):
-        places[key + 2] += places[key + 1]
+        offsets[key + 2] += offsets[key + 1]
     for n, key in enumerate(keys):
-        order[places[key + 1]] = n
-        places[key + 1] += 1
-    return order, places[:-1]
+        order[offsets[key + 1]] = n
+        offsets[key + 1] += 1
+    return order, offsets[:-1]

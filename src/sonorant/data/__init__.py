@@ -1,12 +1,12 @@
 """The data types that plugins hand to each other."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
-Array = npt.NDArray[Any]
+from sonorant.numerics import Array
+
+__all__ = ["Array", "offsets_of"]
 
 
 def offsets_of(sizes: Iterable[int] | Array) -> Array:
