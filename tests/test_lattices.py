@@ -12,9 +12,9 @@ from sonorant.data.lattice import Weights
 from sonorant.lattices.oracle import oracle_errors
 from sonorant.lattices.paths import pruned
 from sonorant.lattices.posteriors import word_links
-from sonorant.lattices.rescoring import LanguageSwap
 from sonorant_decoder.decoder import BeamDecoder
 from sonorant_decoder.kneser_ney import KneserNey
+from sonorant_systems.lm_rescoring import LanguageSwap
 from test_decoder import LEXICON, WORDS, triphones
 
 SEEDS, WEIGHTS = st.integers(0, 10**6), Weights(1.0, 0.3)

@@ -23,10 +23,10 @@ from sonorant.interfaces.search import (
 )
 from sonorant.interfaces.systems import DecodingRequest
 from sonorant.lattices.hmm_states import link_hmm_states
-from sonorant.lattices.rescoring import LanguageSwap
 from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
 from sonorant_systems.acoustics import Acoustics, GivenScores
 from sonorant_systems.forced_alignment import align_references
+from sonorant_systems.lm_rescoring import LanguageSwap
 from sonorant_systems.ranking import RESCORING_BEAM_HELP, Ranking
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
 
