@@ -32,6 +32,7 @@ USES = {
     "system": _DEMO,
     "exchange": "export-kaldi MODEL --out out --set exchange=",
     "auditor": "suspects MODEL DATA --out out --set auditor=",
+    "refiner": "align MODEL DATA --out out --set refiner=",
     "regressor": f"{_EMA}paper --set regressor=",
     "smoother": f"{_EMA}paper --set smoother=",
     "inversion": _EMA,

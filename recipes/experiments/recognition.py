@@ -99,7 +99,7 @@ class Experiment:
 
     def references(self, models: Sequence[Model]) -> dict[str, Transcript]:
         """Return the forced alignment of each test utterance."""
-        pairs = zip(models, self.splits, strict=True)
+        pairs = zip((replace(m, refine=False) for m in models), self.splits, strict=True)
         return {u.id: t for m, split in pairs for u, t in m.align(split.test, self.workspace, {})}
 
 

@@ -43,6 +43,7 @@ KINDS = (
     "system",
     "exchange",
     "auditor",
+    "refiner",
     "regressor",
     "smoother",
     "inversion",

@@ -7,7 +7,15 @@ from sonorant import registry
 from sonorant.errors import SonorantError, suggestion
 from sonorant.options import Settings, configured
 from sonorant.runtime.workspace import Workspace
-from sonorant_authoring.checks import acoustics, g2p, inversion, search, systems, vectors
+from sonorant_authoring.checks import (
+    acoustics,
+    g2p,
+    inversion,
+    refinement,
+    search,
+    systems,
+    vectors,
+)
 from sonorant_authoring.checks.harness import Harness
 
 _CHECKS = {
@@ -16,6 +24,7 @@ _CHECKS = {
     **g2p.CHECKS,
     **vectors.CHECKS,
     **inversion.CHECKS,
+    **refinement.CHECKS,
     **systems.CHECKS,
 }
 

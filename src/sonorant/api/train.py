@@ -10,6 +10,8 @@ from sonorant.api.corpora import corpus_choice
 from sonorant.asr.front_end import is_given
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.model import Model, train_model
+from sonorant.asr.pronouncing import LearnedGuessing, guessing_options
+from sonorant.asr.refinement import RefinementOptions
 from sonorant.asr.training import log_skipped, prepare_training
 from sonorant.data.corpus import Faults
 from sonorant.formats.folder import Reading, read_data
@@ -42,9 +44,13 @@ def train(
     an n-gram is made from the transcripts and any `text`. Weights are tuned on `dev`, or else on
     speakers held out of `data`. Skipped utterances are logged. Finished stages stay in `out`
     until the model is whole, so an interrupted run resumes. The model runs at `rate` Hz, or by
-    default at the recordings' usual rate, up to 16 kHz.
+    default at the recordings' usual rate, up to 16 kHz. A refiner of boundaries then learns from
+    the model's alignments.
     """
     choice, settings = corpus_choice(settings)
+    guessing, settings = guessing_options(LearnedGuessing, settings)
+    refinement_settings, settings = RefinementOptions.split(settings)
+    refinement = RefinementOptions.of(refinement_settings)
     plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
     reading = Reading(tiers, allow_pipes, is_given(plugin.features))
     corpus = None
@@ -59,14 +65,18 @@ def train(
         held_out = read_data(data_path(dev), True, faults, reading)
     files = optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     inputs = Inputs.read(utterances, *files, corpus)
+    inputs = inputs.with_guesses([*utterances, *held_out], guessing)
     prepared, unusable = prepare_training(
         utterances, held_out, inputs.lexicon, inputs.lm, rate=rate
     )
-    with output_folder(folder, ["model.json"]):
+    with output_folder(folder, ["model.json"]) as output:
+        inputs.guesses.write(output)
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
             model, skipped = train_model(plugin, replace(prepared, text=inputs.text), workspace)
+            model = replace(model, refine=refinement.refine, refiner_plugin=refinement.refiner)
+            model = model.with_trained_refiner(prepared.train, workspace)
         log_skipped(faults | unusable | skipped)
-        model = replace(model, g2p=inputs.g2p)
+        model = replace(model, g2p=inputs.g2p or inputs.learned_g2p)
         model.save(folder)
         workspace.clear_cache()
     return model

@@ -53,6 +53,16 @@ class FrontEnd:
     def shift(self) -> float:
         return self._example.shift
 
+    @property
+    def start(self) -> float:
+        """The centre of the first frame, in seconds."""
+        return self._example.start
+
+    def samples_of(self, utterance: Utterance) -> Array:
+        """Return the (N,) samples of an utterance, at the front end's rate."""
+        samples, rate = audio.read_audio(utterance, rate=self.rate)
+        return at_rate(samples, rate, self.rate, utterance.place)
+
     @cached_property
     def _example(self) -> Features:
         extractor: Any = self.extractor
@@ -64,8 +74,7 @@ class FrontEnd:
 
     def of(self, utterance: Utterance, speed: float = 1.0) -> Features:
         if utterance.kind != "matrix":
-            samples, rate = audio.read_audio(utterance, rate=self.rate)
-            return self.extract(samples, rate, utterance.place, speed)
+            return self.extract(self.samples_of(utterance), self.rate, utterance.place, speed)
         frames = read_matrix(utterance.audio)
         if frames.shape[1] != self.width:
             raise SonorantError(

@@ -1,0 +1,9 @@
+"""Moves the boundaries of alignments to acoustic landmarks, and learns from corrections."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("refiner", "landmarks", "sonorant_refiner.landmarks:Landmarks")
+    register("stored", "landmark-refiner", "sonorant_refiner.landmarks:LandmarkRefiner")
