@@ -5,4 +5,5 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "read-lang", "sonorant_kaldi.lang_reading:Lang")
     register("exchange", "kaldi", "sonorant_kaldi.exchange:KaldiExchange")

@@ -8,12 +8,12 @@ from sonorant.data.kaldi_ids import KaldiIds
 from sonorant.data.lattice import Weights
 from sonorant.data.training import TrainingData
 from sonorant.errors import SonorantError
-from sonorant.formats.kaldi.lang import Lang
 from sonorant.interfaces.acoustics import SpeakerAdapter
 from sonorant.interfaces.exchange import ExportableRecogniser, GmmSystem, ImportingSystem
 from sonorant.options import option, part
 from sonorant.runtime.workspace import Workspace
 from sonorant_kaldi import exporting, importing
+from sonorant_kaldi.lang_reading import Lang
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import WORD_POSITIONS
 from sonorant.errors import SonorantError
 from sonorant.formats.kaldi.ark import read_entry
-from sonorant.formats.kaldi.lang import Lang
 from sonorant.gmm import GmmHmm, LinearTransform, Mixtures
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.options import configured
+from sonorant_kaldi.lang_reading import Lang
 from sonorant_kaldi.model_file import Gaussians, Transitions, read_model
 from sonorant_kaldi.option_file import read_mfcc_config, read_options
 from sonorant_kaldi.tree_file import read_tree

@@ -12,8 +12,8 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import NOISE, OUTSIDE, PAUSE, WORD_POSITIONS
 from sonorant.data.words import UNKNOWN
 from sonorant.formats.files import write_lines
-from sonorant.formats.kaldi.lang import SUFFIXES
 from sonorant.formats.kaldi.openfst import write_fst
+from sonorant_kaldi.lang_reading import SUFFIXES
 
 _BOUNDARIES = ("nonword", "begin", "internal", "end", "singleton")
 

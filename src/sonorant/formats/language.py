@@ -10,7 +10,7 @@ from sonorant.data.phones import QUIET_NAMES, SILENCE
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa
 from sonorant.formats.files import read_lines
-from sonorant.formats.kaldi.lang import Lang
+from sonorant.formats.kaldi.lang import open_lang
 from sonorant.formats.lexicon import read_lexicon
 
 
@@ -19,7 +19,7 @@ def read_any_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon
     if not path.is_dir():
         return read_lexicon(path, phones)
     if (path / "L.fst").exists():
-        return Lexicon.build(Lang(path).entries(), phones)
+        return Lexicon.build(open_lang(path).entries(), phones)
     files = [file for name in ("lexiconp.txt", "lexicon.txt") if (file := path / name).exists()]
     if not files:
         raise SonorantError(
@@ -39,4 +39,4 @@ def read_any_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon
 def read_any_lm(path: Path) -> NGramModel | Grammar:
     """Read an ARPA file, or the `G.fst` of a lang directory."""
     folder = path.parent if path.name == "G.fst" else path
-    return Lang(folder).grammar() if folder.is_dir() else read_arpa(path)
+    return open_lang(folder).grammar() if folder.is_dir() else read_arpa(path)
