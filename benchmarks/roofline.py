@@ -43,7 +43,7 @@ def gaussian_row(model, frames):
 
 def search_row(recogniser, frames):
     model, live = recogniser.acoustics.model, []
-    scoring = seconds(model.log_scores, frames, recogniser.language.graph.pdfs)
+    scoring = seconds(model.log_scores, frames, recogniser.searcher.hclg.pdfs)
     own = seconds(recogniser.search, model, frames) - scoring
 
     def counted(network, memory, pruning, block, *rest):
@@ -52,7 +52,7 @@ def search_row(recogniser, frames):
 
     trail.search_frames = counted
     recogniser.searcher.lattice(frames)
-    order = RANDOM.permutation(recogniser.language.graph.graph.arcs.nbytes // 8)
+    order = RANDOM.permutation(recogniser.searcher.hclg.graph.arcs.nbytes // 8)
     onward = np.roll(order, -1)[np.argsort(order)]
     latency = 1000 * seconds(chase, onward, 10**6)
     return ["search, ns for a live HMM", 1e9 * own / sum(live), latency, "one random read"]

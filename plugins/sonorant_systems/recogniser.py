@@ -114,9 +114,11 @@ class HmmRecogniser:
         return changed.with_language(None, None)
 
     def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> "HmmRecogniser":
-        lexicon, lm = lexicon or self.lexicon, lm or self.lm
-        hclg = self.search.decoder.language_graph(lm, lexicon, self.acoustics.model)
-        return replace(self, language=CompiledLanguage(lexicon, lm, hclg))
+        return replace(self, language=CompiledLanguage(lexicon or self.lexicon, lm or self.lm))
+
+    def with_graph(self) -> "HmmRecogniser":
+        hclg = self.search.decoder.language_graph(self.lm, self.lexicon, self.acoustics.model)
+        return replace(self, language=replace(self.language, graph=hclg))
 
     def with_request(self, request: DecodingRequest) -> "HmmRecogniser":
         if request.larger_lm and not isinstance(self.lm, NGramModel):

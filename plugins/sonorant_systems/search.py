@@ -4,8 +4,10 @@ The first pass finds words with the unadapted model. fMLLR transforms are estima
 alignment, and the second pass searches the adapted frames, as Kaldi's `decode_fmllr.sh` does.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sonorant.data import Array
 from sonorant.data.features import Batch
@@ -15,15 +17,34 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Decoder, Language
 from sonorant_systems.acoustics import Acoustics, Adaptation
+from sonorant_systems.graph_cache import cached_hclg
+
+_COMPILING = threading.Lock()  # One thread compiles HCLG while the others wait for it.
 
 
 @dataclass(frozen=True)
 class CompiledLanguage:
-    """A lexicon and a language model, and the HCLG `graph` that they make with one context tree."""
+    """A lexicon and a language model, and the HCLG `graph` that they make with one context tree.
+
+    Without a `graph`, it is compiled when it is first searched. Alignment never needs it.
+    """
 
     lexicon: Lexicon
     lm: Language
-    graph: SearchGraph
+    graph: SearchGraph | None = None
+
+    def hclg(self, decoder: Decoder, model: AcousticModel) -> SearchGraph:
+        if self.graph:
+            return self.graph
+        with _COMPILING:
+            if not self._compiled:
+                self._compiled.append(cached_hclg(decoder, self.lm, self.lexicon, model))
+        return self._compiled[0]
+
+    @cached_property
+    def _compiled(self) -> list[SearchGraph]:
+        """The graph, once it is compiled. It is no field, so that it is not saved."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -44,6 +65,10 @@ class Searcher:
     language: CompiledLanguage
     options: SearchOptions
 
+    @property
+    def hclg(self) -> SearchGraph:
+        return self.language.hclg(self.options.decoder, self.acoustics.model)
+
     def lattices(
         self, batch: Batch, graphs: Sequence[SearchGraph] = ()
     ) -> tuple[Batch, Iterator[Lattice | None]]:
@@ -51,7 +76,7 @@ class Searcher:
 
         `graphs` has one for each utterance, to be searched in place of HCLG.
         """
-        graphs = graphs or [self.language.graph] * len(batch.utterances)
+        graphs = graphs or [self.hclg] * len(batch.utterances)
         features = self.acoustics.transform(batch)
         if adaptation := self.acoustics.adaptation:
             return self._adapted_lattices(adaptation, features, graphs)
@@ -60,7 +85,7 @@ class Searcher:
 
     def lattice(self, frames: Array, graph: SearchGraph | None = None) -> Lattice | None:
         """Search (T, D) frames that are already transformed and adapted."""
-        graph, options = graph or self.language.graph, self.options
+        graph, options = graph or self.hclg, self.options
         return options.decoder.search(graph, self.acoustics.model, frames, options.weights)
 
     def nbest(self, lattice: Lattice, count: int) -> NBest:

@@ -27,7 +27,7 @@ from sonorant.formats.kaldi.lattice import read_lattices
 from sonorant.formats.ledger import unchanged_files
 from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.formats.transcripts import write_transcripts
-from sonorant.interfaces.systems import DecodingRequest
+from sonorant.interfaces.systems import DecodingRequest, LazyRecogniser, Recogniser
 from sonorant.options import Settings
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
@@ -142,11 +142,14 @@ def _with_language(
     model: Model, folder: Path, lexicon: Path | None, more: Path | None, lm: Path | None
 ) -> Model:
     words, language = chosen_language(model, lexicon, more, lm)
+
+    def compiled() -> Recogniser:
+        changed = model.recogniser.with_language(words, language)
+        return changed.with_graph() if isinstance(changed, LazyRecogniser) else changed
+
     with Workspace(folder / "cache") as workspace, workspace.timed("compile graph"):
-        key, old = (model.recogniser, words, language), model.recogniser
-        return replace(
-            model, recogniser=workspace.cached(key, lambda: old.with_language(words, language))
-        )
+        key = model.recogniser, words, language
+        return replace(model, recogniser=workspace.cached(key, compiled))
 
 
 def _candidates(

@@ -65,6 +65,14 @@ class TunedRecogniser(Recogniser, Protocol):
         """The HMMs, which say how few frames a transcript can fit in."""
 
 
+@runtime_checkable
+class LazyRecogniser(Recogniser, Protocol):
+    """A recogniser whose `with_language` leaves its graph to be compiled when it first decodes."""
+
+    def with_graph(self) -> Recogniser:
+        """Return the recogniser with its graph compiled now, so that it is saved with it."""
+
+
 @dataclass(frozen=True)
 class DecodingRequest:
     """What decoding may be asked for, beyond the best words.
