@@ -24,6 +24,7 @@ from sonorant.errors import SonorantError, suggestion
 
 STORED = "stored"  # not a plugin: a dataclass that may appear in a saved model
 COMMAND = "command"  # not chosen by users: the work of a command that a bundled plugin does
+MODEL = "model"  # not a plugin: the folder of a trained model, which users give by its name
 KINDS = (
     "corpus",
     "features",
@@ -103,7 +104,7 @@ class Registry:
 
     def _add(self, package: str, kind: str, name: str, target: str | type) -> None:
         target = target if isinstance(target, str) else f"{target.__module__}:{target.__qualname__}"
-        if kind not in (*KINDS, STORED, COMMAND):
+        if kind not in (*KINDS, STORED, COMMAND, MODEL):
             raise SonorantError(f"'{kind}' is not a kind of plugin. {suggestion(kind, KINDS)}")
         first = self.entries.setdefault((kind, name), Entry(kind, name, target, package))
         if first.target != target:

@@ -77,7 +77,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
-        return load_model(Path(folder), cls)
+        return load_model(folder, cls)
 
     @classmethod
     def given(cls, model: "Model | str | os.PathLike[str]") -> "Model":
