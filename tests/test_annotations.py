@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonorant import SonorantError
-from sonorant.asr import textgrids
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import Interval, Tier
 from sonorant.formats.annotations import read_tiers, write_textgrid
-from sonorant.formats.tier_choice import tier_utterances
+from sonorant.interfaces.annotations import ExportJob
+from sonorant_annotations.recording_tiers import recording_tiers
+from sonorant_annotations.tier_choice import tier_utterances
 from support import call, write
 
 SHOW = """form Show
@@ -326,7 +327,9 @@ class EvenWords:
 
 
 def written(folder, parts):
-    textgrids._write(folder / "out", [(u, EvenWords(u.words)) for u in parts], None)
+    job = ExportJob(None, None, {u.id: u for u in parts}, {}, True, with_phones=False)
+    results = [(u, EvenWords(u.words)) for u in parts]
+    write_textgrid(folder / "out", recording_tiers(job, results), 0)
     return read_tiers(folder / "out")
 
 

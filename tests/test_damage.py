@@ -17,9 +17,7 @@ from sonorant.data.corpus import Utterance
 from sonorant.formats import annotations, arpa, audio, letters
 from sonorant.formats.folder import read_data
 from sonorant.formats.htk import labels as htk_labels
-from sonorant.formats.htk import lattice as htk_lattice
 from sonorant.formats.htk.features import read_htk
-from sonorant.formats.kaldi import lattice as kaldi_lattice
 from sonorant.formats.kaldi import openfst
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.formats.nist import ctm, stm
@@ -27,6 +25,8 @@ from sonorant.formats.transcripts import read_transcripts
 from sonorant.testing import tone_corpus
 from sonorant_ema.formats.tracks import read_track
 from sonorant_features.hcopy import read_htk_config
+from sonorant_htk import slf as htk_lattice
+from sonorant_kaldi import lattice_file as kaldi_lattice
 from sonorant_kaldi import model_file, option_file
 from sonorant_scoring import glm
 from support import call, write

@@ -16,10 +16,11 @@ from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import read_data
 from sonorant.formats.htk import features as htk_features
 from sonorant.formats.htk import labels as htk_labels
-from sonorant.formats.htk import lattice as htk_lattice
 from sonorant.formats.kaldi import openfst
 from sonorant.formats.nist import ctm
-from sonorant.lattices.words import word_lattice
+from sonorant_htk import slf as htk_lattice
+from sonorant_htk.mlf import write_mlf
+from sonorant_htk.word_alignment import word_lattice
 from support import LEXICON, write
 from test_decoder import LEXICON as TOY
 from test_lattices import SEEDS, WEIGHTS, every_path, searched
@@ -77,7 +78,7 @@ def test_textgrids_read_back(tmp_path, lists):
 
 @given(st.dictionaries(st.text("ab.é", min_size=1), INTERVALS))
 def test_master_label_files_read_back(tmp_path, labels):
-    htk_labels.write_mlf(tmp_path / "a", labels)
+    write_mlf(tmp_path / "a", labels)
     assert htk_labels.read_mlf(tmp_path / "a") == labels
 
 
@@ -144,7 +145,7 @@ def test_htk_features_read_back(tmp_path, seed, kind):
 def test_htk_features_and_an_mlf_train_a_model(speech, tmp_path):
     sonorant.features(speech / "train", tmp_path / "htk", format="htk")
     labels = {u.id: [Interval(0, 0, w) for w in u.words] for u in read_data(speech / "train", True)}
-    htk_labels.write_mlf(tmp_path / "htk/words.mlf", labels)
+    write_mlf(tmp_path / "htk/words.mlf", labels)
     model = sonorant.train(tmp_path / "htk", tmp_path / "model", lexicon=LEXICON, system="mono")
     sonorant.decode(model, tmp_path / "htk", tmp_path / "out")
     assert sonorant.score(tmp_path / "htk/words.mlf", tmp_path / "out/text").wer < 20

@@ -11,8 +11,8 @@ import sonorant
 from sonorant import SonorantError
 from sonorant.formats import gzipped
 from sonorant.formats.kaldi.ark import entry_places, read_entry, write_matrices
-from sonorant.formats.kaldi.lattice import read_lattices
 from sonorant.formats.kaldi.openfst import read_fst
+from sonorant_kaldi.lattice_file import read_lattices
 from sonorant_kaldi.model_file import read_model
 from support import write
 

@@ -174,8 +174,8 @@ def test_new_words_at_align_and_decode(model, speech, tmp_path):
         decoded = sonorant.decode(model, data, tmp_path / "b", add_words=new)
         assert decoded.transcripts["AD-43.p1"].words[0] == "novel"
     assert len(list((tmp_path / "b/cache").glob("*.npz"))) == 1
-    with pytest.raises(SonorantError, match="phones that the model lacks: AH0"):
-        sonorant.align(model, data, tmp_path / "a", lexicon=write(new, "a AH0\n"))
+    with pytest.raises(SonorantError, match="phones that the model lacks: QQ"):
+        sonorant.align(model, data, tmp_path / "a", lexicon=write(new, "a QQ\n"))
 
 
 def test_a_wrong_transcript_is_flagged(model, speech, tmp_path):

@@ -31,6 +31,8 @@ USES = {
     "combiner": f"{_DEMO}tri --set combiner=",
     "system": _DEMO,
     "exchange": "export-kaldi MODEL --out out --set exchange=",
+    "annotation": "plugins ",
+    "export": "align MODEL DATA --out out --export ",
     "auditor": "suspects MODEL DATA --out out --set auditor=",
     "refiner": "align MODEL DATA --out out --set refiner=",
     "regressor": f"{_EMA}paper --set regressor=",

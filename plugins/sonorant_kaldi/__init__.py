@@ -7,3 +7,4 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("command", "read-lang", "sonorant_kaldi.lang_reading:Lang")
     register("exchange", "kaldi", "sonorant_kaldi.exchange:KaldiExchange")
+    register("export", "kaldi", "sonorant_kaldi.result_export:KaldiExport")

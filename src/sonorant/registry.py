@@ -43,6 +43,8 @@ KINDS = (
     "combiner",
     "system",
     "exchange",
+    "annotation",
+    "export",
     "auditor",
     "refiner",
     "regressor",

@@ -9,6 +9,7 @@ from sonorant.options import Settings, configured
 from sonorant.runtime.workspace import Workspace
 from sonorant_authoring.checks import (
     acoustics,
+    annotations,
     g2p,
     inversion,
     refinement,
@@ -20,6 +21,7 @@ from sonorant_authoring.checks.harness import Harness
 
 _CHECKS = {
     **acoustics.CHECKS,
+    **annotations.CHECKS,
     **search.CHECKS,
     **g2p.CHECKS,
     **vectors.CHECKS,

@@ -1,32 +1,28 @@
 """`sonorant decode`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote
 
+from sonorant import registry
 from sonorant.api import StrPath, optional_path, paths
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
-from sonorant.asr import exports, textgrids
 from sonorant.asr.channels import by_channel
+from sonorant.asr.exports import ExportChoice, as_list, export_choice, exported, require_replaceable
 from sonorant.asr.language import chosen_language
-from sonorant.asr.model import LONG_SECONDS, Model
-from sonorant.asr.textgrids import Result
-from sonorant.data.corpus import Faults, Utterance
+from sonorant.asr.model import Model
+from sonorant.data.corpus import Faults
 from sonorant.data.graph import Grammar
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa
 from sonorant.formats.files import write_lines
 from sonorant.formats.folder import Reading, files_under, input_files, read_data
-from sonorant.formats.htk.lattice import read_slf
 from sonorant.formats.kaldi.data import is_data_directory
-from sonorant.formats.kaldi.lang import read_symbols
-from sonorant.formats.kaldi.lattice import read_lattices
-from sonorant.formats.ledger import unchanged_files
 from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.formats.transcripts import write_transcripts
+from sonorant.interfaces.annotations import ExportJob, LatticeExport, Result
 from sonorant.interfaces.systems import DecodingRequest, LazyRecogniser, Recogniser
 from sonorant.options import Settings
 from sonorant.runtime.outputs import output_folder
@@ -56,7 +52,7 @@ def decode(
     nbest: int | None = None,
     phones: bool = False,
     textgrid: bool = False,
-    export: str | None = None,
+    export: ExportChoice = None,
     lattices: StrPath | Sequence[StrPath] = (),
     words: StrPath | None = None,
     log_likelihoods: bool = False,
@@ -70,53 +66,45 @@ def decode(
     `lexicon` and `lm` replace the model's own, and their graph stays in `out/cache`. `rescore_lm`
     is a larger ARPA file for the lattices. With `lattices`, from Kaldi (whose ids are in `words`)
     or HTK, only their word strings are considered. With `log_likelihoods`, `data` has a matrix of
-    scores by tied state for each utterance. `export` also writes lattices for kaldi or htk.
+    scores by tied state for each utterance. `export` names further formats, such as `srt`.
     """
     if nbest is not None and not 1 <= nbest <= MOST_HYPOTHESES:
         raise SonorantError(f"--nbest must be from 1 to {MOST_HYPOTHESES}, not {nbest}.")
-    exports.check_export(export)
     choice, settings = corpus_choice(settings)
+    defaults = {"textgrid.short": textgrid or "textgrid" in as_list(export)}
+    exports, settings = export_choice(export, {**defaults, **settings}, ["textgrid"])
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     if choice:
         _, utterances = choice.read(data_path(data), "test")
     else:
-        matrices, earlier = (
-            model.takes_matrices or log_likelihoods,
-            unchanged_files(folder, ".TextGrid"),
-        )
-        reading = Reading(tiers, allow_pipes, matrices, earlier_outputs=earlier)
+        reading = Reading(tiers, allow_pipes, model.takes_matrices or log_likelihoods)
         utterances = read_data(data_path(data), False, faults, reading)
     _refuse_data_directory(folder)
     lattice_files = _files(paths(lattices))
     language = [optional_path(path) for path in (lexicon, add_words, lm)]
     inputs = [*input_files(data_path(data), utterances), *lattice_files, *language]
-    optional = {"nbest": nbest, "phones": phones, "lat.gz": export == "kaldi"}
+    optional = {"nbest": nbest, "phones": phones}
     names = ["text", "ctm", *(name for name, wanted in optional.items() if wanted)]
-    exported = exports.lattice_files(export, utterances)
-    with output_folder(folder, [*names, *exported], inputs) as output:
+    with output_folder(folder, names, inputs) as output:
+        job = ExportJob(output, model, {u.id: u for u in utterances}, faults, False, phones)
+        require_replaceable(exports, job)
         if any(language):
-            model = _with_language(model, folder, *language)
+            job = replace(job, model=_with_language(model, folder, *language))
         request = DecodingRequest(
             read_arpa(Path(rescore_lm)) if rescore_lm else None,
-            _candidates(model, lattice_files, optional_path(words), utterances, faults)
-            if lattices
-            else None,
-            keep_lattices=bool(export),
+            _candidates(job, lattice_files, optional_path(words)) if lattices else None,
+            keep_lattices=any(isinstance(plugin, LatticeExport) for plugin in exports),
             log_likelihoods=log_likelihoods,
         )
-        model, usable = model.with_request(request), [u for u in utterances if u.id not in faults]
+        model, usable = (
+            job.model.with_request(request),
+            [u for u in utterances if u.id not in faults],
+        )
+        may_split = not (request.keep_lattices or lattices)
         with Workspace(jobs=jobs) as workspace, workspace.timed("decode"):
-            decoded = model.decode(usable, workspace, faults, nbest or 1, not (export or lattices))
-            output.discard(exported)
-            results = (
-                _with_lattices_written(folder, export, model, decoded) if export else list(decoded)
-            )
-        phone_names = model.recogniser.lexicon.phones if phones else None
-        _write(folder, results, nbest, phone_names)
-        shown = [u for u, t in results if textgrid or u.annotation or t.seconds > LONG_SECONDS]
-        shown += [u for u in utterances if u.id in faults and (textgrid or u.annotation)]
-        grids = textgrids.textgrid_names(shown, faults)
-        textgrids.with_textgrids(output, grids, usable, results, phone_names, faults)
+            decoded = model.decode(usable, workspace, faults, nbest or 1, may_split)
+            results = exported(exports, job, decoded)
+        _write(folder, results, nbest, model.recogniser.lexicon.phones if phones else None)
         output.discard(optional.keys() - names)
     return Decoded({utterance.id: transcript for utterance, transcript in results}, faults)
 
@@ -152,35 +140,15 @@ def _with_language(
         return replace(model, recogniser=workspace.cached(key, compiled))
 
 
-def _candidates(
-    model: Model, files: list[Path], words: Path | None, utterances: list[Utterance], faults: Faults
-) -> dict[str, Grammar]:
+def _candidates(job: ExportJob, files: list[Path], words: Path | None) -> dict[str, Grammar]:
     """Return the word strings of each utterance's lattice. One without a lattice is a fault."""
-    slfs = {unquote(f.name.rpartition(".slf")[0]): f for f in files if ".slf" in f.suffixes}
-    archives = [file for file in files if ".slf" not in file.suffixes]
-    ids, lattices = {utterance.id for utterance in utterances}, {}
-    if archives:
-        symbols = read_symbols(words) if words else exports.kaldi_ids(model).words
-        lattices = read_lattices(archives, symbols, ids)
-    lattices |= {key: read_slf(slfs[key]) for key in ids & slfs.keys()}
-    for key in ids - lattices.keys():
-        faults[key] = "--lattices has none for it. Give all the archives."
-    return {key: lattice.grammar() for key, lattice in lattices.items() if key in ids}
-
-
-def _with_lattices_written(
-    folder: Path, export: str, model: Model, decoded: Iterable[Result]
-) -> list[Result]:
-    """Write each lattice as it comes, and keep the results without them, since they are large."""
-    results: list[Result] = []
-
-    def passing() -> Iterator[Result]:
-        for utterance, transcript in decoded:
-            yield utterance, transcript
-            results.append((utterance, replace(transcript, lattice=None, steps=None)))
-
-    exports.write_lattices(folder, export, model, passing())
-    return results
+    lattices = {}
+    for toolkit, is_slf in (("kaldi", False), ("htk", True)):
+        if matching := [file for file in files if (".slf" in file.suffixes) == is_slf]:
+            lattices |= registry.create("export", toolkit).read_lattices(job, matching, words)
+    for key in job.utterances.keys() - lattices.keys():
+        job.faults[key] = "--lattices has none for it. Give all the archives."
+    return {key: lattice.grammar() for key, lattice in lattices.items() if key in job.utterances}
 
 
 def _write(

@@ -134,19 +134,6 @@ def prepare_alignment(
     return replace(model, recogniser=recogniser), typed, pronounced.guesses
 
 
-def for_alignment(model: Model, lexicon: Path | None, tokens: Iterable[str]) -> Model:
-    """Add the words of `lexicon` and, if the model spells its words, any others among `tokens`."""
-    trained = model.recogniser.lexicon
-    chosen = extended(trained, new_entries(model, lexicon)) if lexicon else trained
-    if model.g2p:
-        chosen = with_spelled_words(chosen, model.g2p, ([token] for token in dict.fromkeys(tokens)))
-    if chosen is trained:
-        return model
-    # Alignment needs no language model, so the smallest one will do.
-    smallest = NGramModel.open_loop(chosen.words[1:2])
-    return replace(model, recogniser=model.recogniser.with_language(chosen, smallest))
-
-
 def _listed_spelling(lexicon: Lexicon, word: str) -> str:
     """A word in another letter case is the same word, unless case tells the lexicon's apart."""
     listed = lexicon.vocabulary.match(word)

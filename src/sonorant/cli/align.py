@@ -12,7 +12,8 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model's folder")
     add_data(parser)
     parser.add_argument("--lexicon", metavar="FILE", help="words to add to the model's, or correct")
-    parser.add_argument("--export", choices=("kaldi", "htk"), help="also write ali.gz, or MLFs")
+    formats = "also write elan, srt, vtt, csv, kaldi (ali.gz) or htk (MLFs); may be repeated"
+    parser.add_argument("--export", action="append", metavar="NAME", help=formats)
     add_work_flags(parser, "folder for the TextGrids and ctm")
 
 

@@ -19,7 +19,8 @@ def declare(parser: ArgumentParser) -> None:
     more("--nbest", type=int, metavar="N", help="the N best hypotheses")
     more("--phones", action="store_true", help="the phones of the words")
     more("--textgrid", action="store_true", help="a TextGrid, for short recordings too")
-    more("--export", choices=("kaldi", "htk"), help="lattices")
+    formats = "elan, srt, vtt, csv, or lattices for kaldi or htk; may be repeated"
+    more("--export", action="append", metavar="NAME", help=formats)
     other = parser.add_argument_group("from other programs").add_argument
     other("--lattices", metavar="PATH", nargs="+", default=[], help="Kaldi's or HTK's, to rescore")
     other("--words", metavar="FILE", help="the words.txt of Kaldi's lattices")

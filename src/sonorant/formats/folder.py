@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sonorant import registry
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.tiers import Interval
 from sonorant.data.words import as_id
@@ -16,22 +17,12 @@ from sonorant.formats.htk import features as htk_features
 from sonorant.formats.htk import labels as htk_labels
 from sonorant.formats.kaldi.ark import entry_places
 from sonorant.formats.kaldi.data import TABLES, is_data_directory, read_data_directory
+from sonorant.formats.ledger import unchanged_files
 from sonorant.formats.table import read_table
-from sonorant.formats.tier_choice import tier_utterances
 
 _TEXTS = (".lab", ".txt")  # of two with one stem, the later wins
 # Files that often share a transcript's stem, and are not its recording.
-_DOCUMENTS = {
-    *_TEXTS,
-    *annotations.SUFFIXES,
-    ".md",
-    ".rst",
-    ".rtf",
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-}
+_DOCUMENTS = {*_TEXTS, ".md", ".rst", ".rtf", ".pdf", ".doc", ".docx", ".odt", ".slf"}
 _DOCUMENTS |= {".html", ".xml", ".json", ".csv", ".tsv", ".xlsx", ".srt", ".vtt", ".pfsx", ".bak"}
 _DOCUMENTS |= {".png", ".jpg", ".py", ".sh", ".log", ".mlf", ".dict", ".dic", ".arpa", ".lm", ".gz"}
 _DOCUMENTS |= {"", ".zip", ".toml", ".ctm", ".stm", ".trn", ".phn", ".wrd", ".fst"}
@@ -46,7 +37,6 @@ class Reading:
     matrices: bool = False
     suffixes: Collection[str] = frozenset(audio.SUFFIXES | audio.VIDEO_SUFFIXES)
     whole: bool = False  # annotations do not divide recordings
-    earlier_outputs: Collection[Path] = ()  # resolved; these are results, and not annotations
 
 
 def read_data(
@@ -115,11 +105,10 @@ def files_under(folder: Path) -> list[Path]:
 def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> Iterator[Utterance]:
     root = (path.parent if path.is_file() else path).absolute()
     files = sorted(root.iterdir()) if path.is_file() else files_under(root)
-    texts, tiers = _by_stem(files, _TEXTS), _by_stem(files, annotations.SUFFIXES)
-    if how.earlier_outputs:
-        inputs = [file for file in files if file.resolve() not in how.earlier_outputs]
-        tiers = _by_stem(inputs, annotations.SUFFIXES)
-    masters = [file for file in files if file.suffix.lower() == ".mlf"]
+    suffixes = list(annotations.formats_by_suffix())
+    texts = _by_stem(files, _TEXTS)
+    tiers = _by_stem(_users_files(files, suffixes), suffixes)
+    masters = _users_files(files, [".mlf"])
     is_single = path.is_file()
     recordings = [root / path.name] if is_single else _recordings(files, {*texts, *tiers}, how)
     named = list(_named(root, recordings))
@@ -129,7 +118,8 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
         key = _stem_key(file)
         try:
             if how.tiers or (key in tiers and key not in texts and not how.whole):
-                yield from tier_utterances(utterance, tiers.get(key), how.tiers, transcripts)
+                divide = registry.command("tier-utterances")
+                yield from divide(utterance, tiers.get(key), how.tiers, transcripts)
             elif transcripts and key in texts:
                 yield replace(utterance, words=htk_labels.read_words(texts[key]))
             elif (listed := labels.get(utterance.id, labels.get(file.stem))) is not None:
@@ -138,6 +128,14 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
+
+
+def _users_files(files: list[Path], suffixes: Collection[str]) -> list[Path]:
+    """Return the files with these suffixes, except our own results that nobody has edited."""
+    matching = [file for file in files if file.suffix.lower() in suffixes]
+    kinds = {(file.parent, file.suffix) for file in matching}
+    results = {path for folder, suffix in kinds for path in unchanged_files(folder, suffix)}
+    return [file for file in matching if not results or file.resolve() not in results]
 
 
 def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Interval]]:
@@ -161,6 +159,7 @@ def _recordings(
     if how.matrices or (matrices and not by_stem):
         return matrices
     known = _DOCUMENTS | htk_features.SUFFIXES | audio.SUFFIXES | audio.VIDEO_SUFFIXES
+    known |= annotations.formats_by_suffix().keys()
     for file in files:
         if file.suffix.lower() not in known and _stem_key(file) in transcribed:
             by_stem.setdefault(_stem_key(file), [file])

@@ -3,11 +3,11 @@
 Each is a function that a plugin registers as a `command`, under the name that its docstring gives.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from sonorant.data.corpus import Faults
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.evaluation.scores import Compared, Score
 from sonorant.formats.folder import Reading
 from sonorant.interfaces.inversion import TrainedInversion
@@ -83,3 +83,11 @@ class FeatureWriter(Protocol):
     def __call__(
         self, data: Path, reading: Reading, out: Path, request: FeatureRequest, jobs: int | None
     ) -> Faults: ...
+
+
+class TierDivider(Protocol):
+    """`tier-utterances`: divides a recording by the named tiers, or else by its speakers' tiers."""
+
+    def __call__(
+        self, whole: Utterance, path: Path | None, names: list[str], transcripts: bool
+    ) -> Iterator[Utterance]: ...

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from sonorant.data.tiers import Interval
 from sonorant.errors import SonorantError
-from sonorant.formats.files import FENCE, read_lines, write_lines
+from sonorant.formats.files import FENCE, read_lines
 from sonorant.formats.htk.features import TICKS
 
 HEADING = "#!MLF!#"
@@ -94,15 +94,6 @@ def _read_files(path: Path) -> dict[tuple[str, ...], list[Interval]]:
     return files
 
 
-def write_mlf(path: Path, labels: Mapping[str, Sequence[Interval]]) -> None:
-    write_lines(path, _lines(labels))
-
-
-def quoted(text: str) -> str:
-    """Escape what HTK would take for a quotation, or for the end of the labels."""
-    return re.sub(r"""\\|^["'./#]""", r"\\\g<0>", text)
-
-
 def unquoted(text: str) -> str:
     """Undo HTK's quotes and escapes. It writes each byte beyond ASCII in octal."""
     bare = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
@@ -117,11 +108,3 @@ def _label(line: str) -> Interval:
     first, last, rest = timed.groups("") if (timed := _TIMED.fullmatch(line)) else ("0", "", line)
     name = unquoted(_STRING.findall(rest)[0])
     return Interval(int(first) / TICKS, int(last or first) / TICKS, name)
-
-
-def _lines(labels: Mapping[str, Sequence[Interval]]) -> Iterator[str]:
-    yield HEADING
-    for name, intervals in labels.items():
-        yield f'"*/{name}.lab"'
-        yield from (f"{a * TICKS:.0f} {b * TICKS:.0f} {quoted(text)}" for a, b, text in intervals)
-        yield "."

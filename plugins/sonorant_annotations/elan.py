@@ -9,10 +9,11 @@ joined here into one interval, between the nearest times that are known.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, parse
 
@@ -40,19 +41,25 @@ class _Place(NamedTuple):
     positions: tuple[int, ...] = ()
 
 
-def read_eaf(path: Path, audio: Path | None = None) -> list[Tier]:
-    """Return the tiers, with times in seconds from the start of `audio`."""
-    try:
-        document = parse(path).getroot()
-        if document.tag != "ANNOTATION_DOCUMENT":
-            raise ValueError("it is not an ELAN document")
-        origin = _time_origin(document, audio or path.with_suffix(".wav"))
-        places = _places(document, _slots(document))
-        return [_tier(tier, places, origin) for tier in document.iterfind("TIER")]
-    except (ParseError, LookupError, ValueError) as error:  # LookupError is an unknown encoding.
-        raise SonorantError(
-            f"{path} cannot be read: {error}. Correct it in ELAN, and save it again."
-        ) from error
+@dataclass(frozen=True)
+class Elan:
+    """ELAN's files, with tiers of every type."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".eaf",)
+
+    def read(self, path: Path, audio: Path | None) -> list[Tier]:
+        """The file may link several media, with an offset for each. That of `audio` is applied."""
+        try:
+            document = parse(path).getroot()
+            if document.tag != "ANNOTATION_DOCUMENT":
+                raise ValueError("it is not an ELAN document")
+            origin = _time_origin(document, audio or path.with_suffix(".wav"))
+            places = _places(document, _slots(document))
+            return [_tier(tier, places, origin) for tier in document.iterfind("TIER")]
+        except (ParseError, LookupError, ValueError) as error:  # LookupError is a bad encoding.
+            raise SonorantError(
+                f"{path} cannot be read: {error}. Correct it in ELAN, and save it again."
+            ) from error
 
 
 def _milliseconds(text: str) -> float:

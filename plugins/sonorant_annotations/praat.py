@@ -11,9 +11,10 @@ import re
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import ClassVar
 
 from sonorant.data.tiers import Interval, Tier, distinct_names
 from sonorant.errors import SonorantError
@@ -136,6 +137,19 @@ class _BinaryValues:
 
 
 _Values = _TextValues | _BinaryValues
+
+
+@dataclass(frozen=True)
+class Praat:
+    """TextGrids, in the long, short, chronological or binary form."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".textgrid",)
+
+    def read(self, path: Path, audio: Path | None) -> list[Tier]:
+        return read_textgrid(path)
+
+    def write(self, path: Path, tiers: Sequence[Tier], seconds: float) -> None:
+        write_textgrid(path, tiers, seconds)
 
 
 def read_textgrid(path: Path) -> list[Tier]:

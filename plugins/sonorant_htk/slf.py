@@ -8,7 +8,8 @@ from pathlib import Path
 from sonorant.data.word_lattice import WordLattice, WordLink
 from sonorant.errors import SonorantError
 from sonorant.formats.files import read_lines, write_lines
-from sonorant.formats.htk.labels import quoted, unquoted
+from sonorant.formats.htk.labels import unquoted
+from sonorant_htk.mlf import quoted
 
 _FIELD = re.compile(r"""([^\s=]+)=("(?:\\.|[^"\\])*"|\S*)""")
 _SHORT_NAMES = {

@@ -1,86 +1,27 @@
-"""Writes results as one TextGrid for each recording, after the user's own tiers."""
+"""Makes the tiers of one recording: the user's own, and then each speaker's words and phones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from sonorant.asr.channels import by_channel
-from sonorant.asr.recordings import noting
-from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alignment, speaker_of
-from sonorant.data.transcript import Transcript
-from sonorant.errors import SonorantError
-from sonorant.formats import audio
-from sonorant.formats.annotations import read_tiers, write_textgrid
-from sonorant.formats.files import FileKept
-from sonorant.runtime.outputs import OutputFolder, file_name
-
-Result = tuple[Utterance, Transcript]
+from sonorant.formats.annotations import read_tiers
+from sonorant.interfaces.annotations import ExportJob, Result
 
 
-def textgrid_names(utterances: Iterable[Utterance], faults: Faults) -> dict[str, str]:
-    """Return each recording's file name. One that cannot name a file is its utterances' fault."""
-    names = {}
-    for utterance in utterances:
-        with noting(faults, utterance):
-            names[utterance.source] = file_name(utterance.source, ".TextGrid")
-    return names
-
-
-def require_some_replaceable(out: OutputFolder, names: Iterable[str]) -> None:
-    """Raise before any work if every one of the TextGrids would have to be kept as it is."""
-    reasons = (out.reason_to_keep(name) for name in names)
-    if (first := next(reasons, None)) and all(reasons):
-        raise SonorantError(first)
-
-
-def with_textgrids(
-    out: OutputFolder,
-    names: dict[str, str],
-    utterances: Iterable[Utterance],
-    results: Iterable[Result],
-    phones: Sequence[str] | None,
-    faults: Faults,
-) -> list[Result]:
-    """Collect the results, and write each named recording as soon as all its `utterances` are in.
-
-    Without `phones`, there are only tiers of words. A TextGrid that the user has made or corrected
-    is kept, and named in `faults` under its recording.
-    """
-    done = defaultdict[str, list[Result]](list)
-    expected = Counter(utterance.source for utterance in utterances)
-
-    def write(recording: str) -> None:
-        try:
-            _write(out.path / names[recording], done[recording], phones)
-        except FileKept as error:
-            faults[recording] = str(error)
-
-    for utterance, transcript in results:
-        recording = utterance.source
-        done[recording].append((utterance, transcript))
-        if recording in names and len(done[recording]) == expected[recording]:
-            write(recording)
-    for recording, name in names.items():
-        if not done[recording]:
-            out.discard([name])
-        elif len(done[recording]) < expected[recording]:
-            write(recording)
-    return sorted(chain.from_iterable(done.values()), key=lambda result: result[0].id)
-
-
-def _write(path: Path, results: list[Result], phones: Sequence[str] | None) -> None:
+def recording_tiers(job: ExportJob, results: list[Result]) -> list[Tier]:
     first, _ = results[0]
     copied = read_tiers(Path(first.annotation), Path(first.audio)) if first.annotation else []
+    phones = job.model.recogniser.lexicon.phones if job.with_phones else None
     aligned = []
     by_speaker = _by_speaker(results, copied)
     for speaker, speaker_results in by_speaker:
         prefix = f"{speaker} - " if speaker and len(by_speaker) > 1 else ""
         aligned += _alignment_tiers(prefix, speaker_results, phones)
-    write_textgrid(path, [*_making_way(copied, aligned), *aligned], _seconds(first))
+    return [*_making_way(copied, aligned), *aligned]
 
 
 def _by_speaker(results: list[Result], copied: Sequence[Tier]) -> list[tuple[str, list[Result]]]:
@@ -133,9 +74,3 @@ def _making_way(copied: Sequence[Tier], aligned: Sequence[Tier]) -> Iterator[Tie
             yield tier
         elif tier != new_tiers[tier.name]:
             yield replace(tier, name=tier.name + EARLIER)
-
-
-def _seconds(utterance: Utterance) -> float:
-    with suppress(SonorantError):  # Features have no recording to measure.
-        return audio.audio_info(replace(utterance, start=0.0, end=None)).seconds
-    return 0.0

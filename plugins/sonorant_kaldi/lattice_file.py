@@ -13,7 +13,6 @@ from sonorant.data.graph import EPSILON
 from sonorant.data.lattice import Lattice
 from sonorant.data.word_lattice import WordLattice, WordLink
 from sonorant.errors import SonorantError
-from sonorant.formats.files import write_lines
 from sonorant.formats.kaldi.openfst import MAGIC, read_header
 from sonorant.formats.kaldi.stream import Stream, opened
 
@@ -80,12 +79,8 @@ def _text(stream: Stream) -> tuple[int, list[Arc]]:
     return arcs[0][0] if arcs else 0, arcs
 
 
-def write_lattices(path: Path, lattices: Iterable[tuple[str, Lattice, Array, Array]]) -> None:
-    """Each item has a key, a lattice, each link's word id and the links' transition ids, joined."""
-    write_lines(path, (line for item in lattices for line in _lines(*item)))
-
-
-def _lines(key: str, lattice: Lattice, words: Array, transitions: Array) -> Iterator[str]:
+def lattice_lines(key: str, lattice: Lattice, words: Array, transitions: Array) -> Iterator[str]:
+    """Yield the text form, from each link's word id and the links' transition ids, joined."""
     labels, starts, ends = lattice.segments.T
     first = offsets_of(np.where(labels == EPSILON, 0, ends - starts))
     ids = transitions.astype(str).tolist()

@@ -1,0 +1,12 @@
+"""Annotations as people keep them: Praat's and ELAN's files, typed turns, subtitles and tables."""
+
+from sonorant import Register, hookimpl
+
+
+@hookimpl
+def register_plugins(register: Register) -> None:
+    register("annotation", "elan", "sonorant_annotations.elan:Elan")
+    register("annotation", "praat", "sonorant_annotations.praat:Praat")
+    register("export", "textgrid", "sonorant_annotations.tier_exports:TextGridExport")
+    register("export", "flagged", "sonorant_annotations.tables:FlaggedExport")
+    register("command", "tier-utterances", "sonorant_annotations.tier_choice:tier_utterances")
