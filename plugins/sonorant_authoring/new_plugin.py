@@ -72,7 +72,7 @@ from pathlib import Path
 import sonorant
 from sonorant.testing import check
 
-sonorant.load_plugin(Path(__file__).parents[1] / "{package}")  # works without installing
+sonorant.load_plugin(Path(__file__).parents[1] / "{package}")  # This needs no install.
 
 
 def test_it_keeps_the_contract_of_its_kind():

@@ -90,7 +90,10 @@ def apply_settings(plugin: Any, settings: Settings) -> Any:
 
 
 def _applied(plugin: Any, settings: dict[str, object], prefix: str) -> Any:
-    """A part that the settings choose adds what it suggests to them."""
+    """Apply the settings whose keys start with `prefix`, field by field, and so to each part.
+
+    A part that the settings choose may suggest other defaults, which are added to `settings`.
+    """
     changes = {}
     for spec in fields(plugin):
         key, value = prefix + spec.name, getattr(plugin, spec.name)
@@ -99,9 +102,8 @@ def _applied(plugin: Any, settings: dict[str, object], prefix: str) -> Any:
         elif "kind" in spec.metadata:
             if key in settings:
                 value = _chosen_part(spec.metadata["kind"], settings[key], value)
-                for name, suggested in (
-                    value.suggests.items() if isinstance(value, Suggesting) else ()
-                ):
+                suggestions = value.suggests if isinstance(value, Suggesting) else {}
+                for name, suggested in suggestions.items():
                     settings.setdefault(prefix + name, suggested)
             changes[spec.name] = _applied(value, settings, f"{key}.")
         elif key in settings:
@@ -111,7 +113,7 @@ def _applied(plugin: Any, settings: dict[str, object], prefix: str) -> Any:
 
 
 def _chosen_part(kind: str, choice: object, default: object) -> object:
-    if is_dataclass(choice):  # from Python, a plugin may be given whole
+    if is_dataclass(choice):  # From Python, a part may be an instance and not a name.
         return choice
     return default if choice == plugin_name(default) else registry.create(kind, str(choice))
 
@@ -137,8 +139,9 @@ def chosen(kind: str, usual: str, settings: Settings | None = None) -> Any:
     return configured(kind, str(rest.pop(kind, usual)), rest)
 
 
-def _checked(key: str, given: object, hint: Any, spec: Field[Any]) -> object:
-    text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+def _checked(key: str, setting: object, hint: Any, spec: Field[Any]) -> object:
+    """Return a setting as its option's type. Values from Python pass the same checks as text."""
+    text = ",".join(map(str, setting)) if isinstance(setting, list | tuple) else str(setting)
     try:
         return _parse(text.strip(), hint, spec.metadata.get("range"))
     except ValueError as error:

@@ -22,9 +22,10 @@ import pluggy
 
 from sonorant.errors import SonorantError, suggestion
 
-STORED = "stored"  # not a plugin: a dataclass that may appear in a saved model
-COMMAND = "command"  # not chosen by users: the work of a command that a bundled plugin does
-MODEL = "model"  # not a plugin: the folder of a trained model, which users give by its name
+# Three further kinds are not plugins that `--set` chooses.
+STORED = "stored"  # This is a dataclass that may appear in a saved model.
+COMMAND = "command"  # This does work that the core leaves to a bundled plugin.
+MODEL = "model"  # This is the folder of a trained model, which users give by its name.
 KINDS = (
     "corpus",
     "features",
@@ -125,9 +126,10 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Entry:
         if (kind, name) not in self.entries:
-            broken = " Some plugins failed to load; see `sonorant plugins`." * bool(self.failures)
             hint = suggestion(name, self.names(kind))
-            raise SonorantError(f"There is no {kind} plugin called '{name}'. {hint}{broken}")
+            if self.failures:
+                hint += " Some plugins failed to load; see `sonorant plugins`."
+            raise SonorantError(f"There is no {kind} plugin called '{name}'. {hint}")
         return self.entries[kind, name]
 
     def entry_of(self, cls: type) -> Entry | None:
@@ -147,8 +149,10 @@ def installed() -> Registry:
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Register the plugins of one Python file, or of a package's folder, without installing it."""
-    place, registry = Path(path).absolute(), installed()
-    file, name = place / "__init__.py" if place.is_dir() else place, re.sub(r"\W", "_", place.stem)
+    registry = installed()
+    place = Path(path).absolute()
+    file = place / "__init__.py" if place.is_dir() else place
+    name = re.sub(r"\W", "_", place.stem)
     spec: Any = importlib.util.spec_from_file_location(name, file)
     if not spec or not file.is_file():
         raise SonorantError(f"{path} is not a Python file or package. Check the path.")
@@ -193,7 +197,7 @@ def code_version() -> str:
 
 def _source_files(package: str) -> list[Path]:
     if package == "__main__":
-        script = vars(sys.modules[package]).get("__file__")  # a notebook has no file
+        script = vars(sys.modules[package]).get("__file__")  # A notebook has no file.
         return [Path(script)] if script and Path(script).is_file() else []
     spec = importlib.util.find_spec(package)
     if not spec or not spec.has_location or not spec.origin:

@@ -16,7 +16,7 @@ from sonorant.formats import storage
 from sonorant.runtime.workspace import Workspace
 from sonorant.testing import ConformanceError
 
-Cases = dict[str, tuple[Any, ...]]  # arguments, by a phrase that describes them
+Cases = dict[str, tuple[Any, ...]]  # Each phrase describes its arguments.
 _THREADS = 4
 
 
@@ -41,7 +41,10 @@ def require_array(value: Any, shape: tuple[int | None, ...], what: str, dtype: A
 
 
 class Harness:
-    """Calls a plugin's methods. `folder` is for scratch files."""
+    """Calls a plugin's methods, and turns each breach of its contract into a ConformanceError.
+
+    `folder` is for scratch files, and `corpus` is any real corpus that the plugin's author gave.
+    """
 
     def __init__(self, workspace: Workspace, corpus: Path | None) -> None:
         self.workspace, self.corpus = workspace, corpus
@@ -55,8 +58,11 @@ class Harness:
         self._temporary.cleanup()
 
     def options(self, plugin: Any) -> None:
-        name, frozen = type(plugin).__name__, getattr(plugin, "__dataclass_params__", None)
-        require(frozen and frozen.frozen, f"Decorate {name} with @dataclass(frozen=True).")
+        """Require a frozen dataclass in which each option has a default and a help text."""
+        name = type(plugin).__name__
+        parameters = getattr(plugin, "__dataclass_params__", None)
+        is_frozen = parameters and parameters.frozen
+        require(is_frozen, f"Decorate {name} with @dataclass(frozen=True).")
         for spec in fields(plugin):
             has_default = (spec.default, spec.default_factory) != (MISSING, MISSING)
             require(
@@ -77,12 +83,13 @@ class Harness:
 
     def results(self, owner: Any, method: str, cases: Cases) -> dict[str, Any]:
         """Return a method's result for each case. It must not depend on the order or the thread."""
-        name, results, marks = f"{type(owner).__name__}.{method}", {}, []
+        name = f"{type(owner).__name__}.{method}"
+        results, fingerprints = {}, []
         for case, arguments in cases.items():
             results[case] = self.once(owner, method, case, *arguments)
-            marks.append(_fingerprint(results[case]))
+            fingerprints.append(_fingerprint(results[case]))
         require(
-            list(map(_fingerprint, results.values())) == marks,
+            list(map(_fingerprint, results.values())) == fingerprints,
             f"{name} overwrote an earlier result. Return a new array each time.",
         )
 
@@ -90,11 +97,11 @@ class Harness:
             return _fingerprint(self.once(owner, method, case, *cases[case]))
 
         require(
-            list(map(again, reversed(cases))) == marks[::-1],
+            list(map(again, reversed(cases))) == fingerprints[::-1],
             f"{name} gave another result the second time. Seed random draws, and keep no state.",
         )
         require(
-            _on_threads(again, [*cases] * _THREADS) == marks * _THREADS,
+            _on_threads(again, [*cases] * _THREADS) == fingerprints * _THREADS,
             f"{name} gave another result on several threads. Share no buffer between calls.",
         )
         return results
@@ -102,18 +109,22 @@ class Harness:
     def trained(
         self, train: Callable[[], Any], method: str, cases: Cases
     ) -> tuple[Any, dict[str, Any]]:
-        """Return what `train` makes, and its `results`. A twin and a saved copy must agree."""
+        """Return what `train` makes, and its `results`.
+
+        A model that is trained again, and one that is saved and loaded, must give the same.
+        """
         model = train()
         results, name = self.results(model, method, cases), type(model).__name__
         for copy, remedy in (
             (train(), "differs when it is trained again. Seed each random draw."),
             (self.saved(model), "differs after saving and loading. Keep all of it in its fields."),
         ):
-            found = [self.once(copy, method, case, *cases[case]) for case in cases]
-            require(_fingerprint(found) == _fingerprint([*results.values()]), f"{name} {remedy}")
+            repeated = [self.once(copy, method, case, *cases[case]) for case in cases]
+            require(_fingerprint(repeated) == _fingerprint([*results.values()]), f"{name} {remedy}")
         return model, results
 
     def saved(self, value: Any) -> Any:
+        """Return the value after saving and loading it as a model is."""
         try:
             storage.write_value(self.folder / "saved.npz", value)
             return storage.read_value(self.folder / "saved.npz")
@@ -121,6 +132,7 @@ class Harness:
             raise ConformanceError(f"{type(value).__name__} cannot be saved: {error}") from error
 
     def refuses(self, owner: Any, method: str, case: str, *arguments: Any) -> None:
+        """Require that a method raises SonorantError, and no other error, on bad arguments."""
         name = f"{type(owner).__name__}.{method}"
         try:
             getattr(owner, method)(*arguments)
@@ -135,7 +147,7 @@ class Harness:
 
 def _on_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)  # so that races show
+    sys.setswitchinterval(1e-5)  # Frequent switches between threads make races show.
     try:
         with ThreadPoolExecutor(_THREADS) as pool:
             return list(pool.map(function, items))

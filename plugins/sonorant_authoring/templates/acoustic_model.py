@@ -17,13 +17,13 @@ from sonorant.options import option
 
 @dataclass(frozen=True)
 class Trained:
-    """A Gaussian for each tied state, with (S, D) `means`. All share the (D,) `variances`."""
+    """A Gaussian for each pdf, with (S, D) `means`. All share the (D,) `variances`."""
 
     topology: Topology
     tree: ContextTree
     means: Array
     variances: Array
-    context: ClassVar[int] = 0  # a frame's scores depend on no other frame
+    context: ClassVar[int] = 0  # A frame's scores depend on no other frame.
 
     def log_scores(self, frames: Array, states: Array) -> Array:
         """Return float32 (T, S) log likelihoods, less a term that all states share."""
@@ -33,7 +33,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Example:
-    """One Gaussian for each state of the model before."""
+    """One Gaussian for each pdf of the previous model."""
 
     floor: float = option(1e-3, "least variance", above=0)
 
@@ -49,7 +49,7 @@ class Example:
             return sum_rows(powers, alignment.states(model.tree), model.tree.state_count)
 
         totals = training.workspace.total(sums, training.batches, training.alignments)
-        counts, firsts, squares = np.split(totals, 3, axis=1)
-        means = firsts / np.maximum(counts, 1)
-        variances = (squares - firsts * means).sum(axis=0) / counts.sum(axis=0)
+        counts, frame_sums, square_sums = np.split(totals, 3, axis=1)
+        means = frame_sums / np.maximum(counts, 1)
+        variances = (square_sums - frame_sums * means).sum(axis=0) / counts.sum(axis=0)
         return Trained(model.topology, model.tree, means, np.maximum(variances, self.floor))

@@ -11,7 +11,7 @@ from sonorant.options import option
 
 @dataclass(frozen=True)
 class Trained:
-    """Class-free probabilities `chances` of being right, at the rising scores `knots`."""
+    """At each of the rising scores `knots`, the probability in `chances` that a class is right."""
 
     knots: Array
     chances: Array
@@ -29,5 +29,5 @@ class Example:
 
     def fit(self, scores: Array, classes: Array) -> Trained:
         totals, edges = np.histogram(scores, self.bins)
-        own = np.histogram(scores[classes[:, None] == np.arange(scores.shape[1])], edges)[0]
-        return Trained((edges[:-1] + edges[1:]) / 2, (own + 0.5) / (totals + 1))
+        true_counts = np.histogram(scores[classes[:, None] == np.arange(scores.shape[1])], edges)[0]
+        return Trained((edges[:-1] + edges[1:]) / 2, (true_counts + 0.5) / (totals + 1))

@@ -16,7 +16,7 @@ from sonorant.options import option, part
 
 @dataclass(frozen=True)
 class Example:
-    """Another decoder, which hears only some of the frames."""
+    """Another decoder, which scores only some of the frames."""
 
     base: Decoder = part("decoder", "beam", "does the search")
     every: int = option(2, "one frame in this many stands for them all", least=1)

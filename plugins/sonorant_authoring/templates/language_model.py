@@ -21,5 +21,5 @@ class Example:
         loop = NGramModel.open_loop(vocabulary)
         seen = Counter(word for sentence in sentences for word in (*sentence, SENTENCE_END))
         counts = np.array([seen[word] + self.added for word in loop.words])
-        scores = np.log(counts / counts[1:].sum())  # word 0 is <s>, which is never predicted
+        scores = np.log(counts / counts[1:].sum())  # Word 0 is <s>, which is never predicted.
         return replace(loop, log_probabilities=(scores.astype(np.float32),))

@@ -27,6 +27,7 @@ class Example:
     cutoff: float = option(1e-3, "weaker directions of the inputs are ignored", least=0, most=1)
 
     def fit(self, examples: Examples, workspace: Workspace) -> Trained:
-        inputs, targets = examples.inputs, examples.filled_targets()  # gaps are NaN until filled
+        inputs = examples.inputs
+        targets = examples.filled_targets()  # The measured targets are NaN in gaps.
         weights = np.linalg.lstsq(inputs - inputs.mean(axis=0), targets, self.cutoff)[0]
         return Trained(weights, (targets - inputs @ weights).mean(axis=0))

@@ -11,5 +11,9 @@ def optional_path(path: StrPath | None) -> Path | None:
     return Path(path) if path else None
 
 
-def paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+def paths(one_or_more: StrPath | Sequence[StrPath]) -> list[Path]:
+    return (
+        [Path(one_or_more)]
+        if isinstance(one_or_more, str | os.PathLike)
+        else list(map(Path, one_or_more))
+    )

@@ -17,12 +17,12 @@ class Plugins:
 def plugins() -> Plugins:
     """Try to load every installed plugin."""
     installed = registry.installed()
-    found = Plugins([], list(installed.failures))
+    listed = Plugins([], list(installed.failures))
     for kind in registry.KINDS:
         for name in installed.names(kind):
             try:
                 installed.find(kind, name).load()
-                found.entries.append(installed.find(kind, name))
+                listed.entries.append(installed.find(kind, name))
             except SonorantError as error:
-                found.failures.append(str(error))
-    return found
+                listed.failures.append(str(error))
+    return listed

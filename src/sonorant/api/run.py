@@ -36,8 +36,8 @@ def run(
     The arguments from `train` to `allow_pipes` are options of the corpus, as for `custom`.
     """
     parts = {"train": train, "test": test, "dev": dev, "lexicon": lexicon, "letters": letters}
-    given = {**parts, "lm": lm, "tiers": list(tiers), "allow_pipes": allow_pipes}
-    settings = {**(settings or {}), **{f"corpus.{key}": v for key, v in given.items() if v}}
+    of_corpus = {**parts, "lm": lm, "tiers": list(tiers), "allow_pipes": allow_pipes}
+    settings = {**(settings or {}), **{f"corpus.{key}": v for key, v in of_corpus.items() if v}}
     plugin = apply_settings(registry.create("recipe", recipe), settings)
     if corpus and not Path(corpus).exists():
         raise SonorantError(f"{corpus} does not exist. Give the corpus's folder as --corpus.")

@@ -21,7 +21,7 @@ from sonorant.runtime.workspace import Workspace
 
 @dataclass(frozen=True)
 class Suspects:
-    """Segments and the total doubt of utterances, worst first, and what could not be checked."""
+    """Suspect segments and each utterance's total mismatch score, worst first, and any faults."""
 
     segments: list[Suspect]
     utterances: dict[str, float]
@@ -49,13 +49,13 @@ def suspects(
     with output_folder(folder, ["segments.csv", "utterances.csv"]):
         with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):
             batches = extract_batches(workspace, model.front_end, recordings, faults)
-            found = auditor.audit(model.recogniser, batches, workspace, faults)
-            segments = sorted(found, key=lambda suspect: -suspect.doubt)
+            audited = auditor.audit(model.recogniser, batches, workspace, faults)
+            segments = sorted(audited, key=lambda suspect: -suspect.doubt)
         return Suspects(segments, _write(folder, segments, utterances), faults)
 
 
 def _write(folder: Path, segments: list[Suspect], utterances: list[Utterance]) -> dict[str, float]:
-    """Write both tables. Return the total doubt of each utterance, worst first."""
+    """Write both tables. Return the total mismatch score of each utterance, worst first."""
     totals = defaultdict[str, float](float)
     for suspect in segments:
         totals[suspect.utterance] += suspect.doubt

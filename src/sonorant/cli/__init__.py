@@ -49,9 +49,11 @@ _INTERRUPTED = 130
 
 
 def program(argv: Sequence[str] | None = None) -> int:
-    """Run `main` as a process. Imports make many objects and no garbage, so collect it seldom."""
+    """Run `main` as a process. The collector seldom runs, since imports make no garbage."""
     gc.set_threshold(200_000)
-    bytes(31 << 20)  # once glibc has freed so large a block, it reuses smaller ones more cheaply
+    # Freeing a large block raises glibc's mmap threshold, so that later arrays up to this size
+    # reuse the heap and cause no fresh page faults.
+    bytes(31 << 20)
     status = main(argv)
     gc.freeze()
     return status
@@ -59,7 +61,8 @@ def program(argv: Sequence[str] | None = None) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirection on Windows lacks most letters
+    # On Windows, redirected output has an encoding that lacks most letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     hook, sys.unraisablehook = sys.unraisablehook, _interrupt_again

@@ -14,21 +14,22 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    found = sonorant.plugins()
-    names = [entry.name for entry in found.entries]
+    listed = sonorant.plugins()
+    names = [entry.name for entry in listed.entries]
     if arguments.name and arguments.name not in names:
         raise SonorantError(
             f"No plugin is called '{arguments.name}'. {suggestion(arguments.name, names)}"
         )
     kind = None
-    for entry in (entry for entry in found.entries if arguments.name in (None, entry.name)):
+    for entry in (entry for entry in listed.entries if arguments.name in (None, entry.name)):
         if entry.kind != kind:
-            print(kind := entry.kind)
+            kind = entry.kind
+            print(kind)
         summary = (entry.load().__doc__ or "").partition("\n")[0]
         print(f"  {entry.name:<20} {entry.package:<10} {summary}")
         if arguments.name:
             _print_options(entry)
-    for failure in found.failures:
+    for failure in listed.failures:
         print(f"failed to load: {failure}")
     return 0
 

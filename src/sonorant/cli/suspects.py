@@ -13,9 +13,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    found = called(sonorant.suspects, arguments)
+    suspects = called(sonorant.suspects, arguments)
     print(
-        f"{len(found.segments)} suspect segments in {len(found.utterances)} utterances are listed "
-        f"in {arguments.out}, the worst first."
+        f"{len(suspects.segments)} suspect segments in {len(suspects.utterances)} utterances "
+        f"are listed in {arguments.out}, the worst first."
     )
-    return list_faults(found.faults, "Could not check")
+    return list_faults(suspects.faults, "Could not check")

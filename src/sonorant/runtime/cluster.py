@@ -72,5 +72,5 @@ def _run(job: Path, version: str, n: int) -> Any:
 @lru_cache(1)
 def _opened(job: Path) -> tuple[Callable[..., Any], Sequence[Sequence[Any]]]:
     contents = pickle.loads(job.read_bytes())
-    one_blas_thread()  # sums then come in the same order as on local threads
+    one_blas_thread()  # Sums then come in the same order as on local threads.
     return contents

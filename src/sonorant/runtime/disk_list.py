@@ -16,36 +16,36 @@ import numpy as np
 from sonorant.data.corpus import Utterance
 
 T = TypeVar("T")
-MEMORY_BYTES = 128 << 20  # of one shelf
+MEMORY_BYTES = 128 << 20  # One list keeps at most this much in memory.
 
 
 @dataclass(frozen=True)
-class Filed:
+class OnDisk:
     """An item that waits on disk."""
 
     path: Path
 
 
-def stowed(item: T, folder: Path, most_bytes: float) -> T | Filed:
+def spilled(item: T, folder: Path, most_bytes: float) -> T | OnDisk:
     """Return the item, or else its file in `folder` if its arrays take more than `most_bytes`."""
     if array_bytes(item) <= most_bytes:
         return item
     path = folder / uuid.uuid4().hex
     with path.open("wb") as file:
         pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
-    return Filed(path)
+    return OnDisk(path)
 
 
 class DiskList(Sequence[T]):
     """Items that are read when they are asked for. Their files last as long as `owners` do."""
 
-    def __init__(self, entries: Iterable[T | Filed], owners: Sequence[object]) -> None:
+    def __init__(self, entries: Iterable[T | OnDisk], owners: Sequence[object]) -> None:
         self._entries, self._owners = list(entries), owners
         self.digest: str | None = None
 
     @classmethod
-    def joined(cls, shelves: Sequence["DiskList[T]"]) -> "DiskList[T]":
-        return cls([entry for shelf in shelves for entry in shelf._entries], shelves)
+    def joined(cls, lists: Sequence["DiskList[T]"]) -> "DiskList[T]":
+        return cls([entry for part in lists for entry in part._entries], lists)
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -54,7 +54,7 @@ class DiskList(Sequence[T]):
         entry = self._entries[n]
         if isinstance(n, slice):
             return DiskList(self._entries[n], self._owners)
-        if not isinstance(entry, Filed):
+        if not isinstance(entry, OnDisk):
             return entry
         with entry.path.open("rb") as file:
             return pickle.load(file)

@@ -66,7 +66,7 @@ def _memory_cgroups() -> Iterator[Path]:
     """
     for line in _lines(_PROCESS_CGROUPS):
         _, controllers, path = line.split(":", 2)
-        if not controllers or "memory" in controllers.split(","):  # v2 names no controllers
+        if not controllers or "memory" in controllers.split(","):  # v2 names no controllers.
             cgroup = Path(path.lstrip("/"))
             yield from (_CGROUP_ROOT / controllers / level for level in (cgroup, *cgroup.parents))
 

@@ -59,7 +59,7 @@ class OutputFolder:
                 raise SonorantError(reason)
 
     def discard(self, names: Iterable[str]) -> None:
-        """Remove those of an earlier run's files that the rule allows, lest they pass for new."""
+        """Remove those of an earlier run's files that the rule allows, so none is taken for new."""
         for name in names:
             if name in self._digests and not self.reason_to_keep(name):
                 (self.path / name).unlink(missing_ok=True)
@@ -157,7 +157,7 @@ def _lock(file: BinaryIO) -> bool:
         if sys.platform == "win32":
             import msvcrt
 
-            file.seek(1 << 30)  # Windows lets nobody else read the bytes that are locked
+            file.seek(1 << 30)  # Windows bars others from locked bytes, so lock unused ones.
             msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
@@ -165,7 +165,7 @@ def _lock(file: BinaryIO) -> bool:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
-    except OSError:  # some cluster file systems have no locks
+    except OSError:  # Some clusters' file systems have no locks.
         pass
     return True
 

@@ -21,14 +21,15 @@ from sonorant.runtime.executor import Executor
 from sonorant.runtime.progress import Progress
 
 T = TypeVar("T")
-_MOST_SUMS = 128  # tasks of one total; each adds up its own share, so that little is sent back
+# A total has at most this many tasks. Each adds up its own share, so that little is sent back.
+_MOST_SUMS = 128
 
 
 class Workspace:
     """Runs stages. With a `folder`, a stage whose inputs and code are unchanged is read back.
 
     With the address of a dask `scheduler`, `map`, `total` and `map_to_disk` run on its workers, so
-    their functions must return what they find. `executor` is always this machine's threads.
+    their functions must return their results. `executor` is always this machine's threads.
     `seconds` holds the time spent in each stage, less that of the stages inside it.
     """
 
@@ -38,17 +39,21 @@ class Workspace:
         self.folder = folder and folder.absolute()
         self.executor = Executor(jobs)
         self.seconds: dict[str, float] = {}
-        self._progress, self._closing = Progress(), ExitStack()
+        self._progress = Progress()
+        self._closing = ExitStack()
         self._remembered: dict[tuple[Any, ...], Any] = {}
         self._scratch: Path | None = None
-        self._scheduler, self._map = scheduler, self.executor.map
-        self._memory = 0 if scheduler else disk_list.MEMORY_BYTES  # workers read their own inputs
+        self._scheduler = scheduler
+        self._map = self.executor.map
+        # On a cluster every list goes to disk, so that each worker reads its own inputs.
+        self._memory = 0 if scheduler else disk_list.MEMORY_BYTES
 
     def __enter__(self) -> "Workspace":
         with ExitStack() as stack:
             if self.folder:
-                stack.enter_context(guarded(self.folder, None))  # entries are named by content
-                self._scratch = stack.enter_context(_own_scratch(self.folder / "scratch"))
+                # Cache entries are named by their content, so they need no guard against loss.
+                stack.enter_context(guarded(self.folder, None))
+                self._scratch = stack.enter_context(_scratch_folder(self.folder / "scratch"))
             if self._scheduler:
                 self._map = stack.enter_context(
                     closing(Cluster(self._scheduler, self._scratch))
@@ -92,14 +97,17 @@ class Workspace:
         owner = self._temporary()
         folder, most = Path(owner.name), self._memory / max(len(sequences[0]), 1)
         entries = self.map(
-            lambda *items: disk_list.stowed(function(*items), folder, most), *sequences
+            lambda *items: disk_list.spilled(function(*items), folder, most), *sequences
         )
         return DiskList(entries, [owner])
 
     def keep(self, items: Iterable[T]) -> DiskList[T]:
-        owner, room, entries = self._temporary(), self._memory, []
+        """Hold the first items in memory, and the rest on disk."""
+        owner = self._temporary()
+        room = self._memory
+        entries = []
         for item in items:
-            entries.append(disk_list.stowed(item, Path(owner.name), room))
+            entries.append(disk_list.spilled(item, Path(owner.name), room))
             room -= disk_list.array_bytes(item)
         return DiskList(entries, [owner])
 
@@ -117,7 +125,7 @@ class Workspace:
     def stage(self, name: str, function: Callable[..., T], *inputs: Any) -> T:
         """Return `function(workspace, *inputs)`, timed and cached.
 
-        The result must depend on nothing but `inputs`, and both must be storable or shelves.
+        The result must depend on nothing but `inputs`, and both must be storable or disk lists.
         """
         with self.timed(name):
             identity = f"{function.__module__}:{function.__qualname__}"
@@ -129,7 +137,7 @@ class Workspace:
             return compute()
         contents = [self._digest(item) if isinstance(item, DiskList) else item for item in key]
         path = self.folder / f"{storage.digest([code_version(), contents])}.npz"
-        with suppress(*storage.DAMAGE):  # an absent or damaged entry is simply made again
+        with suppress(*storage.DAMAGE):  # An absent or damaged entry is simply made again.
             return storage.read_value(path)
         result = compute()
         storage.write_value(path, result)
@@ -156,7 +164,7 @@ class Workspace:
 
 
 @contextmanager
-def _own_scratch(parent: Path) -> Iterator[Path]:
+def _scratch_folder(parent: Path) -> Iterator[Path]:
     """Yield a folder for this run alone, and remove those that killed runs left on this machine."""
     import psutil
 

@@ -23,7 +23,8 @@ from sonorant.interfaces.acoustics import AcousticModel
 RATE = 8000
 WORDS = ("do", "re", "mi", "dore", "medi")
 LEXICON = Lexicon.build(Pronunciation(word, tuple(word)) for word in WORDS)
-_PHONE_FRAMES, _SHIFT = 9, 80  # frames in a phone, and samples in a frame
+_PHONE_FRAMES = 9
+_SHIFT = 80  # samples between frames
 
 
 def _labels(words: Sequence[str]) -> Array:
@@ -35,7 +36,7 @@ def tone_speech(words: Sequence[str], seed: int = 0) -> Array:
     """Return float32 8 kHz samples, on the 16-bit scale, in which each letter is a noisy tone."""
     random, phones = np.random.default_rng(seed), _labels(words) // WORD_POSITIONS
     hz = np.repeat(450 * phones * random.normal(1, 0.02, len(phones)), _PHONE_FRAMES * _SHIFT)
-    hz = np.append(hz, np.zeros(_SHIFT * 3 // 2))  # so that the last frame is whole
+    hz = np.append(hz, np.zeros(_SHIFT * 3 // 2))  # The last frame must be whole.
     tone = 3000 * (hz > 0) * np.sin(2 * np.pi * hz.cumsum() / RATE)
     return (tone + random.normal(0, 200, len(hz))).astype(np.float32)
 
@@ -50,7 +51,7 @@ def tone_batch(speakers: Sequence[str] = ("a", "b"), count: int = 8) -> Batch:
     """Return the MFCCs of `count` sentences by each speaker."""
     utterances = [utterance for speaker in speakers for utterance in _sentences(speaker, count)]
     mfcc, sounds = registry.create("features", "mfcc"), map(_sound, utterances)
-    return Batch.join(utterances, [mfcc.extract(own, RATE).frames for own in sounds], 0.01)
+    return Batch.join(utterances, [mfcc.extract(sound, RATE).frames for sound in sounds], 0.01)
 
 
 def tone_corpus(folder: Path) -> Corpus:
@@ -72,7 +73,7 @@ def _sound(utterance: Utterance) -> Array:
 
 
 class KnownAligner:
-    """Gives the true phones of `tone_batch`, with their frames shared evenly between the steps."""
+    """Gives the true phones of `tone_batch`, with their frames shared evenly between HMM states."""
 
     phone_count = len(LEXICON.phones)
 
@@ -81,27 +82,34 @@ class KnownAligner:
 
     def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
         paths = ([_path(topology, u.words or ()) for u in batch.utterances] for batch in batches)
-        return [BatchAlignment.join(own, b.offsets) for own, b in zip(paths, batches, strict=True)]
+        return [
+            BatchAlignment.join(alignments, batch.offsets)
+            for alignments, batch in zip(paths, batches, strict=True)
+        ]
 
 
 def _path(topology: Topology, words: Sequence[str]) -> Alignment:
     labels = _labels(words)
     edges = offsets_of([_PHONE_FRAMES] * len(labels))
-    steps = (
+    hmm_states = (
         np.arange(_PHONE_FRAMES) * topology.sizes[labels // WORD_POSITIONS, None] // _PHONE_FRAMES
     )
     segments = np.column_stack([labels, edges[:-1], edges[1:]])
-    return Alignment(segments.astype(np.int32), steps.ravel().astype(np.int8))
+    return Alignment(segments.astype(np.int32), hmm_states.ravel().astype(np.int8))
 
 
 def tone_takes(count: int = 10) -> list[EmaRecording]:
-    """Return takes of 1 s at 16 kHz, whose two channels set the pitch and the level of a tone."""
-    random, times, takes = np.random.default_rng(0), np.arange(16000) / 16000, []
+    """Return recordings of 1 s at 16 kHz, whose two channels set a tone's pitch and level."""
+    random = np.random.default_rng(0)
+    times = np.arange(16000) / 16000
+    recordings = []
     for n in range(count):
         hz, phases = random.uniform(1, 4, 2), random.uniform(0, 7, 2)
         coils = 5 * np.sin(2 * np.pi * hz * times[:, None] + phases)
         tone = np.sin(2 * np.pi * (1500 + 200 * coils[:, 0]).cumsum() / 16000)
         samples = 2000 * 1.2 ** coils[:, 1] * tone + random.normal(0, 50, len(times))
         track = Track(coils[::80], ("tip_x", "tip_y"), 200.0)
-        takes.append(EmaRecording(str(n), samples.astype(np.float32), 16000, track, position=n))
-    return takes
+        recordings.append(
+            EmaRecording(str(n), samples.astype(np.float32), 16000, track, position=n)
+        )
+    return recordings
