@@ -1,6 +1,7 @@
 """The section of a report in which wrong utterances can be heard and seen."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sonorant_recipes.experiments.outcome import Outcome
@@ -56,7 +57,7 @@ def _tiers(
     """Each distinct word string appears once, and the runner-up of the last system too."""
     rivals = {"reference": reference, last: hypotheses[last]} | dict(hypotheses)
     if (best := hypotheses[last]) and len(best.nbest) > 1:
-        rivals[f"{last}, second best"] = Transcript(best.nbest.take([1]), best.weights, best.shift)
+        rivals[f"{last}, second best"] = replace(best, nbest=best.nbest.take([1]), posteriors=None)
     shown = set()
     for name, transcript in rivals.items():
         if transcript and (name == last or tuple(map(str.casefold, transcript.words)) not in shown):

@@ -102,7 +102,16 @@ def conversation(
         turns[piece.channel or 0].append((piece.start - utterance.start, _only(transcript, mask)))
     sides = {channel: Transcript.joined(turns[channel], seconds) for channel in sorted(turns)}
     whole = Transcript.joined([turn for side in turns.values() for turn in side], seconds)
-    return Conversation(whole.nbest, whole.weights, whole.shift, whole.posteriors, sides=sides)
+    return Conversation(
+        whole.nbest,
+        whole.weights,
+        whole.shift,
+        whole.posteriors,
+        offset=whole.offset,
+        duration=seconds,
+        exact_times=whole.exact_times,
+        sides=sides,
+    )
 
 
 def _shares(
@@ -141,4 +150,4 @@ def _only(transcript: Transcript, kept: Array) -> Transcript:
     scores = {name: values[:1] for name, values in transcript.nbest.scores.items()}
     nbest = NBest((words,), scores, segments, np.array([0, len(segments)]))
     posteriors = transcript.confidences if transcript.posteriors is None else transcript.posteriors
-    return Transcript(nbest, transcript.weights, transcript.shift, posteriors[kept])
+    return replace(transcript, nbest=nbest, posteriors=posteriors[kept], lattice=None, steps=None)
