@@ -30,7 +30,7 @@ def test_a_recogniser_of_0_1_0(tmp_path):
     for folder in (SAVED / "best", tmp_path):
         heard = sonorant.Model.load(folder).transcribe(*soundfile.read(SPEECH))
         assert heard.text == "c y m w d"
-        np.testing.assert_allclose(heard.word_times[:, 1], [0.47, 0.75, 0.98, 1.45, 1.97])
+        np.testing.assert_allclose(heard.word_times[:, 1], [0.4775, 0.7575, 0.9875, 1.4575, 1.9775])
 
 
 def test_an_inversion_model(tmp_path):

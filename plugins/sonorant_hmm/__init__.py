@@ -13,3 +13,4 @@ def register_plugins(register: Register) -> None:
     register("stored", "gmm-hmm", "sonorant.gmm:GmmHmm")
     register("stored", "mixtures", "sonorant.gmm:Mixtures")
     register("stored", "linear-transform", "sonorant.gmm:LinearTransform")
+    register("command", "map-means", "sonorant_hmm.map_adaptation:map_means")

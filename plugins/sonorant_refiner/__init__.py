@@ -7,3 +7,4 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("refiner", "landmarks", "sonorant_refiner.landmarks:Landmarks")
     register("stored", "landmark-refiner", "sonorant_refiner.landmarks:LandmarkRefiner")
+    register("command", "learn-corrections", "sonorant_refiner.learning:learn_corrections")

@@ -18,6 +18,7 @@ def register_plugins(register: Register) -> None:
     register("system", "best", "sonorant_systems.systems:Best")
     register("system", "hmmlearn", "sonorant_systems.systems:Hmmlearn")
     register("auditor", "clean-up", "sonorant_systems.audit:CleanUp")
+    register("command", "adapt-acoustics", "sonorant_systems.adapted_acoustics:adapted_recogniser")
     register("stored", "recogniser", "sonorant_systems.recogniser:HmmRecogniser")
     register("stored", "acoustics", "sonorant_systems.acoustics:Acoustics")
     register("stored", "adaptation", "sonorant_systems.acoustics:Adaptation")

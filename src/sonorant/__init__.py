@@ -10,6 +10,7 @@ from sonorant.errors import SonorantError
 from sonorant.registry import Register, hookimpl, load_plugin
 
 if TYPE_CHECKING:
+    from sonorant.api.adapt import adapt
     from sonorant.api.align import align
     from sonorant.api.arrays import Recording, extract
     from sonorant.api.compare import compare
@@ -36,6 +37,7 @@ __all__ = [
     "Recording",
     "Register",
     "SonorantError",
+    "adapt",
     "align",
     "compare",
     "decode",

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from sonorant.cli import (
+    adapt,
     align,
     compare,
     decode,
@@ -38,6 +39,7 @@ _COMMANDS: tuple[ModuleType, ...] = (
     train,
     decode,
     align,
+    adapt,
     score,
     suspects,
     features,
