@@ -12,6 +12,7 @@ from sonorant.data.track import EmaRecording, Phone
 from sonorant.errors import SonorantError, listing
 from sonorant.formats import audio
 from sonorant.formats.folder import files_under
+from sonorant.formats.ledger import users_files
 from sonorant_ema.formats import mview
 from sonorant_ema.formats.tracks import TRACK_SUFFIXES, channel_key, read_phones, read_track
 
@@ -39,7 +40,8 @@ def read_recordings(
     if not folder.is_dir():
         raise SonorantError(f"{folder} is not a folder. Give the one that holds the recordings.")
     files = [file for file in files_under(folder) if file.stem.lower().startswith(prefix.lower())]
-    tracks = _by_stem(files, TRACK_SUFFIXES)
+    # Tracks that `ema predict` wrote beside the audio are not measurements.
+    tracks = _by_stem(users_files(files, TRACK_SUFFIXES), TRACK_SUFFIXES)
     labels = _by_stem(files, {".lab"})
     sounds = _by_stem(files, {".mat"}) | _by_stem(files, audio.SUFFIXES)
     _require_one_speaker(folder, tracks.keys() & sounds.keys())

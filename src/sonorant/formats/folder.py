@@ -17,7 +17,7 @@ from sonorant.formats.htk import features as htk_features
 from sonorant.formats.htk import labels as htk_labels
 from sonorant.formats.kaldi.ark import entry_places
 from sonorant.formats.kaldi.data import TABLES, is_data_directory, read_data_directory
-from sonorant.formats.ledger import unchanged_files
+from sonorant.formats.ledger import users_files
 from sonorant.formats.table import read_table
 
 _TEXTS = (".lab", ".txt")  # of two with one stem, the later wins
@@ -107,8 +107,8 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
     files = sorted(root.iterdir()) if path.is_file() else files_under(root)
     suffixes = list(annotations.formats_by_suffix())
     texts = _by_stem(files, _TEXTS)
-    tiers = _by_stem(_users_files(files, suffixes), suffixes)
-    masters = _users_files(files, [".mlf"])
+    tiers = _by_stem(users_files(files, suffixes), suffixes)
+    masters = users_files(files, [".mlf"])
     is_single = path.is_file()
     recordings = [root / path.name] if is_single else _recordings(files, {*texts, *tiers}, how)
     named = list(_named(root, recordings))
@@ -128,14 +128,6 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
-
-
-def _users_files(files: list[Path], suffixes: Collection[str]) -> list[Path]:
-    """Return the files with these suffixes, except our own results that nobody has edited."""
-    matching = [file for file in files if file.suffix.lower() in suffixes]
-    kinds = {(file.parent, file.suffix) for file in matching}
-    results = {path for folder, suffix in kinds for path in unchanged_files(folder, suffix)}
-    return [file for file in matching if not results or file.resolve() not in results]
 
 
 def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Interval]]:

@@ -6,6 +6,7 @@ an earlier one. A line with only a name, as release 0.3.0 wrote, says nothing ab
 
 import hashlib
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,6 +47,14 @@ def unchanged_files(folder: Path, suffix: str) -> set[Path]:
         for name, digest in digests.items()
         if name.endswith(suffix) and is_unchanged(folder / name, digest)
     }
+
+
+def users_files(files: list[Path], suffixes: Collection[str]) -> list[Path]:
+    """Return the files with these suffixes, except our own results that nobody has edited."""
+    matching = [file for file in files if file.suffix.lower() in suffixes]
+    kinds = {(file.parent, file.suffix) for file in matching}
+    results = {path for folder, suffix in kinds for path in unchanged_files(folder, suffix)}
+    return [file for file in matching if not results or file.resolve() not in results]
 
 
 def _stays_inside(name: Path) -> bool:
