@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import permutation_test
+from scipy.stats import binomtest, permutation_test
 
 import sonorant
 from sonorant_scoring.significance import Comparison, compared
@@ -86,3 +86,14 @@ def test_compare_prints_one_tests_results(tmp_path, speakers):
     assert (
         (float(interval.split()[0]) > 0) == (float(p) < 0.05) == (verdict == "significantly worse")
     )
+
+
+@pytest.mark.parametrize("each", [1, 5])
+def test_a_system_without_errors_has_the_exact_binomial_interval(each):
+    none, some, speakers = [0] * 6, [each] * 6, list("abcdef")
+    share = binomtest(0, sum(some)).proportion_ci().high
+    ratio = share / (1 - share)
+    better, worse = compared(none, some, speakers), compared(some, none, speakers)
+    assert better.interval == pytest.approx((-100, 100 * (ratio - 1)))
+    assert worse.interval == pytest.approx((100 * (1 / ratio - 1), math.inf))
+    assert better.significant and better.interval[1] < 0 < worse.interval[0]

@@ -40,9 +40,22 @@ def compared(
     highs = np.sort(np.where(np.isnan(changes), np.inf, changes))
     p = min(1.0, 2 * int(min((lows <= 0).sum(), (highs >= 0).sum())) / _SUBSETS)
     tail = int(_SUBSETS * LEVEL / 2)
-    interval = float(lows[tail]), float(highs[-1 - tail])
+    interval = _widened((float(lows[tail]), float(highs[-1 - tail])), float(pairs.sum()))
     change = float(_percent_change(*pairs.sum(axis=0))) if pairs.any() else 0.0
     return Comparison(np.sum(errors).item(), np.sum(others).item(), change, interval, p, unit)
+
+
+def _widened(interval: tuple[float, float], count: float) -> tuple[float, float]:
+    """If one system made all `count` errors, allow for the other's being faultless by luck.
+
+    Every subset then shows the same change, so the interval would be a point. Its open end becomes
+    the exact binomial bound (Clopper and Pearson, 1934) on the ratio of the two error rates.
+    """
+    if interval not in ((-100, -100), (np.inf, np.inf)):
+        return interval
+    # Such a point needs six groups with errors, and from six errors on, the bound excludes 0.
+    ratio = (LEVEL / 2) ** (-1 / max(count, _FEWEST_TO_PERMUTE)) - 1
+    return (-100.0, 100 * (ratio - 1)) if interval[0] < 0 else (100 * (1 / ratio - 1), np.inf)
 
 
 def _independent_groups(speakers: Sequence[str], fewest: int) -> tuple[Array, str]:
