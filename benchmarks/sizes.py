@@ -22,7 +22,6 @@ from sonorant.formats import (
     annotations,
     arpa,
     audio,
-    ctm,
     folder,
     glm,
     htk_features,
@@ -94,7 +93,7 @@ READERS = {
     "lm.arpa": (100_000, lines(lambda n: f"-5 w{n}", arpa_head, ["\\end\\"]), arpa.read_arpa),
     "text": (30_000, lines(lambda n: f"u{n}{' word' * 20}"), table.read_transcripts),
     "a.trn": (30_000, lines(lambda n: f"{'word ' * 20}(u{n})"), table.read_transcripts),
-    "a.ctm": (50_000, lines(lambda n: f"r A {n} 0.5 word"), ctm.read_ctm),
+    "a.ctm": (50_000, lines(lambda n: f"r A {n} 0.5 word"), read_ctm),
     "a.stm": (5000, lines(lambda n: f"r A s {n} {n + 1}{' word' * 20}"), stm.read_stm),
     "a.glm": (2000, lines(lambda n: f"W{n} => V{n} / [ ] __ [ ]", lambda _: [";;"]), glm.read_glm),
     "a.mlf": (

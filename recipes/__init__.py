@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "report", "sonorant_recipes.experiments.record:write_report")
     register("recipe", "custom", "sonorant_recipes.custom:Custom")
     register("recipe", "an4", "sonorant_recipes.an4:An4")
     register("recipe", "alphadigits", "sonorant_recipes.alphadigits:Alphadigits")

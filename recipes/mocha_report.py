@@ -11,11 +11,11 @@ import jinja2
 import numpy as np
 import soundfile
 from matplotlib.figure import Figure
+from sonorant_recipes.experiments.labels import noted_features
 from sonorant_recipes.experiments.plots import picture
 from sonorant_recipes.mocha_paper import PEERS, TABLES, Published
 from sonorant_recipes.mocha_trials import Method, Trial
 
-from sonorant.asr.fitting import noted_features
 from sonorant.data.track import EmaCorpus, EmaRecording, Track
 from sonorant.evaluation.results import Picture, Results, Section, Table
 from sonorant.formats.audio import FULL_SCALE

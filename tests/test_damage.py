@@ -20,7 +20,7 @@ from sonorant.formats.htk import labels as htk_labels
 from sonorant.formats.htk.features import read_htk
 from sonorant.formats.kaldi import openfst
 from sonorant.formats.lexicon import read_lexicon
-from sonorant.formats.nist import ctm, stm
+from sonorant.formats.nist import stm
 from sonorant.formats.transcripts import read_transcripts
 from sonorant.testing import tone_corpus
 from sonorant_ema.formats.tracks import read_track
@@ -29,6 +29,7 @@ from sonorant_htk import slf as htk_lattice
 from sonorant_kaldi import lattice_file as kaldi_lattice
 from sonorant_kaldi import model_file, option_file
 from sonorant_scoring import glm
+from sonorant_scoring.ctm import read_ctm
 from support import call, write
 
 MOST_BYTES, HUNG_SECONDS, COPIES = 60 << 20, 120, 150
@@ -88,7 +89,7 @@ SAMPLES = {
     "htk-slf/lattice.slf": lambda path: htk_lattice.read_slf(path).grammar(),
     "kaldi-ark/mini_librispeech2/data/raw_mfcc_mini_librispeech2.1.ark": sonorant.read_archive,
     "nist-scoring/example.glm": lambda path: glm.read_glm(path).applied(" SHE'S ", "ctm", "hyp"),
-    "nist-scoring/lvc_hypm.ctm": ctm.read_ctm,
+    "nist-scoring/lvc_hypm.ctm": read_ctm,
     "nist-scoring/lvc_refm.stm": stm.read_stm,
     "nist-scoring/csrnab1.ref": read_transcripts,
     "nist-scoring/tests.hyp": lambda path: sonorant.score(path, path, lenient=True),

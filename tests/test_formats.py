@@ -21,6 +21,7 @@ from sonorant.formats.nist import ctm
 from sonorant_htk import slf as htk_lattice
 from sonorant_htk.mlf import write_mlf
 from sonorant_htk.word_alignment import word_lattice
+from sonorant_scoring.ctm import read_ctm
 from support import LEXICON, write
 from test_decoder import LEXICON as TOY
 from test_lattices import SEEDS, WEIGHTS, every_path, searched
@@ -122,7 +123,7 @@ def test_joining_phones_into_words_keeps_each_strings_best_score(seed):
 def test_ctm_reads_back(tmp_path, intervals):
     words = [ctm.TimedWord("r", "A", start, end - start, text) for start, end, text in intervals]
     ctm.write_ctm(tmp_path / "a", words)
-    assert ctm.read_ctm(tmp_path / "a") == words
+    assert read_ctm(tmp_path / "a") == words
 
 
 @given(SEEDS)

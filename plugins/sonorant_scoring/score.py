@@ -12,10 +12,10 @@ from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.scores import Comparison, Score
 from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
 from sonorant.formats.folder import read_data
-from sonorant.formats.nist.ctm import read_ctm
 from sonorant.formats.nist.stm import read_stm
 from sonorant.formats.table import read_table
 from sonorant.formats.transcripts import Transcripts, read_transcript_file
+from sonorant_scoring.ctm import read_ctm
 from sonorant_scoring.glm import read_glm
 from sonorant_scoring.rules import Rules
 from sonorant_scoring.significance import compared

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from sonorant_recipes.experiments import sections
+from sonorant_recipes.experiments.labels import noted_features
 from sonorant_recipes.experiments.listening import listening
 from sonorant_recipes.experiments.outcome import Outcome
 
 from sonorant import registry
-from sonorant.asr.fitting import noted_features
 from sonorant.asr.model import Model, train_model
 from sonorant.asr.training import prepare_training
 from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds

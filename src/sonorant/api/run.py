@@ -6,8 +6,8 @@ from pathlib import Path
 from sonorant import registry
 from sonorant.api import StrPath
 from sonorant.errors import SonorantError
-from sonorant.evaluation.report import write_report
 from sonorant.evaluation.results import Results
+from sonorant.interfaces.commands import ReportWriter
 from sonorant.options import Settings, apply_settings
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
@@ -41,6 +41,7 @@ def run(
     plugin = apply_settings(registry.create("recipe", recipe), settings)
     if corpus and not Path(corpus).exists():
         raise SonorantError(f"{corpus} does not exist. Give the corpus's folder as --corpus.")
+    write_report: ReportWriter = registry.command("report")
     folder = Path(out)
     with output_folder(folder, ["results.json", "report.html"]):
         with Workspace(folder / "cache", jobs, scheduler) as workspace:

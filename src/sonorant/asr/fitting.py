@@ -1,7 +1,7 @@
 """Fits a front end that learns, on a sample of speech that is labelled with phones or tracks."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import TypeVar
@@ -18,12 +18,10 @@ from sonorant.data.transcript import Transcript
 from sonorant.formats import audio
 from sonorant.interfaces.features import (
     FeatureExtractor,
-    HasFeatures,
     LabelledExample,
     LearningExtractor,
 )
 from sonorant.interfaces.systems import System
-from sonorant.options import plugin_name
 from sonorant.runtime.workspace import Workspace
 
 T = TypeVar("T")
@@ -41,13 +39,6 @@ def first_seconds(items: Sequence[T], seconds_of: Callable[[T], float], limit: f
     """Return the fewest leading items that last `limit` seconds together, or else all of them."""
     starts = accumulate(map(seconds_of, items), initial=0.0)
     return [item for item, start in zip(items, starts, strict=False) if start < limit]
-
-
-def noted_features(plugins: Iterable[object]) -> str:
-    """Return what a report adds to its label, so that such results are not taken for plain ones."""
-    extractors = (plugin.features for plugin in plugins if isinstance(plugin, HasFeatures))
-    names = {plugin_name(extractor) for extractor in extractors if learns(extractor)}
-    return "".join(f", with {name} features" for name in sorted(names))
 
 
 def fitted_to_phones(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults, Utterance
+from sonorant.evaluation.results import Results
 from sonorant.evaluation.scores import Compared, Score
 from sonorant.formats.folder import Reading
 from sonorant.interfaces.inversion import TrainedInversion
@@ -91,3 +92,16 @@ class TierDivider(Protocol):
     def __call__(
         self, whole: Utterance, path: Path | None, names: list[str], transcripts: bool
     ) -> Iterator[Utterance]: ...
+
+
+class ReportWriter(Protocol):
+    """`report`: writes a run's `results.json` and `report.html`. `seconds` are by stage."""
+
+    def __call__(
+        self,
+        out: Path,
+        recipe: str,
+        results: Results,
+        seconds: dict[str, float],
+        settings: Settings,
+    ) -> None: ...
