@@ -13,6 +13,8 @@ def register_plugins(register: Register) -> None:
     register("recipe", "librispeech", "sonorant_recipes.librispeech:Librispeech")
     register("recipe", "deterding", "sonorant_recipes.deterding:Deterding")
     register("recipe", "mocha", "sonorant_recipes.mocha:Mocha")
+    register("recipe", "english", "sonorant_recipes.english:English")
+    register("corpus", "open-english", "sonorant_recipes.english_corpus:OpenEnglish")
     register("system", "dissertation", "sonorant_recipes.alphadigits:Dissertation")
     register("study", "proportions", "sonorant_recipes.dissertation.sweeps:Proportions")
     register("study", "kernels", "sonorant_recipes.dissertation.sweeps:Kernels")

@@ -53,7 +53,7 @@ def _chosen_file(setting: str, names: Sequence[str], folders: Sequence[Path]) ->
 def _part(root: Path, role: str, names: Sequence[str], official: str) -> list[Utterance]:
     usual = [*root.glob(role)] or sorted(filter(Path.is_dir, root.glob(official)))
     folders = [root / name for name in names] or usual
-    utterances = [utterance for folder in folders for utterance in _utterances(folder)]
+    utterances = [utterance for folder in folders for utterance in utterances_under(folder)]
     if not utterances and (names or role != "dev"):
         raise SonorantError(
             f"{root} has no .trans.txt files in {listing(names or [role, official])}. "
@@ -62,7 +62,7 @@ def _part(root: Path, role: str, names: Sequence[str], official: str) -> list[Ut
     return utterances
 
 
-def _utterances(folder: Path) -> list[Utterance]:
+def utterances_under(folder: Path) -> list[Utterance]:
     files = files_under(folder.absolute())
     audio = {file.stem: file for file in files if file.suffix.lower() in SUFFIXES}
     utterances = []

@@ -12,30 +12,38 @@ systems that begin alike share the work, and an interrupted run resumes.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
+from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Weights
 from sonorant.data.lexicon import Lexicon
+from sonorant.formats import storage
 from sonorant.interfaces.acoustics import AcousticModel, AcousticTrainer
 from sonorant.interfaces.search import Decoder, Language
 from sonorant.runtime.disk_list import DiskList
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems import acoustic_training
 from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.forced_alignment import align_references
 from sonorant_systems.options import LATTICE_RESCORING_BEAM, NetworkOptions, SatOptions, SvmOptions
 from sonorant_systems.pronunciations import learnt_lexicon
 from sonorant_systems.ranking import Ranking
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SCORE, SegmentRescorer
-from sonorant_systems.search import CompiledLanguage, SearchOptions
+from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
 from sonorant_systems.svm_training import SegmentLearner, train_rescorer
 from sonorant_systems.training_run import TrainingRun
 from sonorant_systems.tuning import tuned_weights
 
+T = TypeVar("T")
+
+_MOST_MISMATCH = 1.0  # above this score, a transcript is probably wrong
 _LONG_UTTERANCE_WORDS = 10  # above this mean length, an N-best list misses most rivals
 # Rivals in a lattice often differ in their number of phones, and posteriors alone favour the one
 # with fewer. So lattices need the phone priors at full strength.
@@ -72,6 +80,19 @@ def train_sat(run: TrainingRun, previous: Acoustics, options: SatOptions) -> Aco
     """Train triphones on features that fMLLR has adapted to each speaker."""
     inputs = options.sat, previous, options.adapter
     return run.stage("sat", acoustic_training.adapt, run.train_batches(), *inputs)
+
+
+def find_mismatched(run: TrainingRun, acoustics: Acoustics) -> set[str]:
+    """Return the ids of the training utterances that `align` would flag, or could not align."""
+    language = CompiledLanguage(run.data.lexicon, _language_model(run, run.data.train.utterances))
+    searcher = Searcher(acoustics, language, SearchOptions(run.options.decoder, Weights()))
+
+    def mismatched(batch: Batch) -> list[str]:
+        pairs = zip(batch.utterances, align_references(searcher, batch), strict=True)
+        return [u.id for u, alignment in pairs if not alignment or alignment.doubt > _MOST_MISMATCH]
+
+    with run.workspace.timed("find mismatches"):
+        return set(chain.from_iterable(run.workspace.map(mismatched, run.train_batches())))
 
 
 def build_recogniser(
@@ -170,6 +191,14 @@ def learn_held_out(
         lm = _language_model(run, [*run.data.train.utterances, *run.data.held_out.utterances])
         language = _compiled_language(run, language.lexicon, lm, acoustics.model)
     return replace(recogniser, acoustics=acoustics, language=language)
+
+
+def in_half_precision(value: T) -> T:
+    """Round the float32 arrays of a model or an LM, so that they are saved in half the space."""
+    arrays: list[Array] = []
+    contents = storage.encode(value, arrays)
+    rounded = (a.astype("f2").astype("f4") if a.dtype == np.float32 else a for a in arrays)
+    return storage.decode(contents, {f"arr_{n}": array for n, array in enumerate(rounded)})
 
 
 def rescoring_beam(run: TrainingRun) -> float:

@@ -1,10 +1,12 @@
 """What every training step needs: the data, its features, and a place to run and cache work."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from sonorant.asr.training import transcribed
 from sonorant.asr.training_features import training_features
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Batch
 from sonorant.data.training import Recordings, TrainingData
 from sonorant.runtime.disk_list import DiskList
@@ -22,6 +24,11 @@ class TrainingRun:
     data: TrainingData
     workspace: Workspace
     options: CommonOptions
+
+    def on(self, utterances: Sequence[Utterance]) -> "TrainingRun":
+        """Return the same run with other utterances to train on."""
+        train = transcribed(utterances, self.data.lexicon, Faults())
+        return replace(self, data=replace(self.data, train=train))
 
     def train_batches(self, speed: float = 1.0) -> DiskList[Batch]:
         return self._batches(self.data.train, speed)
