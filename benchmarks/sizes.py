@@ -36,6 +36,7 @@ from sonorant.formats import (
     track_table,
 )
 from sonorant.formats.files import write_lines
+from sonorant_scoring.ctm import read_ctm
 
 SCALES = 0.01, 1, 10
 _WORDS = 500_000

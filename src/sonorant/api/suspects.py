@@ -50,8 +50,16 @@ def suspects(
         with Workspace(jobs=jobs) as workspace, workspace.timed("clean-up"):
             batches = extract_batches(workspace, model.front_end, recordings, faults)
             audited = auditor.audit(model.recogniser, batches, workspace, faults)
-            segments = sorted(audited, key=lambda suspect: -suspect.doubt)
+            offset = model.front_end.start - model.front_end.shift / 2
+            timed = (_in_true_time(s, offset, recordings.seconds[s.utterance]) for s in audited)
+            segments = sorted(timed, key=lambda suspect: -suspect.doubt)
         return Suspects(segments, _write(folder, segments, utterances), faults)
+
+
+def _in_true_time(suspect: Suspect, offset: float, seconds: float) -> Suspect:
+    """Auditors count time in whole frames, and the edges of frames lie `offset` seconds later."""
+    start = suspect.start + offset if suspect.start else 0.0
+    return suspect._replace(start=round(start, 4), end=round(min(suspect.end + offset, seconds), 4))
 
 
 def _write(folder: Path, segments: list[Suspect], utterances: list[Utterance]) -> dict[str, float]:
@@ -61,7 +69,7 @@ def _write(folder: Path, segments: list[Suspect], utterances: list[Utterance]) -
         totals[suspect.utterance] += suspect.doubt
     worst = dict(sorted(totals.items(), key=lambda pair: -pair[1]))
     texts = {utterance.id: " ".join(utterance.words or ()) for utterance in utterances}
-    rows = ([round(x, 2) if isinstance(x, float) else x for x in row] for row in segments)
+    rows = (suspect._replace(doubt=round(suspect.doubt, 2)) for suspect in segments)
     write_rows(folder / "segments.csv", Suspect._fields, rows)
     rows = ([key, round(doubt, 2), texts[key]] for key, doubt in worst.items())
     write_rows(folder / "utterances.csv", ["utterance", "doubt", "transcript"], rows)
