@@ -11,10 +11,10 @@ from sonorant import SonorantError
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import Interval, Tier
 from sonorant.formats.annotations import read_tiers, write_textgrid
-from sonorant.interfaces.annotations import ExportJob
 from sonorant_annotations.recording_tiers import recording_tiers
 from sonorant_annotations.tier_choice import tier_utterances
 from support import call, write
+from test_exports import even_transcript, job_for
 
 SHOW = """form Show
     sentence file
@@ -316,20 +316,9 @@ def test_tiers_with_one_name_are_different_speakers(tmp_path):
     assert first.id != second.id and first.speaker != second.speaker
 
 
-class EvenWords:
-    """Stands in for a transcript whose words take a quarter of a second each."""
-
-    def __init__(self, words):
-        self.words = words
-
-    def word_intervals(self, start):
-        return abutting(start, " ".join(self.words))
-
-
 def written(folder, parts):
-    job = ExportJob(None, None, {u.id: u for u in parts}, {}, True, with_phones=False)
-    results = [(u, EvenWords(u.words)) for u in parts]
-    write_textgrid(folder / "out", recording_tiers(job, results), 0)
+    results = [(u, even_transcript(u.words)) for u in parts]
+    write_textgrid(folder / "out", recording_tiers(job_for(parts, with_phones=False), results), 0)
     return read_tiers(folder / "out")
 
 

@@ -276,10 +276,14 @@ def write_textgrid(path: Path, tiers: Sequence[Tier], seconds: float) -> None:
     every_interval = [interval for tier in tiers for interval in (*tier.intervals, *tier.blanks)]
     start = min([0, *(interval.start for interval in every_interval)])
     end = max([seconds, *(interval.end for interval in every_interval)])
+    write_lines(path, _long_form(layered(tiers), start, end))
+
+
+def layered(tiers: Sequence[Tier]) -> list[Tier]:
+    """Return tiers without overlaps, each with a name of its own."""
     layers = [layer for tier in tiers for layer in _layers(tier)]
     names = distinct_names([layer.name for layer in layers])
-    named = [replace(layer, name=name) for layer, name in zip(layers, names, strict=True)]
-    write_lines(path, _long_form(named, start, end))
+    return [replace(layer, name=name) for layer, name in zip(layers, names, strict=True)]
 
 
 def _layers(tier: Tier) -> Iterator[Tier]:

@@ -6,27 +6,49 @@ from dataclasses import replace
 from pathlib import Path
 
 from sonorant.asr.channels import by_channel
-from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alignment, speaker_of
 from sonorant.formats.annotations import read_tiers
 from sonorant.interfaces.annotations import ExportJob, Result
+from sonorant_annotations.skips import NOT_ALIGNED, skipped_tier
+from sonorant_annotations.spoken_words import SpokenWord, spoken_words
 
 
 def recording_tiers(job: ExportJob, results: list[Result]) -> list[Tier]:
     first, _ = results[0]
     copied = read_tiers(Path(first.annotation), Path(first.audio)) if first.annotation else []
-    phones = job.model.recogniser.lexicon.phones if job.with_phones else None
+    by_speaker = words_by_speaker(job, results, copied)
     aligned = []
-    by_speaker = _by_speaker(results, copied)
-    for speaker, speaker_results in by_speaker:
+    for speaker, words in by_speaker:
         prefix = f"{speaker} - " if speaker and len(by_speaker) > 1 else ""
-        aligned += _alignment_tiers(prefix, speaker_results, phones)
+        aligned.append(Tier.of(f"{prefix}words", [Interval(*word[:3]) for word in words]))
+        if job.with_phones:
+            aligned.append(Tier.of(f"{prefix}phones", [p for word in words for p in word.phones]))
+    if (skipped := skipped_tier(results)).intervals:
+        aligned.append(skipped)
     return [*_making_way(copied, aligned), *aligned]
 
 
-def _by_speaker(results: list[Result], copied: Sequence[Tier]) -> list[tuple[str, list[Result]]]:
+def words_by_speaker(
+    job: ExportJob, results: list[Result], tiers: Sequence[Tier] = ()
+) -> list[tuple[str, list[SpokenWord]]]:
+    """Return each speaker's name and words in one recording, in the order of its `tiers`."""
+    speakers = []
+    for name, group in _grouped(results, tiers):
+        by_label = defaultdict[str, list[SpokenWord]](list)
+        for result in group:
+            for word in spoken_words(job, *result):
+                by_label[word.speaker].append(word)
+        # Text before the first label of a dialogue is nobody's.
+        unlabelled = "" if any(by_label) else name
+        speakers += [(label or unlabelled, words) for label, words in by_label.items()] or [
+            (name, [])
+        ]
+    return speakers
+
+
+def _grouped(results: list[Result], tiers: Sequence[Tier]) -> list[tuple[str, list[Result]]]:
     """Name and group the results of each input tier in order, or else of each speaker's channel."""
-    by_tier = {name: list[Result]() for name in distinct_names([tier.name for tier in copied])}
+    by_tier = {name: list[Result]() for name in distinct_names([tier.name for tier in tiers])}
     by_side = defaultdict[tuple[str, str], list[Result]](list)
     for result in by_channel(sorted(results, key=lambda result: result[0].id)):
         utterance, _ = result
@@ -38,29 +60,9 @@ def _by_speaker(results: list[Result], copied: Sequence[Tier]) -> list[tuple[str
     groups = [(speaker_of(name), group) for name, group in by_tier.items() if group]
     channel_counts = Counter(speaker for speaker, _ in by_side)
     for (speaker, channel), group in by_side.items():
-        needs_channel = not speaker or channel_counts[speaker] > 1
+        needs_channel = channel_counts[speaker] > 1 or (not speaker and len(by_side) > 1)
         groups.append((f"{speaker} {channel}".strip() if needs_channel else speaker, group))
     return groups
-
-
-def _alignment_tiers(
-    prefix: str, results: list[Result], phones: Sequence[str] | None
-) -> list[Tier]:
-    word_intervals, phone_intervals = list[Interval](), list[Interval]()
-    for utterance, transcript in results:
-        word_intervals += _within(utterance, transcript.word_intervals(utterance.start))
-        if phones:
-            intervals = transcript.phone_intervals(phones, utterance.start)
-            phone_intervals += _within(utterance, intervals)
-    words = Tier.of(f"{prefix}words", word_intervals)
-    return [words, Tier.of(f"{prefix}phones", phone_intervals)] if phones else [words]
-
-
-def _within(utterance: Utterance, intervals: list[Interval]) -> list[Interval]:
-    """The last frame may reach past the utterance's end, where it would overlap the next one."""
-    if intervals and utterance.end and intervals[-1].start < utterance.end < intervals[-1].end:
-        return [*intervals[:-1], intervals[-1]._replace(end=utterance.end)]
-    return intervals
 
 
 def _making_way(copied: Sequence[Tier], aligned: Sequence[Tier]) -> Iterator[Tier]:
@@ -70,7 +72,8 @@ def _making_way(copied: Sequence[Tier], aligned: Sequence[Tier]) -> Iterator[Tie
     """
     new_tiers = {tier.name: tier for tier in aligned}
     for tier in copied:
-        if tier.name not in new_tiers or not is_alignment(tier, copied):
+        is_superseded = tier.name in new_tiers and is_alignment(tier, copied)
+        if not is_superseded and tier.name != NOT_ALIGNED:
             yield tier
-        elif tier != new_tiers[tier.name]:
+        elif tier != new_tiers.get(tier.name):
             yield replace(tier, name=tier.name + EARLIER)

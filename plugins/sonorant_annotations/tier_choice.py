@@ -13,6 +13,7 @@ from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alig
 from sonorant.data.words import as_id, folded
 from sonorant.errors import SonorantError, listing
 from sonorant.formats.annotations import read_tiers
+from sonorant_annotations.skips import NOT_ALIGNED
 
 _SIMULTANEOUS = 0.6  # People who converse overlap for less than this share of a tier's time.
 _PHRASE_PAUSE = 0.5  # seconds of silence that end a phrase
@@ -95,7 +96,7 @@ def _matches(tier_name: str, pattern: str) -> bool:
 
 def _speakers(path: Path, tiers: list[Tier], transcripts: bool) -> list[Tier]:
     """Return the tiers of utterances. An alignment serves only where it is the sole transcript."""
-    filled = [tier for tier in tiers if tier.intervals]
+    filled = [tier for tier in tiers if tier.intervals and not tier.name.startswith(NOT_ALIGNED)]
     chosen = [tier for tier in filled if not tier.unit]
     chosen = chosen or [tier for tier in filled if not is_alignment(tier, tiers)]
     if not chosen:

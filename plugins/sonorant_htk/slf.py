@@ -72,6 +72,6 @@ def write_slf(path: Path, utterance: str, lattice: WordLattice) -> None:
 def _lines(utterance: str, lattice: WordLattice) -> Iterator[str]:
     yield f"VERSION=1.0\nUTTERANCE={quoted(utterance)}"
     yield f"N={len(lattice.times)} L={len(lattice.links)}"
-    yield from (f"I={n} t={time:.3f}" for n, time in enumerate(lattice.times))
+    yield from (f"I={n} t={time:.4f}" for n, time in enumerate(lattice.times))
     for n, (source, target, word, acoustic, lm) in enumerate(lattice.links):
         yield f"J={n} S={source} E={target} W={quoted(word or '!NULL')} a={acoustic:.3f} l={lm:.4f}"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sonorant.api.new_plugin import new_plugin
     from sonorant.api.plugins import plugins
     from sonorant.api.run import run
-    from sonorant.api.score import score
+    from sonorant.api.score import score, score_boundaries
     from sonorant.api.suspects import suspects
     from sonorant.api.train import train
     from sonorant.api.validate import validate
@@ -59,6 +59,7 @@ __all__ = [
     "read_settings",
     "run",
     "score",
+    "score_boundaries",
     "suspects",
     "train",
     "validate",
@@ -69,6 +70,7 @@ _MODULES = {
     "formats.settings": ["read_settings"],
     "api.arrays": ["Recording", "extract"],
     "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],
+    "api.score": ["score_boundaries"],
     "api.lm": ["lm_perplexity", "lm_prune", "lm_train"],
 }
 

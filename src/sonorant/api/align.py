@@ -43,13 +43,13 @@ def align(
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Aligned:
-    """Write `out/<recording>.TextGrid`, `out/ctm`, and the doubtful transcripts in `flagged.csv`.
+    """Write `out/<recording>.TextGrid`, `ctm`, and what is doubtful in `flagged.csv` and a page.
 
     `lexicon` adds to the model's. `export` names further formats, such as `elan`, `srt` or `kaldi`.
     """
     choice, settings = corpus_choice(settings)
     guessing, settings = guessing_options(Guessing, settings)
-    exports, settings = export_choice(export, settings, ("textgrid", "flagged"))
+    exports, settings = export_choice(export, settings, ("textgrid", "flagged", "review"))
     model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
     if choice:
         _, typed = choice.read(data_path(data), "all")

@@ -8,7 +8,7 @@ from sonorant.api import StrPath, optional_path
 from sonorant.evaluation.scores import Score
 
 if TYPE_CHECKING:
-    from sonorant.interfaces.commands import Scorer
+    from sonorant.interfaces.commands import BoundaryScorer, Scorer
 
 
 def score(
@@ -35,3 +35,9 @@ def score(
         lenient=lenient,
         characters=characters,
     )
+
+
+def score_boundaries(reference: StrPath, hypothesis: StrPath) -> dict[str, dict[str, float]]:
+    """Compare the times of `phones` and of `words` in two TextGrids, or two folders of them."""
+    scorer: BoundaryScorer = registry.command("score-boundaries")
+    return scorer(Path(reference), Path(hypothesis))

@@ -18,11 +18,12 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    found = called(sonorant.align, arguments)
-    print(f"Aligned {len(found.transcripts)} utterances in {arguments.out}")
-    if found.flagged:
+    aligned = called(sonorant.align, arguments)
+    print(f"Aligned {len(aligned.transcripts)} utterances in {arguments.out}")
+    if aligned.flagged:
         print(
-            f"Flagged {len(found.flagged)} whose transcripts probably do not match: "
-            f"{listing(found.flagged)}. See {Path(arguments.out, 'flagged.csv')}."
+            f"Flagged {len(aligned.flagged)} whose transcripts probably do not match: "
+            f"{listing(aligned.flagged)}. See {Path(arguments.out, 'flagged.csv')}, "
+            "and listen in review.html beside it."
         )
-    return list_faults(found.faults)
+    return list_faults(aligned.faults)

@@ -1,4 +1,4 @@
-"""Count word errors."""
+"""Count word errors, or measure the errors of boundaries."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -19,11 +19,14 @@ def declare(parser: ArgumentParser) -> None:
     add("--glm", metavar="FILE", help="NIST's mapping rules, as hubscr applies them")
     add("--lenient", action="store_true", help="(words) are optional, and frag- matches any ending")
     add("--characters", action="store_true", help="count characters, not words")
+    add("--boundaries", action="store_true", help="compare times in TextGrids, or folders of them")
     add("--by-speaker", action="store_true", help="print a table of speakers")
     add("--json", action="store_true", help="print the counts as JSON")
 
 
 def execute(arguments: Namespace) -> int:
+    if arguments.boundaries:
+        return _boundaries(arguments)
     score = called(sonorant.score, arguments)
     if arguments.json:
         print(json.dumps(_figures(score, arguments.by_speaker)))
@@ -41,6 +44,20 @@ def execute(arguments: Namespace) -> int:
     )
     if score.comparison:
         print(f"Against {arguments.against}: {score.comparison}")
+    return 0
+
+
+def _boundaries(arguments: Namespace) -> int:
+    from sonorant.evaluation.results import Table
+
+    for flag in ("against", "glm", "lenient", "characters", "by_speaker"):
+        if vars(arguments)[flag]:
+            raise sonorant.SonorantError(f"--boundaries cannot take --{flag.replace('_', '-')}.")
+    tiers = called(sonorant.score_boundaries, arguments)
+    first, *_ = tiers.values()
+    names = [name.replace("_", " ").replace("within", "% within") for name in first]
+    rows = [[tier, *figures.values()] for tier, figures in tiers.items()]
+    print(json.dumps(tiers) if arguments.json else Table(["tier", *names], rows))
     return 0
 
 

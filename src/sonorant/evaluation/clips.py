@@ -5,8 +5,8 @@ import io
 import numpy as np
 import soundfile
 import soxr
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
-from scipy.signal import spectrogram
 
 from sonorant.data import Array
 from sonorant.data.corpus import Utterance
@@ -53,7 +53,9 @@ def _spectrogram(samples: Array, rate: int) -> bytes:
     size = rate // 125  # A window of 8 ms resolves formants, and not harmonics.
     picture = io.BytesIO()
     emphasised = np.pad(samples[1:] - 0.95 * samples[:-1], size // 2)
-    power = spectrogram(emphasised, rate, "hann", size, size - rate // 200, 128)[2]
+    # Importing scipy.signal for this would take longer than aligning a short recording.
+    frames = sliding_window_view(emphasised, size)[:: rate // 200]
+    power = np.abs(np.fft.rfft(frames * np.hanning(size), 128)).T ** 2
     levels = 10 * np.log10(power + 1e-6)
     greys = 255 * ((levels.max() - levels[::-1]) / _RANGE_DB).clip(0, 1)
     Image.fromarray(greys.astype(np.uint8)).save(picture, "JPEG", quality=40)

@@ -121,13 +121,20 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
                 divide = registry.command("tier-utterances")
                 yield from divide(utterance, tiers.get(key), how.tiers, transcripts)
             elif transcripts and key in texts:
-                yield replace(utterance, words=htk_labels.read_words(texts[key]))
+                yield _with_transcript(utterance, texts[key])
             elif (listed := labels.get(utterance.id, labels.get(file.stem))) is not None:
                 yield replace(utterance, words=tuple(label.text for label in listed))
             else:
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
+
+
+def _with_transcript(utterance: Utterance, path: Path) -> Utterance:
+    words = htk_labels.read_words(path)
+    utterance = replace(utterance, words=words)
+    may_have_labels = any(":" in word or "：" in word for word in words)
+    return registry.command("speaker-turns")(utterance, path) if may_have_labels else utterance
 
 
 def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Interval]]:

@@ -105,3 +105,15 @@ class ReportWriter(Protocol):
         seconds: dict[str, float],
         settings: Settings,
     ) -> None: ...
+
+
+class TurnFinder(Protocol):
+    """`speaker-turns`: moves the speakers' labels in a transcript from its words to its turns."""
+
+    def __call__(self, utterance: Utterance, path: Path) -> Utterance: ...
+
+
+class BoundaryScorer(Protocol):
+    """`score-boundaries`: returns the figures of `phones` and of `words`, by name."""
+
+    def __call__(self, reference: Path, hypothesis: Path) -> dict[str, dict[str, float]]: ...

@@ -27,8 +27,9 @@ def timed_words(results: Iterable[tuple[Utterance, Transcript]]) -> Iterator[Tim
         for word, (start, end), confidence in zip(
             transcript.words, times, transcript.confidences, strict=True
         ):
-            rounded = round(utterance.start + start, 3), round(end - start, 3)
-            yield TimedWord(*side, *rounded, word, confidence)
+            # Both ends are rounded first, so that neighbours still meet.
+            first, last = round(utterance.start + start, 3), round(utterance.start + end, 3)
+            yield TimedWord(*side, first, round(last - first, 3), word, confidence)
 
 
 def write_ctm(path: Path, words: Iterable[TimedWord]) -> None:
