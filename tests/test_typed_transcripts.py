@@ -11,7 +11,6 @@ from sonorant.asr.inputs import Inputs
 from sonorant.asr.language import new_entries, prepare_alignment
 from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, LearnedGuessing, Pronouncer, guessing_options
-from sonorant.asr.text_checks import check_text
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Utterance
 from sonorant.data.lexicon import Lexicon, Pronunciation
@@ -19,6 +18,7 @@ from sonorant.data.stress import with_stress_of
 from sonorant.errors import SonorantError
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.runtime.outputs import output_folder
+from sonorant_validation.text_checks import check_text
 
 ENGLISH = "one two three four five six seven eight nine nineteen ninety and million dollars doctor"
 ENGLISH += " in in. r d"

@@ -73,12 +73,12 @@ class Oracles:
 
     def run(self, experiment: Experiment) -> Section:
         hmm, first = experiment.system("tri"), experiment.system("tri-svm", METHOD)
-        own_segments = experiment.system(
+        resegmenting = experiment.system(
             "tri-svm", {**METHOD, "segmentation": "own", "rescoring_beam": 0}
         )
-        plain = [experiment.outcome(system).total.wer for system in (hmm, first, own_segments)]
+        plain = [experiment.outcome(system).total.wer for system in (hmm, first, resegmenting)]
         with_words = [
-            informed(experiment, system, words=True).total.wer for system in (hmm, own_segments)
+            informed(experiment, system, words=True).total.wer for system in (hmm, resegmenting)
         ]
         with_both = informed(experiment, first, words=True, segments=True).total.wer
         rows: list[list[object]] = [

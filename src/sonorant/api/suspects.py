@@ -71,6 +71,6 @@ def _write(folder: Path, segments: list[Suspect], utterances: list[Utterance]) -
     texts = {utterance.id: " ".join(utterance.words or ()) for utterance in utterances}
     rows = (suspect._replace(doubt=round(suspect.doubt, 2)) for suspect in segments)
     write_rows(folder / "segments.csv", Suspect._fields, rows)
-    rows = ([key, round(doubt, 2), texts[key]] for key, doubt in worst.items())
-    write_rows(folder / "utterances.csv", ["utterance", "doubt", "transcript"], rows)
+    summaries = ([key, round(doubt, 2), texts[key]] for key, doubt in worst.items())
+    write_rows(folder / "utterances.csv", ["utterance", "doubt", "transcript"], summaries)
     return worst

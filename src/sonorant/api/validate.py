@@ -1,33 +1,13 @@
 """`sonorant validate`."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Sequence
 
-import numpy as np
-
-from sonorant.api import StrPath
+from sonorant import registry
+from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
-from sonorant.asr.inputs import Inputs
-from sonorant.asr.rates import chosen_rate, require_bandwidth, upsampling_notes
-from sonorant.asr.recordings import noting, open_recordings, require_most
-from sonorant.asr.text_checks import check_text
-from sonorant.asr.training import TOO_SHORT
 from sonorant.asr.validation import Validation
-from sonorant.data.corpus import Faults, Utterance
-from sonorant.data.lexicon import Lexicon
-from sonorant.data.training import Recordings
-from sonorant.errors import SonorantError, listing
-from sonorant.formats import audio
-from sonorant.formats.folder import Reading, read_data
-from sonorant.formats.language import read_any_lexicon, read_any_lm
-from sonorant.formats.letters import read_letters
-from sonorant.runtime.workspace import Workspace
-
-T = TypeVar("T")
-_PHONE_SECONDS = 0.03  # the least that the default HMMs allow
-_GROUP = 16  # utterances in one task
+from sonorant.formats.folder import Reading
+from sonorant.interfaces.commands import Validator
 
 
 @takes_arrays
@@ -42,86 +22,12 @@ def validate(
     jobs: int | None = None,
 ) -> Validation:
     """Check what `train` would be given, and return every fault at once."""
-    validation, utterances = Validation(), []
-    with validation.checking():
-        utterances = read_data(
-            data_path(data), True, validation.faults, Reading(tiers, allow_pipes)
-        )
-    ids = [*validation.faults, *(utterance.id for utterance in utterances)]
-    language = (
-        _read_checked(validation, read_any_lexicon, lexicon),
-        _read_checked(validation, read_letters, letters),
-        _read_checked(validation, read_any_lm, lm),
+    check: Validator[Validation] = registry.command("validate")
+    return check(
+        data_path(data),
+        Reading(tiers, allow_pipes),
+        lexicon=optional_path(lexicon),
+        letters=optional_path(letters),
+        lm=optional_path(lm),
+        jobs=jobs,
     )
-    if not utterances:
-        return validation
-    recordings = _check_audio(validation, utterances, jobs)
-    with validation.checking():
-        inputs = Inputs.of(utterances, *language)
-        check_text(validation, utterances, inputs)
-        _check_lengths(validation, recordings, inputs.lexicon)
-    with validation.checking():
-        require_most(ids, validation.faults)
-        if len(ids) - len(validation.faults) < 2:
-            raise SonorantError("Training needs at least two utterances. Add more recordings.")
-    return validation
-
-
-def _read_checked(
-    validation: Validation, read: Callable[[Path], T], path: StrPath | None
-) -> T | None:
-    """Return what a file holds. If it is bad, note that, so that the other checks still run."""
-    with validation.checking():
-        return read(Path(path)) if path else None
-    return None
-
-
-def _check_audio(
-    validation: Validation, utterances: list[Utterance], jobs: int | None
-) -> Recordings:
-    """Read every sample, as training would, since a header does not show all damage."""
-    recordings = open_recordings(utterances, validation.faults)
-    sounds = [u for u in recordings.utterances if u.kind != "matrix"]
-    groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
-    with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):
-        results = workspace.map(lambda group: _silent_ids(group, validation.faults), groups)
-        silent = [key for ids in results for key in ids]
-    if silent:
-        validation.warnings.append(f"These are digital silence: {listing(silent)}.")
-    minutes = sum(recordings.seconds.values()) / 60
-    speakers = {utterance.speaker for utterance in utterances}
-    validation.facts.append(
-        f"{len(utterances)} utterances, {len(speakers)} speakers, {minutes:.1f} minutes."
-    )
-    if sounds:
-        _check_rates(validation, recordings)
-    return recordings
-
-
-def _silent_ids(group: list[Utterance], faults: Faults) -> list[str]:
-    silent = []
-    for utterance in group:
-        with noting(faults, utterance):
-            has_sound = [samples.any() for samples, _ in audio.read_blocks(utterance)]
-            if not any(has_sound):
-                silent.append(utterance.id)
-    return silent
-
-
-def _check_rates(validation: Validation, recordings: Recordings) -> None:
-    model_rate = chosen_rate(recordings.rates.values())
-    counts = Counter(recordings.rates.values()).most_common()
-    summary = listing(f"{count} at {rate} Hz" for rate, count in counts)
-    validation.facts.append(f"Sample rates: {summary}. The model would run at {model_rate} Hz.")
-    validation.warnings.extend(upsampling_notes(recordings.rates, model_rate))
-    for utterance in recordings.utterances:
-        with noting(validation.faults, utterance):
-            require_bandwidth(utterance.audio, recordings.rates[utterance.id], model_rate)
-
-
-def _check_lengths(validation: Validation, recordings: Recordings, lexicon: Lexicon) -> None:
-    least = np.minimum.reduceat(np.diff(lexicon.first_label), lexicon.first_variant[:-1])
-    for utterance in recordings.utterances:
-        phones = least[lexicon.encode(lexicon.vocabulary.tokenise(utterance.words or ()))].sum()
-        if recordings.seconds[utterance.id] < _PHONE_SECONDS * (phones + 0.5):
-            validation.faults.setdefault(utterance.id, f"{utterance.place} {TOO_SHORT}")

@@ -15,7 +15,8 @@ from sonorant.interfaces.inversion import TrainedInversion
 from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
 
-# This stands for `sonorant.EmaModel`, which is built on the interfaces.
+# These stand for classes of the same names in layers that are built on the interfaces.
+Validation = TypeVar("Validation", covariant=True)
 EmaModel = TypeVar("EmaModel", contravariant=True)
 
 
@@ -117,3 +118,18 @@ class BoundaryScorer(Protocol):
     """`score-boundaries`: returns the figures of `phones` and of `words`, by name."""
 
     def __call__(self, reference: Path, hypothesis: Path) -> dict[str, dict[str, float]]: ...
+
+
+class Validator(Protocol[Validation]):
+    """`validate`: returns every fault in what `train` would be given."""
+
+    def __call__(
+        self,
+        data: Path,
+        reading: Reading,
+        *,
+        lexicon: Path | None,
+        letters: Path | None,
+        lm: Path | None,
+        jobs: int | None,
+    ) -> Validation: ...
