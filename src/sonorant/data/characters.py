@@ -8,19 +8,23 @@ expression over the shape finds words in any script:
     c  a letter of a script that is    :  another mark that may lie inside a word
        written without spaces          $  a currency sign
     m  a combining mark                %  a sign that follows a number
-    i  an invisible character          !  any other punctuation, symbol or space
+    i  an invisible or ignored one     !  any other punctuation, symbol or space
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 
 # Unicode files these with other punctuation and symbols, but they have these uses in words.
-_APOSTROPHES = "'’‘`´′＇"
-_HYPHENS = "-‐‑־"
+_APOSTROPHES = "'’‘`´′＇՚"
+_HYPHENS = "-‐‑־֊"
 _INNER_MARKS = ".:·‧&@*+=׳״"
 _NUMBER_SIGNS = "%‰°٪％"
 _ZERO_WIDTH_SPACE = "\u200b"
 _TATWEEL = "\u0640"  # It only stretches an Arabic word.
+_INTONATION_MARKS = "՛՜՞՟"  # Armenian writes these inside the word that they concern.
+# Unicode calls these symbols: IPA's tone letters, rhotic hook and tacks, and other marks of tone.
+_PHONETIC_SYMBOLS = re.compile("[\u02d2-\u02d7\u02de\u02e5-\u02ff\ua700-\ua721\ua789\ua78a]")
 _UNSPACED_SCRIPTS = r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}]"
 _PRESENTATION_FORMS = range(0xFB00, 0xFFF0)  # ligatures, and letters of full or half width
 _TURKIC_LETTERS = frozenset("ıİğĞ")
@@ -71,6 +75,10 @@ def _shape(character: str) -> str:
         return ":"
     if character in _NUMBER_SIGNS:
         return "%"
+    if character in _INTONATION_MARKS:
+        return "i"
+    if _PHONETIC_SYMBOLS.match(character):
+        return "a"
     if category == "Sc":
         return "$"
     if category[0] in "PSZ" or category in ("Cc", "Me") or character == _ZERO_WIDTH_SPACE:

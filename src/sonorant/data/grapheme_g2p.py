@@ -22,6 +22,7 @@ _ACCENTS = "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff"
 _TIE_BARS = "\u035c\u0361"
 # IPA's superscripts and length marks. The ʻokina and the half rings are consonants, so not these.
 _MODIFIERS = "\u02b0-\u02b8\u02bc\u02c0\u02c1\u02d0\u02d1\u02e0-\u02e4\u1d2c-\u1d61\u1d9b-\u1dbfⁿ"
+_MODIFIERS += "\u02d2-\u02d7\u02de\u02e5-\u02eb\ua700-\ua721"  # tacks, the rhotic hook and tones
 _STRESS_MARKS = "ˈˌ"
 _LETTER = f"[{_STRESS_MARKS}]|[{_MODIFIERS}]*.(?:[{_TIE_BARS}].|[{_ACCENTS}{_MODIFIERS}])*"
 _HANGUL = re.compile("[\uac00-\ud7a3]+")

@@ -34,12 +34,24 @@ MARKERS = frozenset({SENTENCE_START, SENTENCE_END, "<sil>", "<b_aside>", "<e_asi
 _BRACKETS = dict(zip("([{（［｛【〔", ")]}）］｝】〕", strict=True))
 _LONGEST_NOTE = 80  # characters; brackets that lie further apart are taken for punctuation
 _MOST_EDGE_MARKS = 3  # that a listed word may have at each end, as in `'em` or `u.s.`
+# These open no note: the mouth of `:(` or `;-[`, and `(:` and `<3`.
+_EMOTICON = r"(?:(?<=[:;=])|(?<=[:;=]['-]))[(\[{]+[.,!?]*(?: |$)|\(-?[:;](?: |$)|<3+(?![\w>])"
+# Closing tags, and the formatting of HTML and of subtitles, stand for no sound.
+_MARKUP = re.compile(
+    r"</.*>|<(?:[biup]|em|strong|br ?/?|(?:font|span|[cv])[ .].*|[\d:.]{9,12})>|\{\\.*\}", re.I
+)
 
 
 def _note_pattern(length: str) -> str:
     """Match text in brackets, a tag such as `<cough>` but not `<<a quote>>`, or `++SPHINX++`."""
-    bracketed = [rf"\{left}[^\{left}\{right}]{length}\{right}" for left, right in _BRACKETS.items()]
-    return "|".join([*bracketed, rf"(?<!<)<(?! )[^<>]{length}(?<! )>", r"\+\+\w+\+\+"])
+    bracketed = []
+    for left, right in _BRACKETS.items():
+        plain = rf"[^\{left}\{right}]"
+        inner = rf"\{left}{plain}{length}\{right}"
+        # A note may hold others, but doubled brackets add nothing to the inner pair.
+        bracketed.append(rf"\{left}(?!{inner}\{right})(?:{plain}|{inner}){length}\{right}")
+    notes = "|".join([*bracketed, rf"(?<!<)<(?! )[^<>]{length}(?<! )>", r"\+\+\w+\+\+"])
+    return f"(?!{_EMOTICON})(?:{notes})"
 
 
 _NOTE = re.compile(_note_pattern("+"))
@@ -147,8 +159,9 @@ class Vocabulary:
                 continue  # The letter table has this bracket.
             spans += self._spoken_spans(token, shape, start, note.start())
             spelling = _note_spelling(note[0])
-            word = self._lookup(note[0]) or self._lookup(spelling) or spelling
-            spans.append(_Span(*note.span(), word))
+            word = self._lookup(note[0]) or self._lookup(spelling)
+            if word or not _MARKUP.fullmatch(note[0]):
+                spans.append(_Span(*note.span(), word or spelling))
             start = note.end()
         return spans + self._spoken_spans(token, shape, start, len(token))
 
@@ -240,7 +253,9 @@ class Vocabulary:
         # Capitals hide the differences between `ß` and `ss`, and between `ı` and `i`.
         if not word and lower.upper() in self._listed:
             return lower.upper()
-        return word or self._by_upper_case.get(text)
+        # The letter `ʼ` and the apostrophe are typed for each other.
+        swapped = lower.replace("ʼ", "'") if "ʼ" in lower else lower.replace("'", "ʼ")
+        return word or self._by_upper_case.get(text) or self._by_lower_case.get(swapped)
 
     def _shape(self, token: str) -> str:
         if not self._letters:

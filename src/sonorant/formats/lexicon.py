@@ -18,6 +18,8 @@ _COMMENT = re.compile(r"^(;;|//|#(?!\d+\s)).*|\s#(\s.*)?$")
 _RESERVED = re.compile(r"<eps>|#\d+")
 _DECIMAL = re.compile(r"-?\d*[.,]\d+(e[-+]?\d+)?|\de-\d+", re.IGNORECASE)
 _HTK_OUTPUT = re.compile(r"(\S+)\s+\[([^\[\]]*)\]\s+([^\[\s].*)")
+_HTK_QUOTED = re.compile(r'"([^"\s][^"\t]*)(?<=\S)"(\s+\S.*)')
+_NUMBER_COLUMN = re.compile(r"[^\t]+\t.* \S+ *\t+(\d[\d.,]*)")
 _HTK_ESCAPE = re.compile(r"""\\(?=['"])""")
 _NOT_WORDS = (SENTENCE_START, SENTENCE_END, "<eps>")
 
@@ -28,6 +30,7 @@ class _Row(NamedTuple):
     number: int
     fields: list[str]
     before_tab: int
+    ends_with_column: bool  # whether a tab parts a final number from phones that spaces part
 
 
 class _Style(NamedTuple):
@@ -77,6 +80,8 @@ def write_lexicon(path: Path, entries: Iterable[Pronunciation]) -> None:
 
 def _row(number: int, line: str) -> _Row | None:
     """Split a line, without HTK's output symbol. Return None if it is not for a spoken word."""
+    if match := _HTK_QUOTED.fullmatch(line):
+        line = "_".join(match[1].split()) + match[2]
     if "[" in line and (match := _HTK_OUTPUT.fullmatch(line)):
         word, output_symbol, pronunciation = match.groups()
         if not output_symbol:  # HTK prints nothing for such a word, as for SENT-END.
@@ -84,7 +89,8 @@ def _row(number: int, line: str) -> _Row | None:
         line = f"{word} {pronunciation}"
     fields = line.split()
     before_tab = len(line.partition("\t")[0].split()) if "\t" in line else 0
-    return None if fields[0] in _NOT_WORDS else _Row(number, fields, before_tab)
+    ends_with_column = line.count("\t") > 1 and bool(_NUMBER_COLUMN.fullmatch(line))
+    return None if fields[0] in _NOT_WORDS else _Row(number, fields, before_tab, ends_with_column)
 
 
 def _style(rows: Sequence[_Row]) -> _Style:
@@ -107,6 +113,11 @@ def _entry(row: _Row, style: _Style) -> Pronunciation:
     probability = float(columns[0].replace(",", ".")) if count else 1.0
     if not phones:
         raise SonorantError(f"'{word}' has no phones. Put them after it, separated by spaces.")
+    if row.ends_with_column and len(phones) > 1:
+        raise SonorantError(
+            f"the column '{phones[-1]}' follows the phones. Remove it if it is a count. If it is a "
+            "tone, put a space before it in place of the tab."
+        )
     if reserved := next(filter(_RESERVED.fullmatch, (word, *phones)), None):
         raise SonorantError(f"'{reserved}' is a reserved symbol. Rename or remove it.")
     if not 0 < probability <= 1:
@@ -118,8 +129,14 @@ def _headword_length(row: _Row, style: _Style) -> int:
     """Count the fields before a tab, unless it is a stray one among numbers or phones."""
     if row.before_tab < 2 or style.all_weighted or _DECIMAL.fullmatch(row.fields[1]):
         return 1
-    is_stray = not style.all_tabbed and style.phones.issuperset(row.fields[1 : row.before_tab])
-    return 1 if is_stray else row.before_tab
+    before, after = row.fields[1 : row.before_tab], row.fields[row.before_tab :]
+    # A phrase such as `vitamin K` has enough phones for its first word, and its last is among them.
+    has_enough = len(after) >= len(row.fields[0])
+    if style.phones.issuperset(before):
+        is_phrase = style.all_tabbed and has_enough and before[-1] in after
+    else:
+        is_phrase = has_enough or not (row.fields[0].islower() and "".join(before).isupper())
+    return row.before_tab if is_phrase else 1
 
 
 def _number_count(columns: Sequence[str], style: _Style) -> int:
