@@ -13,7 +13,6 @@ from typing import TypeVar
 
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon, Pronunciation
-from sonorant.data.ngram import NGramModel
 from sonorant.data.phones import NOISE, QUIET_NAMES
 from sonorant.data.variants import Phones, interleaved, joined
 from sonorant.data.words import TypedWord, Vocabulary, folded, is_note
@@ -205,5 +204,4 @@ def for_words(recogniser: Recogniser, pronounced: Pronounced) -> Recogniser:
     lexicon = Lexicon.build(chain(pronounced.entries, noises), recogniser.lexicon.phones)
     if len(lexicon.words) == 1:
         return recogniser
-    # Alignment needs no language model, so the smallest one will do.
-    return recogniser.with_language(lexicon, NGramModel.open_loop(lexicon.words[1:2]))
+    return recogniser.with_language(lexicon, None)
