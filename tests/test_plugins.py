@@ -15,11 +15,11 @@ from sklearn.preprocessing import FunctionTransformer
 import sonorant
 from sonorant import Recording, SonorantError, registry
 from sonorant.cli import main
-from sonorant.formats.estimators import estimator_from_bytes
 from sonorant.formats.folder import read_data
 from sonorant.options import option
 from sonorant.testing import ConformanceError, check, tone_corpus
 from sonorant_authoring.templates import classifier, features, language_model, transform
+from sonorant_sklearn.storage import estimator_from_bytes
 from support import DEMO, ROOT, SONORANT, call, refusal, write
 
 BUNDLED = [(kind, name) for kind in registry.KINDS for name in registry.installed().names(kind)]

@@ -184,6 +184,6 @@ def test_a_file_can_name_only_module_classes(name, torch):
 
 def test_without_torch_there_is_one_message(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "sonorant.formats.torch_modules", raising=False)
+    monkeypatch.delitem(sys.modules, "sonorant_network.torch_storage", raising=False)
     with pytest.raises(SonorantError, match="pip install torch"):
         storage.decode({"module": "ReLU", "parts": {"map": {}}}, {})

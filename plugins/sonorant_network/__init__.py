@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "store-torch", "sonorant_network.torch_storage")
     register("acoustic-model", "network", "sonorant_network.acoustic:NetworkTrainer")
     register("stored", "perceptron", "sonorant_network.perceptron:Perceptron")
     register("stored", "network-hmm", "sonorant_network.acoustic:NetworkHmm")

@@ -5,6 +5,7 @@ from sonorant import Register, hookimpl
 
 @hookimpl
 def register_plugins(register: Register) -> None:
+    register("command", "store-estimators", "sonorant_sklearn.storage")
     register("classifier", "sklearn", "sonorant_sklearn.adapters:Classifier")
     register("regressor", "sklearn", "sonorant_sklearn.adapters:Regressor")
     register("stored", "sklearn-classifier", "sonorant_sklearn.adapters:FittedClassifier")

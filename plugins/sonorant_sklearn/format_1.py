@@ -1,8 +1,8 @@
 """Loads the estimators of format 1 models, which kept the bytes of skops in a plain array."""
 
 from sonorant.data import Array
-from sonorant.formats.estimators import estimator_from_bytes
 from sonorant_sklearn.adapters import FittedClassifier, FittedRegressor
+from sonorant_sklearn.storage import estimator_from_bytes
 
 
 def classifier(contents: Array, count: int) -> FittedClassifier:

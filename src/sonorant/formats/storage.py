@@ -21,8 +21,8 @@ import numpy as np
 from sonorant import registry
 from sonorant.data import Array
 from sonorant.errors import SonorantError
-from sonorant.formats.estimators import estimator_bytes, estimator_contents, estimator_from_bytes
 from sonorant.formats.files import replacing
+from sonorant.formats.library_objects import estimator_storage, torch_storage
 
 # Stored names are part of the model format: a class may move, but its name here stays.
 _CORE = {
@@ -82,13 +82,12 @@ def encode(value: Any, arrays: list[Array], for_digest: bool = False) -> Any:
     if isinstance(value, dict):
         return {"map": {key: encode(item, arrays, for_digest) for key, item in value.items()}}
     if _is_instance(value, "torch", "Tensor"):
-        from sonorant.formats.torch_modules import tensor_parts
-
-        return {"tensor": encode(tensor_parts(value), arrays)}
+        return {"tensor": encode(torch_storage().tensor_parts(value), arrays)}
     if _is_instance(value, "torch.nn", "Module"):
         return _encode_module(value, arrays, for_digest)
     if _is_instance(value, "sklearn.base", "BaseEstimator"):
-        stored = estimator_contents(value) if for_digest else estimator_bytes(value)
+        sklearn = estimator_storage()
+        stored = sklearn.estimator_contents(value) if for_digest else sklearn.estimator_bytes(value)
         return {"estimator": encode(stored, arrays)}
     if is_dataclass(value):
         contents = {
@@ -103,11 +102,10 @@ def encode(value: Any, arrays: list[Array], for_digest: bool = False) -> Any:
 
 
 def _encode_module(module: Any, arrays: list[Array], for_digest: bool) -> Any:
-    from sonorant.formats.torch_modules import module_parts, standard_layer
-
+    torch = torch_storage()
     cls: Any = type(module)
-    name = cls.__name__ if standard_layer(cls.__name__) is cls else _stored_name(cls)
-    data = {"module": name, "parts": encode(module_parts(module), arrays, for_digest)}
+    name = cls.__name__ if torch.standard_layer(cls.__name__) is cls else _stored_name(cls)
+    data = {"module": name, "parts": encode(torch.module_parts(module), arrays, for_digest)}
     if not for_digest:
         # A module that would not load is refused now, while its author can still mend it.
         decode(data, {f"arr_{n}": array for n, array in enumerate(arrays)})
@@ -125,7 +123,7 @@ def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
     if "map" in data:
         return {key: decode(item, arrays) for key, item in data["map"].items()}
     if "estimator" in data:
-        return estimator_from_bytes(decode(data["estimator"], arrays))
+        return estimator_storage().estimator_from_bytes(decode(data["estimator"], arrays))
     if "tensor" in data or "module" in data:
         return _decode_torch(data, arrays)
     contents = {name: decode(item, arrays) for name, item in data["fields"].items()}
@@ -133,15 +131,12 @@ def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
 
 
 def _decode_torch(data: dict[str, Any], arrays: Mapping[str, Array]) -> Any:
-    try:
-        from sonorant.formats.torch_modules import built_module, built_tensor, standard_layer
-    except ImportError as error:
-        raise SonorantError("It holds a torch network. Run: pip install torch") from error
+    torch = torch_storage()
     if "tensor" in data:
-        return built_tensor(*decode(data["tensor"], arrays))
+        return torch.built_tensor(*decode(data["tensor"], arrays))
     name = data["module"]
-    cls = standard_layer(name) if isinstance(name, str) else _stored_class(*name)
-    return built_module(cls, **decode(data["parts"], arrays))
+    cls = torch.standard_layer(name) if isinstance(name, str) else _stored_class(*name)
+    return torch.built_module(cls, **decode(data["parts"], arrays))
 
 
 def _is_instance(value: Any, module: str, class_name: str) -> bool:
