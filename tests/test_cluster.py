@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import sonorant
-from sonorant.runtime import cluster
+from sonorant_cluster import cluster
 from support import LEXICON, refusal
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": None}

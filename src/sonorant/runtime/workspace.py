@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sonorant.formats import storage
 from sonorant.formats.files import guarded
-from sonorant.registry import code_version
+from sonorant.registry import code_version, command
 from sonorant.runtime import disk_list
-from sonorant.runtime.cluster import Cluster
 from sonorant.runtime.disk_list import DiskList
 from sonorant.runtime.executor import Executor
 from sonorant.runtime.progress import Progress
@@ -23,6 +22,13 @@ from sonorant.runtime.progress import Progress
 T = TypeVar("T")
 # A total has at most this many tasks. Each adds up its own share, so that little is sent back.
 _MOST_SUMS = 128
+
+
+class Cluster(Protocol):
+    """Other machines. The `command` called `cluster` makes one from an address and a folder."""
+
+    def map(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]: ...
+    def close(self) -> None: ...
 
 
 class Workspace:
@@ -55,9 +61,8 @@ class Workspace:
                 stack.enter_context(guarded(self.folder, None))
                 self._scratch = stack.enter_context(_scratch_folder(self.folder / "scratch"))
             if self._scheduler:
-                self._map = stack.enter_context(
-                    closing(Cluster(self._scheduler, self._scratch))
-                ).map
+                cluster: Cluster = command("cluster")(self._scheduler, self._scratch)
+                self._map = stack.enter_context(closing(cluster)).map
             stack.enter_context(self.executor)
             self._closing = stack.pop_all()
         return self

@@ -8,34 +8,31 @@ import numpy as np
 import soundfile
 
 from sonorant import registry
-from sonorant.data import Array, offsets_of
-from sonorant.data.alignment import Alignment, BatchAlignment
+from sonorant.data import Array
 from sonorant.data.corpus import Corpus, Utterance
 from sonorant.data.features import Batch
-from sonorant.data.hmm import Topology
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.data.track import EmaRecording, Track
 from sonorant.formats.audio import FULL_SCALE
 from sonorant.formats.files import write_lines
-from sonorant.interfaces.acoustics import AcousticModel
 
 RATE = 8000
 WORDS = ("do", "re", "mi", "dore", "medi")
 LEXICON = Lexicon.build(Pronunciation(word, tuple(word)) for word in WORDS)
-_PHONE_FRAMES = 9
+PHONE_FRAMES = 9
 _SHIFT = 80  # samples between frames
 
 
-def _labels(words: Sequence[str]) -> Array:
+def phone_labels(words: Sequence[str]) -> Array:
     variants = LEXICON.first_variant[LEXICON.encode(words)]
     return np.concatenate([[PAUSE], *map(LEXICON.labels_of, variants), [PAUSE]])
 
 
 def tone_speech(words: Sequence[str], seed: int = 0) -> Array:
     """Return float32 8 kHz samples, on the 16-bit scale, in which each letter is a noisy tone."""
-    random, phones = np.random.default_rng(seed), _labels(words) // WORD_POSITIONS
-    hz = np.repeat(450 * phones * random.normal(1, 0.02, len(phones)), _PHONE_FRAMES * _SHIFT)
+    random, phones = np.random.default_rng(seed), phone_labels(words) // WORD_POSITIONS
+    hz = np.repeat(450 * phones * random.normal(1, 0.02, len(phones)), PHONE_FRAMES * _SHIFT)
     hz = np.append(hz, np.zeros(_SHIFT * 3 // 2))  # The last frame must be whole.
     tone = 3000 * (hz > 0) * np.sin(2 * np.pi * hz.cumsum() / RATE)
     return (tone + random.normal(0, 200, len(hz))).astype(np.float32)
@@ -70,32 +67,6 @@ def tone_corpus(folder: Path) -> Corpus:
 
 def _sound(utterance: Utterance) -> Array:
     return tone_speech(utterance.words or (), zlib.crc32(utterance.id.encode()))
-
-
-class KnownAligner:
-    """Gives the true phones of `tone_batch`, with their frames shared evenly between HMM states."""
-
-    phone_count = len(LEXICON.phones)
-
-    def align(self, model: AcousticModel, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
-        return self.spread(model.topology, batches)
-
-    def spread(self, topology: Topology, batches: Sequence[Batch]) -> Sequence[BatchAlignment]:
-        paths = ([_path(topology, u.words or ()) for u in batch.utterances] for batch in batches)
-        return [
-            BatchAlignment.join(alignments, batch.offsets)
-            for alignments, batch in zip(paths, batches, strict=True)
-        ]
-
-
-def _path(topology: Topology, words: Sequence[str]) -> Alignment:
-    labels = _labels(words)
-    edges = offsets_of([_PHONE_FRAMES] * len(labels))
-    hmm_states = (
-        np.arange(_PHONE_FRAMES) * topology.sizes[labels // WORD_POSITIONS, None] // _PHONE_FRAMES
-    )
-    segments = np.column_stack([labels, edges[:-1], edges[1:]])
-    return Alignment(segments.astype(np.int32), hmm_states.ravel().astype(np.int8))
 
 
 def tone_takes(count: int = 10) -> list[EmaRecording]:
