@@ -1,49 +1,172 @@
-"""Forced alignment: the times of the words and phones of known transcripts."""
+"""Forced alignment: the times of the words and phones of known transcripts.
 
+A short utterance is aligned whole. A long one, or a short one that then fits badly, is first
+searched for `anchors.py` and `gaps.py`. What is left is cut into `stretches.py`, each of which is
+normalised, adapted and aligned as short utterances are.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.data.alignment import Alignment
+from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import NBest, Weights
-from sonorant.data.transcript import Transcript
-from sonorant_systems.mismatch import lacks_speech, mismatch_score
+from sonorant.data.transcript import Transcript, Unspoken
+from sonorant_systems.anchors import find_anchors
+from sonorant_systems.gaps import Gap, find_gaps
+from sonorant_systems.mismatch import Fit, fit_of, lacks_speech
+from sonorant_systems.passage import Passage
 from sonorant_systems.search import Searcher
+from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_between
 
-_NO_SPEECH_MISMATCH = 2.0  # as high as a mismatch score can be
+_LONG_SECONDS = 60.0
+_HIGHEST_MISMATCH = 2.0
+_LEAST_MATCHING_SECONDS = 1.5  # A little of a wrong transcript may fit by chance.
+
+Words = tuple[str, ...]
 
 
 def align_references(searcher: Searcher, batch: Batch) -> list[Transcript | None]:
-    """Return each utterance's own words with their times, or None where they cannot fit."""
-    features, references, graphs = searcher.adapted_to_references(batch)
-    transcripts = [
-        _aligned(searcher, frames, words, graph, batch.shift)
-        for (_, frames), words, graph in zip(features, references, graphs, strict=True)
-    ]
-    return [
-        _without_confidence(transcript)
-        if transcript and lacks_speech(frames, batch.shift)
-        else transcript
-        for transcript, (_, frames) in zip(transcripts, batch, strict=True)
-    ]
+    """Return each utterance's own words with their times, or None if it is too short for them."""
+    vocabulary = searcher.language.lexicon.vocabulary
+    references = [vocabulary.tokenise(u.words or ()) for u in batch.utterances]
+    is_short = np.diff(batch.offsets) * batch.shift <= _LONG_SECONDS
+    is_short |= [not words for words in references]
+    short = batch if is_short.all() else batch.select(is_short)
+    short_references = [references[n] for n in np.flatnonzero(is_short)]
+    results = iter(_aligned(searcher, short, short_references) if short_references else ())
+    transcripts = []
+    for n, ((utterance, frames), words) in enumerate(zip(batch, references, strict=True)):
+        if not is_short[n]:
+            transcript = _long(searcher, _passage(searcher, utterance, frames, words, batch), words)
+        else:
+            result = next(results)
+            transcript = _transcript(words, *result, batch.shift) if result else None
+            if words and (transcript is None or transcript.doubt > 1):
+                passage = _passage(searcher, utterance, frames, words, batch)
+                transcript = _mended(searcher, passage, words) or transcript
+        if transcript and lacks_speech(frames, batch.shift):
+            transcript = _without_confidence(transcript)
+        transcripts.append(transcript)
+    return transcripts
 
 
-def _without_confidence(transcript: Transcript) -> Transcript:
-    mismatch = max(transcript.doubt, _NO_SPEECH_MISMATCH)
-    return replace(transcript, doubt=mismatch, posteriors=np.zeros(len(transcript.words)))
+def _passage(
+    searcher: Searcher, utterance: Utterance, frames: Array, words: Words, batch: Batch
+) -> Passage:
+    lexicon = searcher.language.lexicon
+    numbers = lexicon.encode(words)
+    return Passage(utterance, frames, batch.shift, numbers, lexicon, searcher.acoustics)
 
 
 def _aligned(
-    searcher: Searcher, frames: Array, words: tuple[str, ...], graph: SearchGraph, shift: float
-) -> Transcript | None:
-    acoustics = searcher.acoustics
-    if not (path := searcher.options.decoder.align(graph, acoustics.model, frames)):
-        return None
-    pdfs = path.states(acoustics.model.tree)
+    searcher: Searcher, batch: Batch, references: Sequence[Words]
+) -> list[tuple[Alignment, Array, Fit] | None]:
+    """Return each utterance's path, its (T,) pdfs, and how well they fit."""
+    acoustics, decoder = searcher.acoustics, searcher.options.decoder
+    graphs = list(map(searcher.transcript_graph, references))
+    features = acoustics.transform(batch)
+    if acoustics.adaptation:
+        features, _ = acoustics.adaptation.to_words(decoder, features, graphs)
+
+    def one(frames: Array, graph: SearchGraph) -> tuple[Alignment, Array, Fit] | None:
+        if not (path := decoder.align(graph, acoustics.model, frames)):
+            return None
+        pdfs = path.states(acoustics.model.tree)
+        return path, pdfs, fit_of(acoustics.generative, frames, path.segments, pdfs, batch.shift)
+
+    return [one(frames, graph) for (_, frames), graph in zip(features, graphs, strict=True)]
+
+
+def _transcript(words: Words, path: Alignment, pdfs: Array, fit: Fit, shift: float) -> Transcript:
     scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
     nbest = NBest((words,), scores, path.segments, np.array([0, len(path.segments)]))
-    mismatch, seconds = mismatch_score(acoustics.generative, frames, path.segments, pdfs, shift)
-    states = np.column_stack([path.hmm_states, pdfs])
-    return Transcript(nbest, Weights(), shift, steps=states, doubt=mismatch, doubt_at=seconds)
+    return Transcript(
+        nbest,
+        Weights(),
+        shift,
+        posteriors=fit.confidences,
+        steps=np.column_stack([path.hmm_states, pdfs]),
+        doubt=fit.mismatch,
+        doubt_at=fit.worst_at,
+    )
+
+
+def _without_confidence(transcript: Transcript) -> Transcript:
+    mismatch = max(transcript.doubt, _HIGHEST_MISMATCH)
+    return replace(transcript, doubt=mismatch, posteriors=np.zeros(len(transcript.words)))
+
+
+def _mended(searcher: Searcher, passage: Passage, words: Words) -> Transcript | None:
+    """Return a short utterance without its gaps, if it has any and the rest then fits well."""
+    if not (gaps := find_gaps(passage)):
+        return None
+    transcript = _in_stretches(searcher, passage, words, stretches_between(passage, gaps), gaps)
+    if transcript is None or transcript.doubt > 1:
+        return None
+    return transcript if np.diff(transcript.word_times).sum() >= _LEAST_MATCHING_SECONDS else None
+
+
+def _long(searcher: Searcher, passage: Passage, words: Words) -> Transcript | None:
+    anchors = find_anchors(passage)
+    gaps = find_gaps(passage, anchors)
+    stretches = stretches_between(passage, gaps, anchors)
+    if transcript := _in_stretches(searcher, passage, words, stretches, gaps):
+        return transcript
+    # No word was found, so the transcript is wrong. It is still aligned, and so gets flagged.
+    transcript = _in_stretches(searcher, passage, words, even_stretches(passage), [])
+    return _without_confidence(transcript) if transcript else None
+
+
+def _in_stretches(
+    searcher: Searcher,
+    passage: Passage,
+    words: Words,
+    stretches: Sequence[Sequence[Piece]],
+    gaps: Sequence[Gap],
+) -> Transcript | None:
+    """Align the pieces and join them. A piece that is too short for its words becomes a gap."""
+    pieces, paths, fits = [], [], []
+    untranscribed = [gap.frames for gap in gaps if gap.has_speech]
+    for stretch in stretches:
+        batch = passage.batch([passage.frames[p.frames.start : p.frames.stop] for p in stretch])
+        references = [tuple(words[n] for n in piece.positions) for piece in stretch]
+        for piece, result in zip(stretch, _aligned(searcher, batch, references), strict=True):
+            if result is None:
+                untranscribed.append(piece.frames)
+                continue
+            path, _, fit = result
+            pieces.append(piece)
+            paths.append(path)
+            fits.append(fit._replace(worst_at=fit.worst_at + piece.frames.start * passage.shift))
+    if not pieces:
+        return None
+    model, shift = searcher.acoustics.model, passage.shift
+    path = joined(pieces, paths, len(passage.frames), model.topology)
+    positions = tuple(chain.from_iterable(piece.positions for piece in pieces))
+    fit = max(fits, key=lambda fit: fit.mismatch)
+    fit = fit._replace(confidences=np.concatenate([fit.confidences for fit in fits]))
+    spoken = tuple(words[n] for n in positions)
+    transcript = _transcript(spoken, path, path.states(model.tree), fit, shift)
+    return replace(
+        transcript,
+        reference_positions=positions if len(positions) < len(words) else None,
+        unspoken=_unspoken(words, positions, transcript.word_times[:, 1]),
+        untranscribed=tuple(sorted((r.start * shift, r.stop * shift) for r in untranscribed)),
+    )
+
+
+def _unspoken(words: Words, positions: Sequence[int], ends: Array) -> tuple[Unspoken, ...]:
+    """Return the runs of `words` between `positions`. Each stands where the word before it ends."""
+    bounds = zip([-1, *positions], [*positions, len(words)], [0.0, *ends.tolist()], strict=True)
+    return tuple(
+        Unspoken(before + 1, words[before + 1 : after], time)
+        for before, after, time in bounds
+        if after > before + 1
+    )

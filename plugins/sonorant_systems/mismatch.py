@@ -6,12 +6,14 @@ the worst second, scaled so that a wrong transcript scores above 1.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
-from sonorant.data.phones import NOISE, WORD_POSITIONS
+from sonorant.data.phones import BEGIN, NOISE, SINGLE, WORD_POSITIONS
+from sonorant.data.phones import END as WORD_END
 from sonorant.gaussians import OnDemand, demanded
 from sonorant.interfaces.acoustics import AcousticModel, context_of, gaussians_of, scores_between
 from sonorant.numerics import brief_kernel, kernel
@@ -23,14 +25,22 @@ _WINDOW_SECONDS = 1.0
 _WRONG_GAP = 5.0  # right transcripts of read speech mostly stay under 3, and wrong ones pass 6
 _RIVALS = 64  # pdfs in the first pass
 _SUSPICIOUS_GAP = 2.5  # the first pass gives nearly every wrong second a gap above this
+_EVEN_GAP = 3.5  # a word with this mean gap is as likely wrong as right
+_CONFIDENCE_SLOPE = 1.2
 _LAG_SECONDS = 0.03  # frames this far apart share no samples
 _LEAST_CORRELATION = 0.2  # of frames at that lag; steady noise has about 0, and speech about 0.6
 
 
-def mismatch_score(
-    model: AcousticModel, frames: Array, segments: Array, pdfs: Array, shift: float
-) -> tuple[float, float]:
-    """Return the mismatch score of an alignment, and the start in seconds of its worst second.
+class Fit(NamedTuple):
+    """A `mismatch` score, the start in seconds of the worst second, and (W,) words' confidences."""
+
+    mismatch: float
+    worst_at: float
+    confidences: Array
+
+
+def fit_of(model: AcousticModel, frames: Array, segments: Array, pdfs: Array, shift: float) -> Fit:
+    """Return how well an alignment fits its frames.
 
     `pdfs` are the (T,) aligned tied states. With Gaussians, a first pass compares them with a few
     rivals, and only the seconds that look suspicious there are compared with every pdf.
@@ -46,7 +56,8 @@ def mismatch_score(
         of_aligned_phone = np.where(model.tree.members[phones[block]], scores, -np.inf)
         gaps[block] = scores.max(axis=1) - of_aligned_phone.max(axis=1)
     mismatches = _window_means(gaps, phones, window) / _WRONG_GAP
-    return float(mismatches.max()), float(mismatches.argmax() * _STRIDE * shift)
+    worst = int(mismatches.argmax())
+    return Fit(float(mismatches[worst]), worst * _STRIDE * shift, _confidences(gaps, segments))
 
 
 def lacks_speech(frames: Array, shift: float) -> bool:
@@ -62,6 +73,24 @@ def lacks_speech(frames: Array, shift: float) -> bool:
     centred -= centred.mean(axis=0)
     covariance = np.vdot(centred[lag:], centred[:-lag])
     return bool(covariance <= _LEAST_CORRELATION * np.vdot(centred, centred))
+
+
+@brief_kernel
+def _confidences(gaps: Array, segments: Array) -> Array:
+    """Return a logistic function of each word's mean gap, with the nearest row on each side."""
+    confidences, count, first = np.empty(len(segments)), 0, 0
+    for n in range(len(segments)):
+        phone, position = divmod(segments[n, LABEL], WORD_POSITIONS)
+        if position in (BEGIN, SINGLE):
+            first = segments[n, START] // _STRIDE
+        if position not in (WORD_END, SINGLE):
+            continue
+        rows = gaps[first : -(-segments[n, END] // _STRIDE) + 1]
+        log_odds = _CONFIDENCE_SLOPE * (_EVEN_GAP - np.minimum(rows, _MOST_GAP).mean())
+        # An unknown word may sound like anything, so its sound tells nothing.
+        confidences[count] = 0.5 if phone == NOISE else 1 / (1 + np.exp(-log_odds))
+        count += 1
+    return confidences[:count]
 
 
 @brief_kernel

@@ -1,0 +1,62 @@
+"""A recording with its transcript, as the searches for anchors and gaps see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data import Array, offsets_of
+from sonorant.data.corpus import Utterance
+from sonorant.data.features import Batch
+from sonorant.data.lexicon import Lexicon
+from sonorant.interfaces.acoustics import AcousticModel
+from sonorant_systems.acoustics import Acoustics
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The front end's (T, D) `frames`, `shift` seconds apart, and the lexicon's (W,) `words`."""
+
+    utterance: Utterance
+    frames: Array
+    shift: float
+    words: Array
+    lexicon: Lexicon
+    acoustics: Acoustics
+
+    @property
+    def model(self) -> AcousticModel:
+        """A model of unadapted frames. Adapting must wait until the right words are known."""
+        adaptation = self.acoustics.adaptation
+        return adaptation.unadapted if adaptation else self.acoustics.generative
+
+    def frames_in(self, seconds: float) -> int:
+        return max(1, round(seconds / self.shift))
+
+    def batch(self, parts: Sequence[Array]) -> Batch:
+        """Return parts of `frames` as the utterances of one speaker."""
+        return Batch.join([self.utterance] * len(parts), parts, self.shift)
+
+    def transformed(self, part: Array) -> Array:
+        """Return a part of `frames` as `model` takes it, normalised by itself."""
+        return self.acoustics.transform(self.batch([part])).frames
+
+
+def numbered_lexicon(lexicon: Lexicon, words: Array) -> Lexicon:
+    """Return a lexicon in which the word named "n" sounds as `words[n]` does, even if unknown."""
+    variants = [lexicon.variants(word) for word in (0, *words)]
+    chosen = [variant for of_word in variants for variant in of_word]
+    labels = [lexicon.labels_of(variant) for variant in chosen]
+    return Lexicon(
+        (lexicon.words[0], *map(str, range(len(words)))),
+        lexicon.phones,
+        offsets_of(map(len, variants)),
+        offsets_of(map(len, labels)),
+        np.concatenate(labels),
+        lexicon.probabilities[chosen],
+    )
+
+
+def word_numbers(names: Sequence[str]) -> Array:
+    """Return the numbers that name words of a `numbered_lexicon`."""
+    return np.array([int(name) for name in names], int)
