@@ -18,15 +18,18 @@ from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.transcript import Transcript, Unspoken
+from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_systems.anchors import find_anchors
 from sonorant_systems.gaps import Gap, find_gaps
 from sonorant_systems.mismatch import Fit, fit_of, lacks_speech
 from sonorant_systems.passage import Passage
 from sonorant_systems.search import Searcher
+from sonorant_systems.skipping import WithFiller
 from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_between
 
 _LONG_SECONDS = 60.0
 _HIGHEST_MISMATCH = 2.0
+_UNKNOWN_WORD_COST = 6.0  # for each frame, below the likeliest pdf
 _LEAST_MATCHING_SECONDS = 1.5  # A little of a wrong transcript may fit by chance.
 
 Words = tuple[str, ...]
@@ -40,7 +43,8 @@ def align_references(searcher: Searcher, batch: Batch) -> list[Transcript | None
     is_short |= [not words for words in references]
     short = batch if is_short.all() else batch.select(is_short)
     short_references = [references[n] for n in np.flatnonzero(is_short)]
-    results = iter(_aligned(searcher, short, short_references) if short_references else ())
+    model = searcher.acoustics.model
+    results = iter(_aligned(searcher, short, short_references, model) if short_references else ())
     transcripts = []
     for n, ((utterance, frames), words) in enumerate(zip(batch, references, strict=True)):
         if not is_short[n]:
@@ -66,7 +70,7 @@ def _passage(
 
 
 def _aligned(
-    searcher: Searcher, batch: Batch, references: Sequence[Words]
+    searcher: Searcher, batch: Batch, references: Sequence[Words], model: AcousticModel
 ) -> list[tuple[Alignment, Array, Fit] | None]:
     """Return each utterance's path, its (T,) pdfs, and how well they fit."""
     acoustics, decoder = searcher.acoustics, searcher.options.decoder
@@ -76,9 +80,9 @@ def _aligned(
         features, _ = acoustics.adaptation.to_words(decoder, features, graphs)
 
     def one(frames: Array, graph: SearchGraph) -> tuple[Alignment, Array, Fit] | None:
-        if not (path := decoder.align(graph, acoustics.model, frames)):
+        if not (path := decoder.align(graph, model, frames)):
             return None
-        pdfs = path.states(acoustics.model.tree)
+        pdfs = path.states(model.tree)
         return path, pdfs, fit_of(acoustics.generative, frames, path.segments, pdfs, batch.shift)
 
     return [one(frames, graph) for (_, frames), graph in zip(features, graphs, strict=True)]
@@ -104,8 +108,9 @@ def _without_confidence(transcript: Transcript) -> Transcript:
 
 
 def _mended(searcher: Searcher, passage: Passage, words: Words) -> Transcript | None:
-    """Return a short utterance without its gaps, if it has any and the rest then fits well."""
-    if not (gaps := find_gaps(passage)):
+    """Return a short utterance if it fits well without its gaps and its unknown words."""
+    gaps = find_gaps(passage)
+    if not gaps and passage.words.all():
         return None
     transcript = _in_stretches(searcher, passage, words, stretches_between(passage, gaps), gaps)
     if transcript is None or transcript.doubt > 1:
@@ -132,22 +137,26 @@ def _in_stretches(
     gaps: Sequence[Gap],
 ) -> Transcript | None:
     """Align the pieces and join them. A piece that is too short for its words becomes a gap."""
+    model, shift = searcher.acoustics.model, passage.shift
     pieces, paths, fits = [], [], []
     untranscribed = [gap.frames for gap in gaps if gap.has_speech]
     for stretch in stretches:
         batch = passage.batch([passage.frames[p.frames.start : p.frames.stop] for p in stretch])
         references = [tuple(words[n] for n in piece.positions) for piece in stretch]
-        for piece, result in zip(stretch, _aligned(searcher, batch, references), strict=True):
+        # Training may have had no unknown words, and then their model fits nothing.
+        is_known = all(passage.words[piece.positions].all() for piece in stretch)
+        scorer = model if is_known else WithFiller(model, _UNKNOWN_WORD_COST)
+        results = _aligned(searcher, batch, references, scorer)
+        for piece, result in zip(stretch, results, strict=True):
             if result is None:
                 untranscribed.append(piece.frames)
                 continue
             path, _, fit = result
             pieces.append(piece)
             paths.append(path)
-            fits.append(fit._replace(worst_at=fit.worst_at + piece.frames.start * passage.shift))
+            fits.append(fit._replace(worst_at=fit.worst_at + piece.frames.start * shift))
     if not pieces:
         return None
-    model, shift = searcher.acoustics.model, passage.shift
     path = joined(pieces, paths, len(passage.frames), model.topology)
     positions = tuple(chain.from_iterable(piece.positions for piece in pieces))
     fit = max(fits, key=lambda fit: fit.mismatch)

@@ -1,44 +1,31 @@
 """Finds the gaps between a recording and its transcript: words without speech, and the reverse.
 
-Between anchors, the search runs over a graph of the transcript with filler and skip arcs. The
-filler is an online garbage model (Boite, Bourlard, D'hoore and Haesen, 1993): it scores a little
-below each frame's likeliest pdf, so it beats wrong words and loses to right ones.
+Wherever anchors are missing, `skipping.py` proposes gaps, and this module judges them. In noise, or
+with a poor model, even the right words fit badly. So the anchors nearby set the standard: they show
+how well right words fit here, and the same words backwards show how well wrong ones do.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sonorant import registry
 from sonorant.data import Array
-from sonorant.data.alignment import word_spans
-from sonorant.data.graph import EPSILON, Grammar, Graph, make_arcs
-from sonorant.data.hmm import ContextTree, Topology
-from sonorant.data.lattice import Weights
-from sonorant.data.phones import NOISE, SILENCE
-from sonorant.interfaces.acoustics import AcousticModel, context_of
 from sonorant_systems.anchors import Anchors
 from sonorant_systems.mismatch import lacks_speech
-from sonorant_systems.passage import Passage, numbered_lexicon, word_numbers
+from sonorant_systems.passage import Passage
+from sonorant_systems.skipping import log_likelihood, skipping_path
 
-# Costs are on the scale of acoustic log likelihoods, and the graph's are divided by the LM weight.
-_LM_WEIGHT = 10.0
-_FILLER_COST = 5.0  # for each frame
-_GAP_COST = 100.0
-_SKIP_COST = 60.0  # more for a gap that passes over words
-_BEAM = 500.0
-
-_MOST_WORDS = 300  # Of more words than this between two anchors, only those near each are tried.
 _MARGIN = 3  # This many anchors on each side are searched again.
-_NORMALISING_ANCHORS = 40  # on each side
+_NEARBY_ANCHORS = 30  # on each side
 _LEAST_WORDS = 3  # Fewer unspoken words are aligned, and get a low confidence.
 _LEAST_SECONDS = 1.0  # of untranscribed speech
 _LEAST_REPLACED_WORDS = 8  # Fewer may only be badly pronounced.
 _SECONDS_PER_PHONE = 0.04, 0.25  # Speech is no faster and no slower.
-_LEAST_ADVANTAGE = 1.0  # for each frame, of the right words over the same words backwards
+_UNKNOWN_PHONES = 6
+_FILLER_SHARE = 0.4  # of the way from the fit of right words to that of wrong ones
+_ADVANTAGE_SHARE = 0.25
 _LONG_PAUSE_SECONDS = 3.0
 _KEPT_PAUSE_SECONDS = 0.5  # at each end of a long pause
 
@@ -54,37 +41,20 @@ class Gap(NamedTuple):
     has_speech: bool = False
 
 
-@dataclass(frozen=True)
-class _WithFiller:
-    """An acoustic model whose spoken noise is the filler. Unknown words sound like it too."""
+class _Standard(NamedTuple):
+    """Log likelihoods for each frame: the filler's distance from the likeliest pdf, and the least
+    by which spoken words beat the same words backwards.
+    """
 
-    model: AcousticModel
-
-    @property
-    def topology(self) -> Topology:
-        return self.model.topology
-
-    @property
-    def tree(self) -> ContextTree:
-        return self.model.tree
-
-    @property
-    def context(self) -> int | None:
-        return context_of(self.model)
-
-    def log_scores(self, frames: Array, states: Array) -> Array:
-        scores = self.model.log_scores(frames, np.arange(self.tree.state_count))
-        is_filler = (self.tree.members[NOISE] & ~self.tree.members[SILENCE])[states]
-        chosen = scores.take(states, axis=1)
-        chosen[:, is_filler] = scores.max(axis=1, keepdims=True) - _FILLER_COST
-        return chosen
+    filler_cost: float = 7.0
+    least_advantage: float = 0.5
 
 
 def find_gaps(passage: Passage, anchors: Anchors | None = None) -> list[Gap]:
     """Return the gaps in order. Without any anchors, the whole passage is searched."""
     if anchors is None or not len(anchors.positions):
         frames = passage.transformed(passage.frames)
-        return list(_gaps_within(passage, range(len(passage.words)), 0, frames))
+        return list(_gaps_within(passage, range(len(passage.words)), 0, frames, _Standard()))
     gaps: list[Gap] = []
     for first, last in _doubtful_regions(passage, anchors):
         is_start, is_end = first < 0, last >= len(anchors.positions)
@@ -94,8 +64,9 @@ def find_gaps(passage: Passage, anchors: Anchors | None = None) -> list[Gap]:
         )
         start = 0 if is_start else anchors.spans[first, 0]
         end = len(passage.frames) if is_end else anchors.spans[last, 1]
-        nearby = anchors.spans[max(first - _NORMALISING_ANCHORS, 0) : last + _NORMALISING_ANCHORS]
-        gaps += _gaps_within(passage, words, start, _normalised(passage, start, end, nearby))
+        speech, spoken = _anchored_speech(passage, anchors, first, last)
+        frames = _normalised(passage, passage.frames[start:end], speech)
+        gaps += _gaps_within(passage, words, start, frames, _standard(passage, speech, spoken))
     return gaps
 
 
@@ -122,22 +93,38 @@ def _doubtful_regions(passage: Passage, anchors: Anchors) -> list[tuple[int, int
     return regions
 
 
-def _normalised(passage: Passage, start: int, end: int, spans: Array) -> Array:
-    """Return transformed frames, with the mean that the speech around the anchors' `spans` gives.
+def _anchored_speech(
+    passage: Passage, anchors: Anchors, first: int, last: int
+) -> tuple[Array, Array]:
+    """Return the frames and words of the anchors around a region, with their short pauses."""
+    nearby = slice(max(first - _NEARBY_ANCHORS, 0), last + _NEARBY_ANCHORS)
+    positions, (starts, ends) = anchors.positions[nearby], anchors.spans[nearby].T
+    pauses = np.minimum(starts[1:] - ends[:-1], passage.frames_in(_KEPT_PAUSE_SECONDS))
+    ends = ends + np.append(np.where(np.diff(positions) == 1, pauses, 0), 0)
+    parts = [passage.frames[start:end] for start, end in zip(starts, ends, strict=True)]
+    return np.concatenate(parts), passage.words[positions]
 
-    The frames' own mean may be that of music, of silence, or of another voice.
-    """
-    pause = passage.frames_in(_KEPT_PAUSE_SECONDS)
-    rows = np.unique(np.concatenate([np.arange(max(a - pause, 0), b) for a, b in spans]))
-    speech = passage.frames[rows]
-    together = passage.transformed(np.concatenate([speech, passage.frames[start:end]]))
+
+def _normalised(passage: Passage, frames: Array, speech: Array) -> Array:
+    """Transform `frames` with the mean of `speech`. Their own may be that of music or silence."""
+    together = passage.transformed(np.concatenate([speech, frames]))
     offset = passage.transformed(speech).mean(axis=0) - together[: len(speech)].mean(axis=0)
     return together[len(speech) :] + offset
 
 
-def _gaps_within(passage: Passage, words: range, start: int, frames: Array) -> Iterator[Gap]:
+def _standard(passage: Passage, speech: Array, words: Array) -> _Standard:
+    frames, model = passage.transformed(speech), passage.model
+    best = model.log_scores(frames, np.arange(model.tree.state_count)).max(axis=1).mean()
+    right, wrong = (log_likelihood(passage, w, frames) / len(frames) for w in (words, words[::-1]))
+    advantage = right - wrong
+    return _Standard(best - right + _FILLER_SHARE * advantage, _ADVANTAGE_SHARE * advantage)
+
+
+def _gaps_within(
+    passage: Passage, words: range, start: int, frames: Array, standard: _Standard
+) -> Iterator[Gap]:
     """Yield the gaps between some `words` and the transformed `frames` from frame `start` on."""
-    positions, spans = _skipping_path(passage, words, frames)
+    positions, spans = skipping_path(passage, words, frames, standard.filler_cost)
     is_filler = positions < 0
     # A word that takes no time stands at each end, so that every gap lies between two words.
     positions = np.concatenate([[words.start - 1], positions, [words.stop]])
@@ -145,19 +132,18 @@ def _gaps_within(passage: Passage, words: range, start: int, frames: Array) -> I
     for before, after in pairwise(np.flatnonzero(np.concatenate([[True], ~is_filler, [True]]))):
         skipped = range(positions[before] + 1, positions[after])
         between = range(spans[before, 1], spans[after, 0])
-        around = frames[between.start - start : between.stop - start]
-        if gap := _gap(passage, skipped, between, spans[before + 1 : after], around):
+        fillers = spans[before + 1 : after]
+        if skipped and _could_fill(passage, skipped, fillers):
+            around = frames[between.start - start : between.stop - start]
+            if _were_spoken(passage, skipped, around, standard):
+                continue
+        if gap := _gap(passage, skipped, between, fillers):
             yield gap
 
 
-def _gap(
-    passage: Passage, skipped: range, between: range, fillers: Array, frames: Array
-) -> Gap | None:
-    """Judge the place between two aligned words, with its (F, 2) `fillers` and its `frames`."""
-    seconds = np.diff(fillers).sum() * passage.shift
-    if skipped and _were_spoken(passage, passage.words[skipped], seconds, frames):
-        return None
-    if seconds >= _LEAST_SECONDS:
+def _gap(passage: Passage, skipped: range, between: range, fillers: Array) -> Gap | None:
+    """Return any gap that counts in the frames between two words, which hold (F, 2) `fillers`."""
+    if np.diff(fillers).sum() * passage.shift >= _LEAST_SECONDS:
         sound = range(fillers[0, 0], fillers[-1, 1])
         if not lacks_speech(passage.frames[sound.start : sound.stop], passage.shift):
             return Gap(skipped, sound, has_speech=True)
@@ -167,81 +153,21 @@ def _gap(
     return Gap(skipped, between[:0]) if len(skipped) >= _LEAST_WORDS else None
 
 
-def _were_spoken(passage: Passage, words: Array, seconds: float, frames: Array) -> bool:
-    """Whether words that lost to `seconds` of filler are only hard to recognise.
-
-    In noise or an accent all words fit badly. But the right ones still fit better than the same
-    words backwards, which wrong ones do not.
-    """
-    lexicon = passage.lexicon
+def _could_fill(passage: Passage, skipped: range, fillers: Array) -> bool:
+    """Whether it would take about as long to say the `skipped` words as the `fillers` last."""
+    lexicon, words = passage.lexicon, passage.words[skipped]
     variants = lexicon.first_variant[words]
     lengths = lexicon.first_label[variants + 1] - lexicon.first_label[variants]
-    phones = np.where(words == 0, 6, lengths).sum()  # An unknown word is a longish one.
+    phones = np.where(words == 0, _UNKNOWN_PHONES, lengths).sum()
     fastest, slowest = _SECONDS_PER_PHONE
-    if not fastest * phones <= seconds <= slowest * phones + _LEAST_SECONDS:
-        return False
-    if len(words) < _LEAST_REPLACED_WORDS:
+    seconds = np.diff(fillers).sum() * passage.shift
+    return bool(fastest * phones <= seconds <= slowest * phones + _LEAST_SECONDS)
+
+
+def _were_spoken(passage: Passage, skipped: range, frames: Array, standard: _Standard) -> bool:
+    """Whether words that lost to the filler in these `frames` are only hard to recognise."""
+    words = passage.words[skipped]
+    if np.count_nonzero(words) < _LEAST_REPLACED_WORDS:
         return True
-    advantage = _fit(passage, words, frames) - _fit(passage, words[::-1], frames)
-    return advantage * passage.shift / seconds >= _LEAST_ADVANTAGE
-
-
-def _fit(passage: Passage, words: Array, frames: Array) -> float:
-    """Return the log likelihood of the best path that starts to say `words`, finished or not."""
-    decoder = registry.create("decoder", "beam", beam=_BEAM / _LM_WEIGHT, lattice_beam=0.0)
-    model = _WithFiller(passage.model)
-    graph = decoder.transcript_graph(words, passage.lexicon, model)
-    may_end = replace(graph.graph, final=np.minimum(graph.graph.final, _BEAM / _LM_WEIGHT))
-    lattice = decoder.search(replace(graph, graph=may_end), model, frames, Weights(_LM_WEIGHT))
-    return float(lattice.links["acoustic"].sum(dtype=float))
-
-
-def _skipping_path(passage: Passage, words: range, frames: Array) -> tuple[Array, Array]:
-    """Return the position of each word of the best path, or -1 for a filler, and their frames."""
-    tried = np.array(words)
-    if len(tried) > _MOST_WORDS:
-        tried = np.delete(tried, slice(_MOST_WORDS // 2, -_MOST_WORDS // 2))
-    lexicon = numbered_lexicon(passage.lexicon, np.append(passage.words[tried], 0))
-    decoder = registry.create(
-        "decoder", "beam", beam=_BEAM / _LM_WEIGHT, lattice_beam=0.0, max_active=30 * _MOST_WORDS
-    )
-    model, weights = _WithFiller(passage.model), Weights(_LM_WEIGHT)
-    grammar = Grammar(lexicon.words[1:], _skipping_graph(len(tried)))
-    lattice = decoder.search(decoder.lattice_graph(grammar, lexicon, model), model, frames, weights)
-    if not lattice:
-        return np.zeros(0, int), np.zeros((0, 2), int)
-    best = decoder.nbest(lattice, lexicon, weights, 1)
-    return np.append(tried, -1)[word_numbers(best.words[0])], word_spans(best.segments_of(0))
-
-
-def _skipping_graph(count: int) -> Graph:
-    """Return a graph of the words 0 to `count` - 1 in order. Word `count` is the filler.
-
-    Node n lies before word n. From there two or more fillers lead back to it, or on to any later
-    one. With two, the skips need not be compiled again for each word's last phones.
-    """
-    size, filler = count + 1, count
-    nodes = np.arange(size)
-    opened, filled = size + nodes, 2 * size + nodes
-    parts = [
-        (nodes[:-1], make_arcs(nodes[:-1], nodes[:-1], 0, nodes[1:])),
-        (nodes, make_arcs(filler, filler, _GAP_COST / _LM_WEIGHT, opened)),
-        (opened, make_arcs(filler, filler, 0, filled)),
-        (filled, make_arcs(filler, filler, 0, filled)),
-        (filled, make_arcs(EPSILON, EPSILON, 0, nodes)),
-    ]
-    # Skips climb one binary tree, cross to a right sibling and descend another. That joins each
-    # node to all later ones with a few arcs for each.
-    ups, downs, node_count = filled, nodes, 3 * size
-    while len(ups) > 1:
-        crossing = make_arcs(EPSILON, EPSILON, _SKIP_COST / _LM_WEIGHT, downs[1::2])
-        parents, width = np.arange(len(ups)) // 2, (len(ups) + 1) // 2
-        higher_ups, higher_downs = node_count + np.arange(2 * width).reshape(2, width)
-        parts += [
-            (ups[:-1:2], crossing),
-            (ups, make_arcs(EPSILON, EPSILON, 0, higher_ups[parents])),
-            (higher_downs[parents], make_arcs(EPSILON, EPSILON, 0, downs)),
-        ]
-        ups, downs, node_count = higher_ups, higher_downs, node_count + 2 * width
-    sources, arcs = map(np.concatenate, zip(*parts, strict=True))
-    return Graph.from_arcs(sources, arcs, np.where(np.arange(node_count) == count, 0, np.inf))
+    forwards, backwards = (log_likelihood(passage, w, frames) for w in (words, words[::-1]))
+    return forwards - backwards >= standard.least_advantage * len(frames)

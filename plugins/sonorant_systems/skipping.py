@@ -1,0 +1,155 @@
+"""Searches a graph of a transcript that has filler and skip arcs.
+
+The filler is an online garbage model (Boite, Bourlard, D'hoore and Haesen, 1993): it scores some
+way below each frame's likeliest pdf, so it beats wrong words and loses to right ones.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sonorant import registry
+from sonorant.data import Array
+from sonorant.data.alignment import word_spans
+from sonorant.data.graph import EPSILON, Grammar, Graph, make_arcs
+from sonorant.data.hmm import ContextTree, Topology
+from sonorant.data.lattice import Weights
+from sonorant.data.phones import NOISE, SILENCE
+from sonorant.interfaces.acoustics import AcousticModel, context_of
+from sonorant_systems.passage import Passage, numbered_lexicon, word_numbers
+
+# Costs are on the scale of acoustic log likelihoods, and the graph's are divided by the LM weight.
+_LM_WEIGHT = 10.0
+_GAP_COST = 100.0
+_SKIP_COST = 60.0  # more for a gap that passes over words
+_BEAM = 500.0
+_MOST_WORDS = 300  # Of more words, only the first and last are tried, so that time stays linear.
+_MOST_CHANCE_WORDS = 3
+_UNKNOWN_SECONDS = 0.6
+_LONGEST_WORD_SECONDS = 2.5
+
+
+@dataclass(frozen=True)
+class WithFiller:
+    """An acoustic model whose spoken noise scores `cost` below the likeliest pdf."""
+
+    model: AcousticModel
+    cost: float
+
+    @property
+    def topology(self) -> Topology:
+        return self.model.topology
+
+    @property
+    def tree(self) -> ContextTree:
+        return self.model.tree
+
+    @property
+    def context(self) -> int | None:
+        return context_of(self.model)
+
+    def log_scores(self, frames: Array, states: Array) -> Array:
+        scores = self.model.log_scores(frames, np.arange(self.tree.state_count))
+        is_filler = (self.tree.members[NOISE] & ~self.tree.members[SILENCE])[states]
+        chosen = scores.take(states, axis=1)
+        chosen[:, is_filler] = scores.max(axis=1, keepdims=True) - self.cost
+        return chosen
+
+
+def _wide_decoder() -> Any:
+    return registry.create(
+        "decoder", "beam", beam=_BEAM / _LM_WEIGHT, lattice_beam=0.0, max_active=30 * _MOST_WORDS
+    )
+
+
+def skipping_path(
+    passage: Passage, words: range, frames: Array, filler_cost: float
+) -> tuple[Array, Array]:
+    """Return the position of each word of the best path, or -1 for a filler, and their frames."""
+    tried = np.array(words)
+    if len(tried) > _MOST_WORDS:
+        tried = np.delete(tried, slice(_MOST_WORDS // 2, -_MOST_WORDS // 2))
+    lexicon = numbered_lexicon(passage.lexicon, np.append(passage.words[tried], 0))
+    decoder, weights = _wide_decoder(), Weights(_LM_WEIGHT)
+    model = WithFiller(passage.model, filler_cost)
+    grammar = Grammar(lexicon.words[1:], _skipping_graph(len(tried)))
+    lattice = decoder.search(decoder.lattice_graph(grammar, lexicon, model), model, frames, weights)
+    if not lattice:
+        return np.zeros(0, int), np.zeros((0, 2), int)
+    best = decoder.nbest(lattice, lexicon, weights, 1)
+    positions = _without_islands(np.append(tried, -1)[word_numbers(best.words[0])])
+    return _without_long_unknowns(passage, positions, word_spans(best.segments_of(0)))
+
+
+def _without_islands(positions: Array) -> Array:
+    """Turn a few words with skips on both sides into fillers, since they matched by chance."""
+    rows = np.flatnonzero(positions >= 0)
+    runs = np.split(rows, 1 + np.flatnonzero(np.diff(positions[rows]) > 1))
+    kept = positions.copy()
+    for run in runs[1:-1]:
+        if len(run) <= _MOST_CHANCE_WORDS:
+            kept[run] = -1
+    return kept
+
+
+def _without_long_unknowns(passage: Passage, positions: Array, spans: Array) -> tuple[Array, Array]:
+    """An unknown word is a filler that costs nothing to enter, so it swallows a gap beside it.
+
+    The word keeps the end that lies closer to its neighbour, and the rest becomes a filler.
+    """
+    length = passage.frames_in(_UNKNOWN_SECONDS)
+    is_unknown = (positions >= 0) & (passage.words[positions] == 0)
+    is_long = spans[:, 1] - spans[:, 0] > passage.frames_in(_LONGEST_WORD_SECONDS)
+    for n in np.flatnonzero(is_unknown & is_long)[::-1]:
+        start, end = spans[n]
+        pause_before = start - spans[n - 1, 1] if n else math.inf
+        pause_after = spans[n + 1, 0] - end if n + 1 < len(spans) else math.inf
+        is_first = pause_before <= pause_after
+        cut = start + length if is_first else end - length
+        positions = np.insert(positions, n + 1 if is_first else n, -1)
+        spans = np.vstack([spans[:n], [start, cut], [cut, end], spans[n + 1 :]])
+    return positions, spans
+
+
+def _skipping_graph(count: int) -> Graph:
+    """Return a graph of the words 0 to `count` - 1 in order. Word `count` is the filler.
+
+    Node n lies before word n. From there two or more fillers lead back to it, or on to any later
+    one. With two, the skips need not be compiled again for each word's last phones.
+    """
+    size, filler = count + 1, count
+    nodes = np.arange(size)
+    opened, filled = size + nodes, 2 * size + nodes
+    parts = [
+        (nodes[:-1], make_arcs(nodes[:-1], nodes[:-1], 0, nodes[1:])),
+        (nodes, make_arcs(filler, filler, _GAP_COST / _LM_WEIGHT, opened)),
+        (opened, make_arcs(filler, filler, 0, filled)),
+        (filled, make_arcs(filler, filler, 0, filled)),
+        (filled, make_arcs(EPSILON, EPSILON, 0, nodes)),
+    ]
+    # Skips climb one binary tree, cross to a right sibling and descend another. That joins each
+    # node to all later ones with a few arcs for each.
+    ups, downs, node_count = filled, nodes, 3 * size
+    while len(ups) > 1:
+        crossing = make_arcs(EPSILON, EPSILON, _SKIP_COST / _LM_WEIGHT, downs[1::2])
+        parents, width = np.arange(len(ups)) // 2, (len(ups) + 1) // 2
+        higher_ups, higher_downs = node_count + np.arange(2 * width).reshape(2, width)
+        parts += [
+            (ups[:-1:2], crossing),
+            (ups, make_arcs(EPSILON, EPSILON, 0, higher_ups[parents])),
+            (higher_downs[parents], make_arcs(EPSILON, EPSILON, 0, downs)),
+        ]
+        ups, downs, node_count = higher_ups, higher_downs, node_count + 2 * width
+    sources, arcs = map(np.concatenate, zip(*parts, strict=True))
+    return Graph.from_arcs(sources, arcs, np.where(np.arange(node_count) == count, 0, np.inf))
+
+
+def log_likelihood(passage: Passage, words: Array, frames: Array) -> float:
+    """Return that of transformed `frames` on the best path through as many `words` as they hold."""
+    decoder, model = _wide_decoder(), passage.model
+    graph = decoder.transcript_graph(words[words > 0], passage.lexicon, model)
+    unfinished = replace(graph.graph, final=np.zeros_like(graph.graph.final))
+    lattice = decoder.search(replace(graph, graph=unfinished), model, frames, Weights(_LM_WEIGHT))
+    return float(lattice.links["acoustic"].sum(dtype=float)) if lattice else -math.inf
