@@ -6,6 +6,7 @@ The music is synthetic. `--hour` also aligns an hour in a process of its own, fo
 """
 
 import csv
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,9 @@ import numpy as np
 import soundfile
 
 from harness import SHARED, SONORANT, parser, timed
-from sonorant.asr.language import for_alignment
+from sonorant.asr.language import extended, new_entries
 from sonorant.asr.model import Model
+from sonorant.asr.pronouncing import Guessing, for_words, pronounce
 from sonorant.evaluation.results import Table
 
 RATE = 16000
@@ -116,22 +118,28 @@ class Outcome(NamedTuple):
     transcript: object
 
 
+def tokenised(model, parts):
+    """Return each part's words as alignment counts them."""
+    texts = [part.words for part in parts]
+    pronounced = pronounce(model.recogniser.lexicon, model.g2p, texts, Guessing())
+    vocabulary = for_words(model.recogniser, pronounced).lexicon.vocabulary
+    return [vocabulary.tokenise(text) for text in pronounced.texts]
+
+
 def aligned(model, parts):
-    tokenise = model.recogniser.lexicon.vocabulary.tokenise
-    parts = [part._replace(words=tokenise(part.words)) for part in parts]
     text = " ".join(word for part in parts for word in part.words)
     transcript = model.align_text(np.concatenate([part.samples for part in parts]), RATE, text)
     positions = transcript.reference_positions or range(len(transcript.words))
     by_position = dict(zip(positions, transcript.word_times, strict=True))
     times, extra_skipped, position, start = {}, [], 0, 0
-    for part in parts:
-        for n in range(len(part.words)):
+    for part, words in zip(parts, tokenised(model, parts), strict=True):
+        for n in range(len(words)):
             span = by_position.get(position + n)
             if part.clip is None:
                 extra_skipped.append(span is None)
             else:
                 times[part.clip, n] = None if span is None else span - start / RATE
-        position, start = position + len(part.words), start + len(part.samples)
+        position, start = position + len(words), start + len(part.samples)
     return Outcome(times, extra_skipped, transcript)
 
 
@@ -168,7 +176,7 @@ def rows(model, clips, others):
 
 def confidence_ranking(model, clips):
     """Return how often a replaced word has less confidence than a right one (the ROC's area)."""
-    words = model.recogniser.lexicon.vocabulary.tokenise(w for clip in clips for w in clip.words)
+    words = [word for text in tokenised(model, clips) for word in text]
     draw = np.random.default_rng(0)
     typed = np.where(draw.random(len(words)) < 0.05, draw.choice(words, len(words)), words)
     samples = np.concatenate([clip.samples for clip in clips])
@@ -200,8 +208,10 @@ def main():
     options = arguments.parse_args()
     files = cycle(sources(options.corpus, options.first))
     clips, others = read_clips(files, options.minutes), read_clips(files, 5)
-    tokens = (word for clip in clips + others for word in clip.words)
-    model = for_alignment(Model.given(options.model), options.lexicon, tokens)
+    model = Model.given(options.model)
+    if options.lexicon:
+        lexicon = extended(model.recogniser.lexicon, new_entries(model, options.lexicon))
+        model = replace(model, recogniser=model.recogniser.with_language(lexicon, None))
     print(Table(COLUMNS, list(rows(model, clips, others))))
     print(f"A wrong word ranks below a right one: {confidence_ranking(model, clips):.1%}")
     if options.hour:

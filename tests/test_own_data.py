@@ -153,8 +153,8 @@ def test_a_long_recording_is_split_to_decode_and_whole_to_align(model, speech, t
     start = tier.intervals[70].start
     write(tmp_path / "data/long.txt", " ".join(i.text for i in tier.intervals if i.start != start))
     gapped = sonorant.align(model, tmp_path / "data", tmp_path / "out").transcripts["long"]
-    recovered = tier.intervals[73].end  # the next few sentences may be pulled into the gap
-    assert gapped.doubt > 1 and start - 1 < gapped.doubt_at < recovered
+    ((gap_start, gap_end),) = gapped.untranscribed
+    assert start - 1 < gap_start < gap_end < tier.intervals[71].start + 1
 
 
 def test_new_words_at_align_and_decode(model, speech, tmp_path):

@@ -16,7 +16,7 @@ from sonorant.data.alignment import word_spans
 from sonorant.data.graph import BACK_OFF, EPSILON, Grammar, Graph, make_arcs
 from sonorant.data.lattice import Weights
 from sonorant.numerics import inner_kernel, kernel
-from sonorant_systems.passage import Passage, numbered_lexicon, word_numbers
+from sonorant_systems.passage import Passage, information, numbered_lexicon, word_numbers
 
 _CHUNK_SECONDS = 30.0  # Each chunk is normalised alone, so music in one does not spoil the others.
 _WEIGHTS = Weights(lm_weight=15.0)
@@ -85,9 +85,8 @@ def matching_words(hypothesis: Array, reference: Array) -> Array:
     if not len(matches):
         return matches
     runs = np.append(0, np.cumsum((np.diff(matches, axis=0) != 1).any(axis=1)))
-    # Even in a text of one word, a long run shows that the speech is that word.
-    information = np.maximum(-np.log(np.bincount(reference)[reference] / len(reference)), 1.0)
-    return matches[np.bincount(runs, information[matches[:, 1]])[runs] >= _LEAST_INFORMATION]
+    of_runs = np.bincount(runs, information(reference)[matches[:, 1]])
+    return matches[of_runs[runs] >= _LEAST_INFORMATION]
 
 
 def _shared_trigrams(hypothesis: Array, reference: Array) -> Array:

@@ -30,7 +30,7 @@ from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_
 _LONG_SECONDS = 60.0
 _HIGHEST_MISMATCH = 2.0
 _UNKNOWN_WORD_COST = 6.0  # for each frame, below the likeliest pdf
-_LEAST_MATCHING_SECONDS = 1.5  # A little of a wrong transcript may fit by chance.
+_LEAST_MATCHING_WORDS = 8  # A little of a wrong transcript may fit by chance.
 
 Words = tuple[str, ...]
 
@@ -115,16 +115,18 @@ def _mended(searcher: Searcher, passage: Passage, words: Words) -> Transcript | 
     transcript = _in_stretches(searcher, passage, words, stretches_between(passage, gaps), gaps)
     if transcript is None or transcript.doubt > 1:
         return None
-    return transcript if np.diff(transcript.word_times).sum() >= _LEAST_MATCHING_SECONDS else None
+    is_enough = len(transcript.words) >= min(len(words), _LEAST_MATCHING_WORDS)
+    return transcript if is_enough else None
 
 
 def _long(searcher: Searcher, passage: Passage, words: Words) -> Transcript | None:
     anchors = find_anchors(passage)
     gaps = find_gaps(passage, anchors)
     stretches = stretches_between(passage, gaps, anchors)
-    if transcript := _in_stretches(searcher, passage, words, stretches, gaps):
+    transcript = _in_stretches(searcher, passage, words, stretches, gaps)
+    if transcript and (len(anchors.positions) or 2 * len(transcript.words) > len(words)):
         return transcript
-    # No word was found, so the transcript is wrong. It is still aligned, and so gets flagged.
+    # Hardly a word was found, so the transcript is wrong. It is still aligned, and flagged.
     transcript = _in_stretches(searcher, passage, words, even_stretches(passage), [])
     return _without_confidence(transcript) if transcript else None
 

@@ -25,9 +25,9 @@ _LEAST_REPLACED_WORDS = 8  # Fewer may only be badly pronounced.
 _SECONDS_PER_PHONE = 0.04, 0.25  # Speech is no faster and no slower.
 _UNKNOWN_PHONES = 6
 _FILLER_SHARE = 0.4  # of the way from the fit of right words to that of wrong ones
-_ADVANTAGE_SHARE = 0.25
+_ADVANTAGE_SHARE = 0.25  # Words that show this much of the anchors' advantage were spoken.
 _LONG_PAUSE_SECONDS = 3.0
-_KEPT_PAUSE_SECONDS = 0.5  # at each end of a long pause
+_KEPT_PAUSE_SECONDS = 0.25  # at each end of a long pause
 
 
 class Gap(NamedTuple):
@@ -42,12 +42,12 @@ class Gap(NamedTuple):
 
 
 class _Standard(NamedTuple):
-    """Log likelihoods for each frame: the filler's distance from the likeliest pdf, and the least
-    by which spoken words beat the same words backwards.
+    """How far in log likelihood a frame's filler lies below its likeliest pdf, and wrong words
+    below right ones. The defaults serve where there are no anchors to measure by.
     """
 
     filler_cost: float = 7.0
-    least_advantage: float = 0.5
+    advantage: float = 2.0
 
 
 def find_gaps(passage: Passage, anchors: Anchors | None = None) -> list[Gap]:
@@ -117,14 +117,14 @@ def _standard(passage: Passage, speech: Array, words: Array) -> _Standard:
     best = model.log_scores(frames, np.arange(model.tree.state_count)).max(axis=1).mean()
     right, wrong = (log_likelihood(passage, w, frames) / len(frames) for w in (words, words[::-1]))
     advantage = right - wrong
-    return _Standard(best - right + _FILLER_SHARE * advantage, _ADVANTAGE_SHARE * advantage)
+    return _Standard(best - right + _FILLER_SHARE * advantage, advantage)
 
 
 def _gaps_within(
     passage: Passage, words: range, start: int, frames: Array, standard: _Standard
 ) -> Iterator[Gap]:
     """Yield the gaps between some `words` and the transformed `frames` from frame `start` on."""
-    positions, spans = skipping_path(passage, words, frames, standard.filler_cost)
+    positions, spans = skipping_path(passage, words, frames, *standard)
     is_filler = positions < 0
     # A word that takes no time stands at each end, so that every gap lies between two words.
     positions = np.concatenate([[words.start - 1], positions, [words.stop]])
@@ -145,12 +145,19 @@ def _gap(passage: Passage, skipped: range, between: range, fillers: Array) -> Ga
     """Return any gap that counts in the frames between two words, which hold (F, 2) `fillers`."""
     if np.diff(fillers).sum() * passage.shift >= _LEAST_SECONDS:
         sound = range(fillers[0, 0], fillers[-1, 1])
-        if not lacks_speech(passage.frames[sound.start : sound.stop], passage.shift):
+        if _has_speech(passage, sound):
             return Gap(skipped, sound, has_speech=True)
     if len(between) >= passage.frames_in(_LONG_PAUSE_SECONDS):
         kept = passage.frames_in(_KEPT_PAUSE_SECONDS)
         return Gap(skipped, between[kept:-kept]) if not 0 < len(skipped) < _LEAST_WORDS else None
     return Gap(skipped, between[:0]) if len(skipped) >= _LEAST_WORDS else None
+
+
+def _has_speech(passage: Passage, sound: range) -> bool:
+    """Judge each second, since the first and last of a silence change as speech does."""
+    count = max(len(sound) // passage.frames_in(1.0), 1)
+    seconds = np.array_split(passage.frames[sound.start : sound.stop], count)
+    return sum(not lacks_speech(second, passage.shift) for second in seconds) >= min(count / 2, 3)
 
 
 def _could_fill(passage: Passage, skipped: range, fillers: Array) -> bool:
@@ -170,4 +177,4 @@ def _were_spoken(passage: Passage, skipped: range, frames: Array, standard: _Sta
     if np.count_nonzero(words) < _LEAST_REPLACED_WORDS:
         return True
     forwards, backwards = (log_likelihood(passage, w, frames) for w in (words, words[::-1]))
-    return forwards - backwards >= standard.least_advantage * len(frames)
+    return forwards - backwards >= _ADVANTAGE_SHARE * standard.advantage * len(frames)

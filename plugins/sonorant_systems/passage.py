@@ -60,3 +60,11 @@ def numbered_lexicon(lexicon: Lexicon, words: Array) -> Lexicon:
 def word_numbers(names: Sequence[str]) -> Array:
     """Return the numbers that name words of a `numbered_lexicon`."""
     return np.array([int(name) for name in names], int)
+
+
+def information(words: Array) -> Array:
+    """Return how surprising each of a text's word numbers is in that text, in nats.
+
+    Each tells at least one, since even in a text of one word a long run shows what is being said.
+    """
+    return np.maximum(-np.log(np.bincount(words)[words] / len(words)), 1.0)

@@ -6,6 +6,7 @@ way below each frame's likeliest pdf, so it beats wrong words and loses to right
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,16 @@ from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.data.phones import NOISE, SILENCE
 from sonorant.interfaces.acoustics import AcousticModel, context_of
-from sonorant_systems.passage import Passage, numbered_lexicon, word_numbers
+from sonorant_systems.passage import Passage, information, numbered_lexicon, word_numbers
 
-# Costs are on the scale of acoustic log likelihoods, and the graph's are divided by the LM weight.
-_LM_WEIGHT = 10.0
-_GAP_COST = 100.0
-_SKIP_COST = 60.0  # more for a gap that passes over words
-_BEAM = 500.0
+_LM_WEIGHT = 10.0  # the least by which the graph's costs and the beam are multiplied
+_GAP_COST = 10.0
+_SKIP_COST = 6.0  # more for a gap that passes over words
+_UNKNOWN_REWARD = 0.5  # An unknown word sounds like the filler, and this settles the tie.
+_BEAM = 50.0
 _MOST_WORDS = 300  # Of more words, only the first and last are tried, so that time stays linear.
-_MOST_CHANCE_WORDS = 3
+_MOST_CHANCE_INFORMATION = 30.0  # in nats; about five words of prose, or thirteen digits
+_MOST_MISSED_WORDS = 2
 _UNKNOWN_SECONDS = 0.6
 _LONGEST_WORD_SECONDS = 2.5
 
@@ -60,37 +62,45 @@ class WithFiller:
 
 def _wide_decoder() -> Any:
     return registry.create(
-        "decoder", "beam", beam=_BEAM / _LM_WEIGHT, lattice_beam=0.0, max_active=30 * _MOST_WORDS
+        "decoder", "beam", beam=_BEAM, lattice_beam=0.0, max_active=30 * _MOST_WORDS
     )
 
 
 def skipping_path(
-    passage: Passage, words: range, frames: Array, filler_cost: float
+    passage: Passage, words: range, frames: Array, filler_cost: float, advantage: float
 ) -> tuple[Array, Array]:
-    """Return the position of each word of the best path, or -1 for a filler, and their frames."""
+    """Return the position of each word of the best path, or -1 for a filler, and their frames.
+
+    `advantage` is how much better a frame fits right words than wrong ones. The more it is, the
+    more a word gains by a chance match, so the more a gap must cost.
+    """
     tried = np.array(words)
     if len(tried) > _MOST_WORDS:
         tried = np.delete(tried, slice(_MOST_WORDS // 2, -_MOST_WORDS // 2))
     lexicon = numbered_lexicon(passage.lexicon, np.append(passage.words[tried], 0))
-    decoder, weights = _wide_decoder(), Weights(_LM_WEIGHT)
+    decoder, weights = _wide_decoder(), Weights(max(_LM_WEIGHT, 2 * advantage))
     model = WithFiller(passage.model, filler_cost)
-    grammar = Grammar(lexicon.words[1:], _skipping_graph(len(tried)))
+    grammar = Grammar(lexicon.words[1:], _skipping_graph(passage.words[tried] == 0))
     lattice = decoder.search(decoder.lattice_graph(grammar, lexicon, model), model, frames, weights)
     if not lattice:
         return np.zeros(0, int), np.zeros((0, 2), int)
     best = decoder.nbest(lattice, lexicon, weights, 1)
-    positions = _without_islands(np.append(tried, -1)[word_numbers(best.words[0])])
+    positions = _without_islands(passage, np.append(tried, -1)[word_numbers(best.words[0])])
     return _without_long_unknowns(passage, positions, word_spans(best.segments_of(0)))
 
 
-def _without_islands(positions: Array) -> Array:
-    """Turn a few words with skips on both sides into fillers, since they matched by chance."""
+def _without_islands(passage: Passage, positions: Array) -> Array:
+    """Turn short runs of words amid skipped text into fillers, since they matched by chance."""
     rows = np.flatnonzero(positions >= 0)
-    runs = np.split(rows, 1 + np.flatnonzero(np.diff(positions[rows]) > 1))
-    kept = positions.copy()
-    for run in runs[1:-1]:
-        if len(run) <= _MOST_CHANCE_WORDS:
-            kept[run] = -1
+    runs = np.split(rows, 1 + np.flatnonzero(np.diff(rows) > 1))
+    told, kept = information(passage.words), positions.copy()
+    is_sure = np.array([told[positions[run]].sum() > _MOST_CHANCE_INFORMATION for run in runs])
+    is_sure[[0, -1]] = True
+    for before, after in pairwise(np.flatnonzero(is_sure)):
+        first, last = runs[before][-1], runs[after][0]
+        islands = np.count_nonzero(positions[first + 1 : last] >= 0)
+        if positions[last] - positions[first] - 1 - islands > _MOST_MISSED_WORDS:
+            kept[first + 1 : last] = -1
     return kept
 
 
@@ -113,18 +123,20 @@ def _without_long_unknowns(passage: Passage, positions: Array, spans: Array) -> 
     return positions, spans
 
 
-def _skipping_graph(count: int) -> Graph:
-    """Return a graph of the words 0 to `count` - 1 in order. Word `count` is the filler.
+def _skipping_graph(is_unknown: Array) -> Graph:
+    """Return a graph of the words 0 to W - 1 in order, of which some (W,) are unknown.
 
-    Node n lies before word n. From there two or more fillers lead back to it, or on to any later
-    one. With two, the skips need not be compiled again for each word's last phones.
+    Word W is the filler. Node n lies before word n. From there two or more fillers lead back to it,
+    or on to any later one. With two, the skips need not be compiled again for each word's ending.
     """
-    size, filler = count + 1, count
+    count = filler = len(is_unknown)
+    size = count + 1
+    costs = np.where(is_unknown, -_UNKNOWN_REWARD, 0)
     nodes = np.arange(size)
     opened, filled = size + nodes, 2 * size + nodes
     parts = [
-        (nodes[:-1], make_arcs(nodes[:-1], nodes[:-1], 0, nodes[1:])),
-        (nodes, make_arcs(filler, filler, _GAP_COST / _LM_WEIGHT, opened)),
+        (nodes[:-1], make_arcs(nodes[:-1], nodes[:-1], costs, nodes[1:])),
+        (nodes, make_arcs(filler, filler, _GAP_COST, opened)),
         (opened, make_arcs(filler, filler, 0, filled)),
         (filled, make_arcs(filler, filler, 0, filled)),
         (filled, make_arcs(EPSILON, EPSILON, 0, nodes)),
@@ -133,7 +145,7 @@ def _skipping_graph(count: int) -> Graph:
     # node to all later ones with a few arcs for each.
     ups, downs, node_count = filled, nodes, 3 * size
     while len(ups) > 1:
-        crossing = make_arcs(EPSILON, EPSILON, _SKIP_COST / _LM_WEIGHT, downs[1::2])
+        crossing = make_arcs(EPSILON, EPSILON, _SKIP_COST, downs[1::2])
         parents, width = np.arange(len(ups)) // 2, (len(ups) + 1) // 2
         higher_ups, higher_downs = node_count + np.arange(2 * width).reshape(2, width)
         parts += [
