@@ -70,7 +70,8 @@ def scored_units(word: str) -> Sequence[str]:
 
 @lru_cache(1 << 16)
 def _parts(word: str) -> Sequence[str]:
-    parts = [word] if is_note(word) else _JOINER.split(word)
+    plain = word.replace("ʼ", "'")  # Some keyboards type the apostrophe as this letter.
+    parts = [word] if is_note(word) else _JOINER.split(plain)
     return [unit for part in parts if part for unit in scored_units(part)]
 
 
