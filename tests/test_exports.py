@@ -8,6 +8,7 @@ import shutil
 import sys
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -242,7 +243,8 @@ def test_exports_beside_the_audio_are_not_read_back_and_a_correction_is_kept(ton
     assert (data / "f-0.eaf").read_bytes() == first and corrected.read_bytes() == edited
     for transcript in data.glob("*.txt"):
         transcript.unlink()
-    assert {u.source for u in read_data(data, transcripts=True) if u.words} == {"f-1"}
+    sources = {u.id: Path(u.annotation).suffix for u in read_data(data, transcripts=True)}
+    assert (sources["f-0"], sources["f-1"]) == (".TextGrid", ".eaf")
 
 
 def test_decode_exports_and_drops_an_earlier_runs_files(tones, tmp_path, capsys):
@@ -270,3 +272,27 @@ def test_labelled_turns_get_their_own_tiers(tones, tmp_path):
     tiers = {t.name: [i.text for i in t.intervals] for t in read_tiers(tmp_path / "out/f.TextGrid")}
     assert (tiers["Dr. Ng - words"], tiers["SPEAKER 2 - words"]) == ([first.title()], rest)
     assert tiers["Dr. Ng - phones"] == list(first) and len(tiers) == 4
+
+
+@pytest.mark.parametrize("out", ["data", "elsewhere"])
+def test_a_textgrid_that_is_the_only_transcript_survives(tones, tmp_path, out):
+    data, out = shutil.copytree(tones / "test/f", tmp_path / "data"), tmp_path / out
+    sonorant.align(tones / "model", data, out)
+    grids = {name: (out / name).read_bytes() for name in ("f-0.TextGrid", "f-1.TextGrid")}
+    (data / "f-0.txt").unlink()
+    write(data / "f-1.txt", "")
+    sonorant.align(tones / "model", data, out)
+    sonorant.decode(tones / "model", data, out, textgrid=out == data)
+    assert grids == {name: (out / name).read_bytes() for name in grids}
+    if out == data:
+        assert not sonorant.align(tones / "model", data, tmp_path / "again").faults
+
+
+def test_decode_keeps_its_copy_of_the_users_tiers(tones, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    write_textgrid(data / "f-0.TextGrid", [ana := Tier("Ana", [Interval(0, 0.5, "hello")])], 0)
+    shutil.copy(tones / "test/f/f-0.wav", data)
+    sonorant.decode(tones / "model", data, out)
+    shutil.copy(tones / "test/f/f-0.wav", out)
+    assert "is kept" in sonorant.decode(tones / "model", out, out, phones=True).faults["f-0"]
+    assert read_tiers(out / "f-0.TextGrid")[0] == ana

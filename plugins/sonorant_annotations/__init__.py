@@ -15,5 +15,5 @@ def register_plugins(register: Register) -> None:
     register("export", "review", "sonorant_annotations.review:ReviewExport")
     register("export", "flagged", "sonorant_annotations.tables:FlaggedExport")
     register("command", "tier-utterances", "sonorant_annotations.tier_choice:tier_utterances")
-    register("command", "speaker-turns", "sonorant_annotations.turns:with_turns")
+    register("command", "transcript", "sonorant_annotations.transcript_files:with_transcript")
     register("command", "score-boundaries", "sonorant_annotations.boundaries:score_boundaries")

@@ -8,6 +8,7 @@ from pathlib import Path
 from sonorant.errors import SonorantError
 from sonorant.interfaces.annotations import ExportJob, Passed, Result
 from sonorant.runtime.outputs import file_name
+from sonorant_annotations.earlier_runs import FLAGGED
 
 
 def recording_names(job: ExportJob, suffix: str) -> dict[str, str]:
@@ -47,4 +48,15 @@ def write_each_recording(
         yield utterance, transcript
     for recording in list(pending):
         finish(recording)
-    job.output.discard(unheard.values())
+    job.output.discard(unheard[recording] for recording in unheard.keys() & _replaceable(job))
+
+
+def _replaceable(job: ExportJob) -> set[str]:
+    """Return the recordings whose earlier files cannot be the last copy of their transcripts."""
+    if job.is_alignment:
+        return {u.source for u in job.utterances.values() if any(map(_is_word, u.words or ()))}
+    return set() if FLAGGED in job.output.written else {u.source for u in job.utterances.values()}
+
+
+def _is_word(token: str) -> bool:
+    return any(map(str.isalnum, token))

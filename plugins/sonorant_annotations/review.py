@@ -102,8 +102,11 @@ class ReviewExport:
                 [place.result[0].source, clock(place.span.start), _shortened(place.span.text)]
                 for place in chosen[:_MOST_LISTED]
             ]
-            text = f"{_ADVICE[kind]} Worst first, {len(rows)} of {len(chosen)} are listed"
-            text += f", and {len(clips)} can be heard. Click a label to hear it." if clips else "."
+            text = _ADVICE[kind]
+            if len(rows) < len(chosen):
+                text += f" These are the worst {len(rows)} of {len(chosen)}."
+            if clips:
+                text += " Click a label in a clip to hear it."
             table = Table(["recording", "time", "what"], rows)
             sections.append(Section(kind, text, [table], clips=clips))
         write_page(path, _TITLE, sections)

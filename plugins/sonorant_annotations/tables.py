@@ -11,6 +11,7 @@ from sonorant.data.transcript import Transcript
 from sonorant.errors import listing
 from sonorant.formats.spreadsheet import write_rows
 from sonorant.interfaces.annotations import ExportJob, Passed, Result, is_flagged
+from sonorant_annotations.earlier_runs import FLAGGED
 from sonorant_annotations.recording_tiers import words_by_speaker
 from sonorant_annotations.skips import clock, unspoken, untranscribed
 
@@ -58,7 +59,7 @@ class FlaggedExport:
     """`flagged.csv`, which lists the transcripts that do not match their speech, worst first."""
 
     def files(self, job: ExportJob) -> list[str]:
-        return ["flagged.csv"] if job.is_alignment else []
+        return [FLAGGED] if job.is_alignment else []
 
     def write(self, job: ExportJob, results: Iterable[Result]) -> Passed:
         flagged = []

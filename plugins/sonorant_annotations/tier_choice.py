@@ -6,16 +6,16 @@ from fnmatch import fnmatchcase
 from itertools import combinations, pairwise
 from pathlib import Path
 
-import numpy as np
-
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import EARLIER, Interval, Tier, distinct_names, is_alignment, speaker_of
 from sonorant.data.words import as_id, folded
 from sonorant.errors import SonorantError, listing
 from sonorant.formats.annotations import read_tiers
+from sonorant.formats.ledger import users_files
+from sonorant_annotations.earlier_runs import has_alignments
+from sonorant_annotations.overlap import annotate_same_speech
 from sonorant_annotations.skips import NOT_ALIGNED
 
-_SIMULTANEOUS = 0.6  # People who converse overlap for less than this share of a tier's time.
 _PHRASE_PAUSE = 0.5  # seconds of silence that end a phrase
 _LONGEST_PHRASE = 30.0  # seconds
 _PAUSE_LABELS = ("sp", "<sil>", "<eps>")  # Other aligners write these between words.
@@ -30,9 +30,12 @@ def tier_utterances(
     """
     if path is None:
         raise SonorantError(f"{whole.audio} has no TextGrid or .eaf file for --tier. Add one.")
-    whole = replace(whole, annotation=str(path))
     tiers = _interval_tiers(path, Path(whole.audio))
-    chosen = _named(path, tiers, names) if names else _speakers(path, tiers, transcripts)
+    if not (transcripts or names) and _is_earlier_hypothesis(path, tiers):
+        yield whole
+        return
+    whole = replace(whole, annotation=str(path))
+    chosen = _named(path, tiers, names) if names else _speakers(whole, tiers, transcripts)
     chosen = [_phrases(tier) if is_alignment(tier, tiers) else tier for tier in chosen]
     tier_ids = distinct_names([as_id(speaker_of(t.name) or t.name) or "tier" for t in chosen], "_")
     utterances = [
@@ -46,6 +49,13 @@ def tier_utterances(
         yield from utterances
     else:
         yield whole
+
+
+def _is_earlier_hypothesis(path: Path, tiers: list[Tier]) -> bool:
+    """Whether `decode` wrote all that the file holds, so that decoding again loses nothing."""
+    if has_alignments(path.parent) or users_files([path], [path.suffix.lower()]):
+        return False
+    return all(tier.unit and EARLIER not in tier.name for tier in tiers)
 
 
 def _interval_tiers(path: Path, audio: Path) -> list[Tier]:
@@ -94,18 +104,19 @@ def _matches(tier_name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _speakers(path: Path, tiers: list[Tier], transcripts: bool) -> list[Tier]:
+def _speakers(whole: Utterance, tiers: list[Tier], transcripts: bool) -> list[Tier]:
     """Return the tiers of utterances. An alignment serves only where it is the sole transcript."""
     filled = [tier for tier in tiers if tier.intervals and not tier.name.startswith(NOT_ALIGNED)]
     chosen = [tier for tier in filled if not tier.unit]
     chosen = chosen or [tier for tier in filled if not is_alignment(tier, tiers)]
     if not chosen:
         return _word_tiers(filled) if transcripts else []
-    is_dependent = any(tier.dependent for tier in chosen)
-    if is_dependent or any(_simultaneous(*pair) for pair in combinations(chosen, 2)):
+    pairs = [*combinations(chosen, 2)]
+    pairs += [(a, b) for a in chosen if a.dependent for b in filled if b not in chosen]
+    if any(annotate_same_speech(*pair, whole) for pair in pairs):
         raise SonorantError(
-            f"{path} has tiers that annotate the same speech. Name those with the transcripts, "
-            f"using --tier, from: {listing((tier.name for tier in chosen), 30)}."
+            f"{whole.annotation} has tiers that seem to annotate the same speech. Name those with "
+            f"the transcripts, using --tier, from: {listing((tier.name for tier in filled), 30)}."
         )
     return chosen
 
@@ -116,22 +127,6 @@ def _word_tiers(alignments: list[Tier]) -> list[Tier]:
     words = [tier for tier in newest if tier.unit == "word"] or newest
     # A plain `words` beside `Ana - words` comes from decoding the same speech again, undivided.
     return [tier for tier in words if speaker_of(tier.name)] or words
-
-
-def _simultaneous(first: Tier, second: Tier) -> bool:
-    """Whether either tier mostly annotates times that the other does."""
-    first_spans, second_spans = _spans(first), _spans(second)
-    lengths = np.diff(second_spans)[:, 0]
-    # This is how much of the second tier has gone by at each of its starts and ends.
-    elapsed = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
-    shared = np.diff(np.interp(first_spans, second_spans.ravel(), elapsed.ravel())).sum()
-    return bool(shared > _SIMULTANEOUS * min(np.diff(first_spans).sum(), lengths.sum()))
-
-
-def _spans(tier: Tier) -> np.ndarray:
-    """Return the (intervals, 2) starts and ends, with overlaps trimmed so that they never fall."""
-    times = [time for interval in tier.intervals for time in (interval.start, interval.end)]
-    return np.maximum.accumulate(times).reshape(-1, 2)
 
 
 def _phrases(tier: Tier) -> Tier:

@@ -8,12 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from sonorant.data.corpus import Utterance
 from sonorant.data.words import composed, folded
-from sonorant.formats.files import FENCE, read_lines
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d){0,2}(?:[.,-]\d{1,3})?"
 _SPAN = rf"{_CLOCK}(?: ?(?:-->|[-–—]) ?{_CLOCK})?"
@@ -52,9 +50,9 @@ class _Candidate(NamedTuple):
         return folded(self.name)
 
 
-def with_turns(utterance: Utterance, path: Path) -> Utterance:
-    """Return the utterance without its transcript's labels and timestamps, and with its turns."""
-    lines = [" ".join(line.split()) for _, line in read_lines(path) if not line.startswith(FENCE)]
+def with_turns(utterance: Utterance, transcript: Sequence[str]) -> Utterance:
+    """Return the utterance without the labels and timestamps of these lines, and with its turns."""
+    lines = [" ".join(line.split()) for line in transcript]
     labels = _labels(lines)
     if not any(labels) and not any(map(_STAMPS.search, lines)):
         return utterance

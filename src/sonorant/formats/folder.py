@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -106,35 +107,46 @@ def _from_files(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
     root = (path.parent if path.is_file() else path).absolute()
     files = sorted(root.iterdir()) if path.is_file() else files_under(root)
     suffixes = list(annotations.formats_by_suffix())
-    texts = _by_stem(files, _TEXTS)
+    texts = _by_stem(_without_blank_texts(files, suffixes), _TEXTS)
     tiers = _by_stem(users_files(files, suffixes), suffixes)
-    masters = users_files(files, [".mlf"])
-    is_single = path.is_file()
-    recordings = [root / path.name] if is_single else _recordings(files, {*texts, *tiers}, how)
+    # One of our own results serves only where the recording has no other transcript.
+    any_tiers = _by_stem(files, suffixes) | tiers
+    if path.is_file():
+        recordings = [root / path.name]
+    else:
+        recordings = _recordings(files, {*texts, *any_tiers}, how, faults)
     named = list(_named(root, recordings))
-    ids = {utterance.id for _, utterance in named}
-    labels = _master_labels(masters, ids) if transcripts and not texts else {}
+    masters = users_files(files, [".mlf"]) if transcripts and not texts else []
+    labels = _master_labels(masters, {utterance.id for _, utterance in named})
     for file, utterance in named:
-        key = _stem_key(file)
+        key, listed = _stem_key(file), labels.get(utterance.id, labels.get(file.stem))
+        is_annotated = key in (any_tiers if listed is None else tiers)
         try:
-            if how.tiers or (key in tiers and key not in texts and not how.whole):
+            if how.tiers or (is_annotated and key not in texts and not how.whole):
                 divide = registry.command("tier-utterances")
-                yield from divide(utterance, tiers.get(key), how.tiers, transcripts)
+                yield from divide(utterance, any_tiers.get(key), how.tiers, transcripts)
             elif transcripts and key in texts:
-                yield _with_transcript(utterance, texts[key])
-            elif (listed := labels.get(utterance.id, labels.get(file.stem))) is not None:
-                yield replace(utterance, words=tuple(label.text for label in listed))
+                yield registry.command("transcript")(utterance, texts[key])
+            elif listed is not None:
+                words = (label.text for label in listed if label.text not in htk_labels.SILENCES)
+                yield replace(utterance, words=tuple(words))
             else:
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
 
 
-def _with_transcript(utterance: Utterance, path: Path) -> Utterance:
-    words = htk_labels.read_words(path)
-    utterance = replace(utterance, words=words)
-    may_have_labels = any(":" in word or "：" in word for word in words)
-    return registry.command("speaker-turns")(utterance, path) if may_have_labels else utterance
+def _without_blank_texts(files: list[Path], suffixes: Sequence[str]) -> list[Path]:
+    """A text file that has no words must not hide another transcript of its recording."""
+    counts = Counter(_stem_key(f) for f in files if f.suffix.lower() in (*_TEXTS, *suffixes))
+    texts = (file for file in files if file.suffix.lower() in _TEXTS)
+    return [file for file in texts if counts[_stem_key(file)] == 1 or not _is_blank(file)]
+
+
+def _is_blank(text: Path) -> bool:
+    with suppress(SonorantError):
+        return not any(any(map(str.isalnum, line)) for _, line in read_lines(text))
+    return False
 
 
 def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Interval]]:
@@ -144,7 +156,7 @@ def _master_labels(masters: list[Path], ids: set[str]) -> dict[str, Sequence[Int
 
 
 def _recordings(
-    files: list[Path], transcribed: Collection[tuple[str, str]], how: Reading
+    files: list[Path], transcribed: Collection[tuple[str, str]], how: Reading, faults: Faults
 ) -> list[Path]:
     """Return the best file of each stem, or the HTK feature files if there is no audio.
 
@@ -162,8 +174,25 @@ def _recordings(
     for file in files:
         if file.suffix.lower() not in known and _stem_key(file) in transcribed:
             by_stem.setdefault(_stem_key(file), [file])
+    annotated = {_stem_key(file) for file in files if file.suffix.lower() == ".eaf"}
+    for key in by_stem.keys() - annotated:  # ELAN synchronises media of different lengths.
+        faults |= _other_recordings(sorted(by_stem[key], key=_preference))
     best = {key: min(map(_preference, same)) for key, same in by_stem.items()}
     return [f for key, same in by_stem.items() for f in same if _preference(f) == best[key]]
+
+
+def _other_recordings(namesakes: list[Path]) -> Faults:
+    """Name the files that are passed over, but whose length shows that they are not copies."""
+    best, faults = namesakes[0], Faults()
+    for other in (file for file in namesakes if _preference(file) != _preference(best)):
+        with suppress(SonorantError):
+            a, b = (audio.audio_info(Utterance("", "", str(f))).seconds for f in (best, other))
+            if abs(a - b) > 0.25 + 0.02 * a:
+                faults[as_id(other.name)] = (
+                    f"{other} lasts {b:.1f} s and {best.name} {a:.1f} s, so they are not one "
+                    "recording. Rename one."
+                )
+    return faults
 
 
 def _preference(file: Path) -> tuple[bool, bool]:

@@ -108,8 +108,8 @@ class ReportWriter(Protocol):
     ) -> None: ...
 
 
-class TurnFinder(Protocol):
-    """`speaker-turns`: moves the speakers' labels in a transcript from its words to its turns."""
+class TranscriptReader(Protocol):
+    """`transcript`: gives an utterance the words and turns of the text file beside its audio."""
 
     def __call__(self, utterance: Utterance, path: Path) -> Utterance: ...
 

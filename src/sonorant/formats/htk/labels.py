@@ -12,6 +12,7 @@ from sonorant.formats.files import FENCE, read_lines
 from sonorant.formats.htk.features import TICKS
 
 HEADING = "#!MLF!#"
+SILENCES = frozenset({"sil", "SIL", "sp", "pau", "h#"})  # These labels are not words.
 _FRAME = 100_000  # 10 ms, in HTK's units of 100 ns
 _SCORE = re.compile(r"-\d+|-?\d*\.\d+(e[-+]?\d+)?")
 _TIMED = re.compile(r"(\d{1,18})\s+(?:(\d{1,18})\s+)?(\S.*)")
