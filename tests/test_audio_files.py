@@ -160,10 +160,12 @@ def test_sound_that_starts_after_the_picture_keeps_its_time(encode):
 def test_a_container_is_decoded_once_and_a_cut_one_is_named(encode, monkeypatch):
     path, decoded = encode[0]("a.mkv"), []
     decode = containers._decoded
-    monkeypatch.setattr(containers, "_decoded", lambda file: decoded.append(file) or decode(file))
+    monkeypatch.setattr(
+        containers, "_decoded", lambda *file: decoded.append(file[0]) or decode(*file)
+    )
     for start in range(3):
         samples_of(path, start=start, end=start + 1)
-    assert decoded == [path]
+    assert decoded == [str(path)]
     with pytest.raises(SonorantError, match="cut off"):
         samples_of(saved(path, path.read_bytes()[: -path.stat().st_size // 3]))
 

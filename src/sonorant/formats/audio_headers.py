@@ -1,17 +1,20 @@
-"""The headers of WAV and SPHERE files, for what libsndfile overlooks or refuses.
+"""The headers of audio files, for what libsndfile overlooks or refuses.
 
-It reads a file that was cut off without a word, and believes a size that a recorder never updated.
+It reads a file that was cut off without a word, believes a size that a recorder never updated, and
+stops after the first of several files that were joined.
 """
 
 import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO
+from itertools import pairwise
+from mmap import mmap
+from typing import BinaryIO, Literal
 
 from sonorant.errors import SonorantError
 
-_UNKNOWN_SIZE = 0x7FFFF000  # a program that writes WAV to a pipe gives this size, or a larger one
+_UNKNOWN_SIZE = 0x7F000000  # a program that writes to a pipe gives this size, or a larger one
 _CHUNK_ID = re.compile(rb"[\w ]{4}")
 _MOST_CHUNKS = 1000
 # libsndfile's names, by WAV's format tag and the bytes in a sample
@@ -28,6 +31,13 @@ _WAV_SUBTYPES = {
 _EXTENSIBLE = 0xFFFE
 _SPHERE_SUBTYPES = {b"ulaw": "ULAW", b"mu-law": "ULAW", b"alaw": "ALAW", b"a-law": "ALAW"}
 _SPHERE_FIELD = re.compile(rb"^(\w+) -\w+ +(\S+)", re.MULTILINE)
+_ID3, _MPEG_FRAME = re.compile(rb"ID3[\2-\4]\0\0[\0-\x7f]{4}"), re.compile(rb"\xff[\xe0-\xff]")
+_XING = re.compile(rb"(?s)\xff.{12,37}(?:Xing|Info)\0\0\0[\3\7\13\17].{4}(.{4})")
+_FILE_STARTS = [_ID3, re.compile(rb"OggS\0\x02"), re.compile(rb"fLaC[\0\x80]\0\0\x22")]
+_FILE_STARTS += map(re.compile, [rb"(?s)RIFF....WAVE", rb"(?s)FORM....AIF", rb"\.snd\0\0"])
+_FILE_STARTS += map(re.compile, [rb"riff\x2e\x91\xcf\x11", rb"caff\0\x01\0\0"])
+_SHORTEST_FILE = 512  # bytes; the first pages of one Ogg file's streams lie closer than this
+_LONGEST_PAGE = 65_307  # bytes, in Ogg
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,54 @@ class RawLayout:
 
 def cut_off(name: str) -> SonorantError:
     return SonorantError(f"{name} is cut off: it is shorter than its header says. Copy it again.")
+
+
+def is_mpeg(header: bytes) -> bool:
+    return bool(header.startswith(b"ID3") or _MPEG_FRAME.match(header))
+
+
+def stated_size(data: bytes | mmap, start: int = 0) -> int:
+    """Return the bytes that the file at `start` says it has, or 0 if it does not say."""
+    magic, size = data[start : start + 4], 0
+
+    def number(offset: int, width: int, order: Literal["big", "little"] = "big") -> int:
+        return int.from_bytes(data[start + offset : start + offset + width], order)
+
+    if magic in (b"RIFF", b"FORM"):
+        size = 8 + number(4, 4, "little" if magic == b"RIFF" else "big")
+    elif magic == b".snd":
+        size = number(4, 4) + number(8, 4)
+    elif magic == b"riff":  # Wave64
+        size = number(16, 8, "little")
+    elif magic == b"caff":
+        size = 8
+        while start + size < len(data) and data[start + size : start + size + 4] != b"data":
+            size += 12 + number(size + 4, 8) if number(size, 4) else _UNKNOWN_SIZE
+        size += 12 + number(size + 4, 8)
+    elif is_mpeg(magic):
+        tag = 10 + sum(number(9 - n, 1) << 7 * n for n in range(4)) if magic[:3] == b"ID3" else 0
+        if xing := _XING.match(data, start + tag):
+            size = int.from_bytes(xing[1], "big")
+            size += 0 if size == len(data) else tag  # Old encoders count the tag themselves.
+    return size if size < _UNKNOWN_SIZE else 0
+
+
+def part_sizes(data: bytes | mmap, name: str) -> list[int]:
+    """Return the bytes in each of the files that were joined to make one, as `cat` or Ogg does."""
+    if data[:4] == b"OggS":
+        page = data.rfind(b"OggS\0", max(0, len(data) - _LONGEST_PAGE))
+        body = page + 27 + sum(data[page + 26 : page + 27])
+        if page >= 0 and body + sum(data[page + 27 : body]) > len(data):
+            raise cut_off(name)
+    marker, starts = next((m for m in _FILE_STARTS if m.match(data)), _ID3), [0]
+    while marker.match(data) or is_mpeg(data[:4]):
+        following = marker.search(
+            data, starts[-1] + max(stated_size(data, starts[-1]), _SHORTEST_FILE)
+        )
+        if not following or len(data) - following.start() < _SHORTEST_FILE:
+            break
+        starts.append(following.start())
+    return [end - start for start, end in pairwise([*starts, len(data)])]
 
 
 def wav_layout(file: BinaryIO, length: int, name: str) -> RawLayout | None:
@@ -68,7 +126,7 @@ def wav_layout(file: BinaryIO, length: int, name: str) -> RawLayout | None:
     if b"ds64" in bodies:  # RF64 keeps its sizes here, in 64 bits
         (size,) = struct.unpack_from("<Q", bodies[b"ds64"], 8)
     if size < _UNKNOWN_SIZE or b"ds64" in bodies:
-        _require_nearly_all(available, size, byte_rate, name)
+        require_nearly_all(available, size, byte_rate, name)
     is_understated = size < available and _samples_follow(file, offset, size, length, byte_rate)
     subtype = _WAV_SUBTYPES.get((tag, frame_bytes // max(channels, 1)))
     if not subtype or (is_regular and not is_understated):
@@ -95,7 +153,7 @@ def sphere_layout(file: BinaryIO, length: int, name: str) -> RawLayout | None:
     available = length - offset
     # Some of the LDC's telephone corpora count the samples of both channels together.
     if size != channels * available:
-        _require_nearly_all(available, size, rate * frame_bytes, name)
+        require_nearly_all(available, size, rate * frame_bytes, name)
     coding = fields.get(b"sample_coding", fields.get(b"sample_byte_format", b""))
     subtype = _SPHERE_SUBTYPES.get(coding.lower())
     if not subtype or not (0 < rate < 1 << 31 and 0 < channels < 1 << 16 and 0 < offset < length):
@@ -135,7 +193,7 @@ def _samples_follow(file: BinaryIO, offset: int, size: int, length: int, byte_ra
     return size == 0 or length - end > byte_rate / 4
 
 
-def _require_nearly_all(available: int, promised: int, byte_rate: int, name: str) -> None:
+def require_nearly_all(available: int, promised: int, byte_rate: float, name: str) -> None:
     """Recorders often drop their last buffer, which holds no speech worth refusing a file for."""
     tolerated = max(0.05 * byte_rate, min(0.25 * byte_rate, 0.05 * promised))
     if promised - available > tolerated:

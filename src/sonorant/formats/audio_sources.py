@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -18,11 +20,26 @@ import soundfile
 from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.errors import SonorantError
-from sonorant.formats.audio_headers import RawLayout, sphere_layout, wav_layout
-from sonorant.formats.containers import soundtrack
+from sonorant.formats.audio_headers import (
+    RawLayout,
+    is_mpeg,
+    part_sizes,
+    require_nearly_all,
+    sphere_layout,
+    stated_size,
+    wav_layout,
+)
+from sonorant.formats.containers import Version, soundtrack
 
 FULL_SCALE = 32768
+_ID3V1_BYTES = 128
+_MOST_FRAMES = 1 << 48  # libsndfile gives more than this for a stream of unknown length
+_FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_LEAST_PEAK = 256.0  # Below this, the floors of features and levels cut into speech.
+_MOST_LOST = 0.01  # of a block's samples may be NaN or infinite
 _OFFSET = re.compile(r"\d{1,18}")
+_known_sizes: dict[Version, tuple[int, list[int]]] = {}
+_gains: dict[Version, np.float32] = {}
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,26 @@ class Sound:
     length: int
     read: Callable[[int, int], Array]
     is_length_exact: bool = True
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A recording's bytes. It has a `path` if they are just that file's. `changed` is its time."""
+
+    name: str
+    file: BinaryIO
+    length: int
+    changed: int = 0
+    path: str | None = None
+
+    @property
+    def version(self) -> Version:
+        return self.name, self.length, self.changed
+
+
+def audible_gain(peak: float) -> np.float32:
+    """Return the gain that audio with this peak needs, which is 1 unless it is very quiet."""
+    return np.float32(_LEAST_PEAK / peak if 1e-20 < peak < _LEAST_PEAK else 1)
 
 
 def split_offset(place: str) -> tuple[str, int | None]:
@@ -65,10 +102,43 @@ def opened(utterance: Utterance, raw: Headerless | None = None) -> Iterator[Soun
 
 
 def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sound:
-    name = utterance.audio
-    file, length, path = _bytes_of(utterance, raw, stack)
-    magic = file.read(4)
-    layout = None
+    """Open audio with libsndfile if its header can be trusted, or else with FFmpeg."""
+    source = _bytes_of(utterance, raw, stack)
+    magic = source.file.read(4)
+    is_wav = magic in (b"RIFF", b"RF64", b"BW64")
+    fills_riff = is_wav and int.from_bytes(source.file.read(4), "little") + 8 == source.length
+    if raw or fills_riff or magic == b"NIST" or not source.length:
+        size, parts = 0, [source.length]
+    else:
+        size, parts = _sizes(source)
+    # Without a true Xing header, libsndfile guesses an MP3's length, and stops there.
+    is_guessed = not raw and is_mpeg(magic) and not 0 <= source.length - size <= _ID3V1_BYTES
+    sound = None if is_guessed or len(parts) > 1 else _by_libsndfile(source, magic, raw, stack)
+    if not sound:  # The content decides, since an m4a may be named .wav.
+        starts = accumulate(parts, initial=0)
+        files = [_Window(source.file, start, n) for start, n in zip(starts, parts, strict=False)]
+        track = soundtrack(source.version, files)
+        sound = Sound(track.rate, track.channels, track.length, track.read)
+    if not is_wav and sound.length:
+        byte_rate = source.length * sound.rate / sound.length
+        require_nearly_all(source.length, size, byte_rate, source.name)
+    return sound
+
+
+def _sizes(source: _Source) -> tuple[int, list[int]]:
+    """Return the size that a header states, and the sizes of the files that were joined."""
+    if source.version not in _known_sizes:  # A file is opened again for each of its segments.
+        (file := source.file).seek(0)
+        data = mmap(file.fileno(), 0, access=ACCESS_READ) if source.path else file.read()
+        _known_sizes[source.version] = stated_size(data), part_sizes(data, source.name)
+    return _known_sizes[source.version]
+
+
+def _by_libsndfile(
+    source: _Source, magic: bytes, raw: Headerless | None, stack: ExitStack
+) -> Sound | None:
+    """Return None if libsndfile cannot read the audio, or does not know its length."""
+    file, length, name, layout = source.file, source.length, source.name, None
     if raw:
         layout = RawLayout(0, length, raw.rate, 1, "PCM_16", "BIG" if raw.big_endian else "LITTLE")
     elif magic in (b"RIFF", b"RF64", b"BW64"):
@@ -77,13 +147,14 @@ def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sou
         layout = sphere_layout(file, length, name)
     file.seek(0)
     try:
-        sound = stack.enter_context(_sound_file(path or file, file, layout, name))
+        sound = stack.enter_context(_sound_file(source.path or file, file, layout, name))
     except soundfile.LibsndfileError:
-        if not path or layout or magic == b"NIST":
+        if layout or magic == b"NIST":
             raise
-        track = soundtrack(Path(path))  # the content decides, since an m4a may be named .wav
-        return Sound(track.rate, track.channels, track.length, track.read)
-    read = partial(_read, sound, name)
+        return None
+    if sound.frames > _MOST_FRAMES or (sound.subtype.startswith("MPEG") and not is_mpeg(magic)):
+        return None
+    read = partial(_read, sound, source)
     return Sound(sound.samplerate, sound.channels, sound.frames, read, sound.format != "MP3")
 
 
@@ -100,12 +171,10 @@ def _sound_file(
     )
 
 
-def _bytes_of(
-    utterance: Utterance, raw: Headerless | None, stack: ExitStack
-) -> tuple[BinaryIO, int, str | None]:
-    """Return the recording's bytes, their number, and its path if they are just that file's."""
+def _bytes_of(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> _Source:
+    name = utterance.audio
     if utterance.kind == "command":
-        return _in_memory(_command_output(utterance.audio))
+        return _in_memory(name, _command_output(name))
     path, offset = split_offset(utterance.audio)
     # Making a Path would add a tenth to the time that a short file takes.
     if not os.path.isfile(path):  # noqa: PTH113
@@ -125,25 +194,40 @@ def _bytes_of(
         if not header.startswith(b"RIFF"):
             raise SonorantError(f"{path} has no WAV at byte {offset}. Correct the offset.")
         size = min(8 + int.from_bytes(header[4:8], "little"), stat.st_size - offset)
-        return cast(BinaryIO, _Window(file, offset, size)), size, None
+        return _Source(name, cast(BinaryIO, _Window(file, offset, size)), size, stat.st_mtime_ns)
     if header.startswith(b"NIST") and b"embedded-shorten" in header:
-        return _in_memory(_unshortened(Path(path), stat.st_mtime_ns))
-    return file, stat.st_size, path
+        return _in_memory(name, _unshortened(Path(path), stat.st_mtime_ns))
+    return _Source(name, file, stat.st_size, stat.st_mtime_ns, path)
 
 
-def _in_memory(data: bytes) -> tuple[BinaryIO, int, None]:
-    return io.BytesIO(data), len(data), None
+def _in_memory(name: str, data: bytes) -> _Source:
+    return _Source(name, io.BytesIO(data), len(data), hash(data))
 
 
-def _read(sound: soundfile.SoundFile, name: str, first: int, count: int) -> Array:
-    if first and first != sound.tell():
+def _read(sound: soundfile.SoundFile, source: _Source, first: int, count: int) -> Array:
+    if first != sound.tell():
         sound.seek(first)
     if sound.subtype == "PCM_16":  # numpy converts these several times faster than libsndfile
         return sound.read(count, "int16", True).astype(np.float32)
     samples = sound.read(count, "float32", True) * np.float32(FULL_SCALE)
     if not np.isfinite(samples.sum()):
-        raise SonorantError(f"{name} has samples that are not numbers. Export it again.")
+        if (lost := ~np.isfinite(samples)).mean() > _MOST_LOST:
+            raise SonorantError(f"{source.name} has samples that are not numbers. Export it again.")
+        samples[lost] = 0
+    if sound.subtype in _FINE_SUBTYPES and np.abs(samples).max(initial=0) < _LEAST_PEAK:
+        samples *= _recording_gain(sound, source)
     return samples
+
+
+def _recording_gain(sound: soundfile.SoundFile, source: _Source) -> np.float32:
+    """All the segments of a recording get one gain, so that its pauses stay quiet."""
+    if source.version not in _gains:
+        sound.seek(0)
+        blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in sound.blocks(1 << 16))
+        _gains[source.version] = audible_gain(
+            FULL_SCALE * max(np.abs(block).max() for block in blocks)
+        )
+    return _gains[source.version]
 
 
 class _Window(io.RawIOBase):
@@ -151,6 +235,12 @@ class _Window(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, offset: int, size: int) -> None:
         self.file, self.offset, self.size, self.position = file, offset, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self.position = max(0, offset + (0, self.position, self.size)[whence])

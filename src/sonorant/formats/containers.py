@@ -1,4 +1,4 @@
-"""The sound of videos, and of the other containers that only FFmpeg reads, through PyAV.
+"""The sound of videos, and of other files that only FFmpeg reads whole, through PyAV.
 
 Seeking in these is not exact, so a file is decoded once, to 16-bit samples in a temporary file, and
 its segments are cut from that. Times are those that a player shows, as in ELAN.
@@ -6,9 +6,11 @@ its segments are cut from that. Times are those that a player shows, as in ELAN.
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from io import RawIOBase
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -21,7 +23,9 @@ from sonorant.formats.audio_headers import cut_off
 _KEPT_BYTES, _KEPT_FILES = 4 << 30, 32  # of decoded files; the latest is kept whatever its size
 _JITTER, _LONGEST_GAP = 0.1, 3600.0  # seconds; a jump in time stamps between these is a silence
 _TOLERATED_LOSS = 1.0  # seconds
-_EXACT_DURATIONS = ("mov", "matroska")  # other containers' durations may be estimates
+_EXACT_DURATIONS = ("mov", "matroska", "wv")  # other containers' durations may be estimates
+# These have no time stamps of their own, and a tag between their frames fails to decode.
+_BARE_STREAMS, _MOST_FAILURES = ("mp3", "aac", "ac3", "eac3"), 0.05
 
 
 @dataclass(frozen=True)
@@ -46,19 +50,19 @@ class Soundtrack:
         return np.hstack(padded, dtype=np.float32)
 
 
-_recent: dict[tuple[Path, int, int], Soundtrack] = {}  # the latest used is last
+Version = tuple[str, int, int]  # a recording's name, size and time of change
+_recent: dict[Version, Soundtrack] = {}  # the latest used is last
 _recent_lock = threading.Lock()
-_decoding_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+_decoding_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def soundtrack(path: Path) -> Soundtrack:
-    """Return the decoded sound of a file. Threads that want the same file decode it once."""
-    stat = path.stat()
-    key = (path, stat.st_size, stat.st_mtime_ns)
+def soundtrack(key: Version, parts: Sequence[RawIOBase]) -> Soundtrack:
+    """Return the sound of a file's parts in turn. Threads that want one version decode it once."""
+    name = key[0]
     with _recent_lock:
-        decoding = _decoding_locks[path]
+        decoding = _decoding_locks[name]
     with decoding:
-        track = _recent.get(key) or _decoded(path)
+        track = _recent.get(key) or _decoded(name, parts)
         with _recent_lock:
             _recent.pop(key, None)
             while _recent and (len(_recent) >= _KEPT_FILES or _recent_bytes() > _KEPT_BYTES):
@@ -71,44 +75,62 @@ def _recent_bytes() -> int:
     return sum(stream.nbytes for track in _recent.values() for stream in track.streams)
 
 
-def _decoded(path: Path) -> Soundtrack:
+def _decoded(name: str, parts: Sequence[RawIOBase]) -> Soundtrack:
     import av
 
+    # A playlist may name addresses on the network, which must never be opened.
+    open_part: Any = partial(
+        av.open, mode="r", options={"protocol_whitelist": "file"}, metadata_errors="ignore"
+    )
     try:
-        # A playlist may name addresses on the network, which must never be opened.
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
-            return _demultiplexed(container, path)
+        with ExitStack() as stack:
+            containers = [stack.enter_context(open_part(part)) for part in parts]
+            streams = [_audio_streams(container, name) for container in containers]
+            rate = max(stream.rate for part in streams for stream in part)
+            origin = _origin(containers[0])
+            writers = [
+                _Writer(stack.enter_context(TemporaryFile()), widest, rate, origin)
+                for widest in (
+                    max(s, key=lambda s: s.channels) for s in zip(*streams, strict=False)
+                )
+            ]
+            for container, part in zip(containers, streams, strict=True):
+                indices = (stream.index for stream in part)
+                _demultiplex(container, dict(zip(indices, writers, strict=False)), name)
+            return Soundtrack([writer.finish() for writer in writers], rate)
     except (av.FFmpegError, OSError) as error:
         raise SonorantError(
-            f"{path} cannot be read as audio: {error.strerror}. "
+            f"{name} cannot be read as audio: {error.strerror}. "
             "Copy it again, or convert it to WAV or FLAC."
         ) from error
 
 
-def _demultiplexed(container: Any, path: Path) -> Soundtrack:
+def _audio_streams(container: Any, name: str) -> list[Any]:
     streams = [s for s in container.streams.audio if s.codec_context and s.rate and s.channels]
     if not streams:
-        raise SonorantError(f"{path} cannot be read as audio: it has no sound track. Replace it.")
-    rate = max(stream.rate for stream in streams)
-    origin = _origin(container)
-    reached = 0.0
-    with ExitStack() as stack:
-        writers = {
-            stream.index: _Writer(stack.enter_context(TemporaryFile()), stream, rate, origin)
-            for stream in streams
-        }
-        for packet in container.demux():
-            if packet.pts is not None:
-                end = (packet.pts + (packet.duration or 0)) * packet.time_base
-                reached = max(reached, float(end))
-            if writer := writers.get(packet.stream.index):
+        raise SonorantError(f"{name} cannot be read as audio: it has no sound track. Replace it.")
+    return streams
+
+
+def _demultiplex(container: Any, writers: dict[int, "_Writer"], name: str) -> None:
+    import av
+
+    is_bare, reached, failures = container.format.name in _BARE_STREAMS, 0.0, 0
+    for count, packet in enumerate(container.demux()):
+        if packet.pts is not None:
+            end = (packet.pts + (packet.duration or 0)) * packet.time_base
+            reached = max(reached, float(end))
+        if writer := writers.get(packet.stream.index):
+            try:
                 for frame in packet.decode():
-                    writer.write(frame)
-        missing = (container.duration or 0) / 1e6 - reached
-        if container.format.name.startswith(_EXACT_DURATIONS) and missing > _TOLERATED_LOSS:
-            raise cut_off(str(path))
-        return Soundtrack([writer.finish() for writer in writers.values()], rate)
+                    writer.write(frame, is_timed=not is_bare)
+            except av.InvalidDataError:
+                failures += 1
+                if not is_bare or failures > 3 + _MOST_FAILURES * count:
+                    raise
+    missing = (container.duration or 0) / 1e6 - reached
+    if container.format.name.startswith(_EXACT_DURATIONS) and missing > _TOLERATED_LOSS:
+        raise cut_off(name)
 
 
 def _origin(container: Any) -> float | None:
@@ -131,7 +153,7 @@ class _Writer:
         self.resampler: Any = None
         self.source_format: tuple[str, str, int] | None = None
 
-    def write(self, frame: Any) -> None:
+    def write(self, frame: Any, is_timed: bool) -> None:
         import av
 
         source_format = (frame.format.name, frame.layout.name, frame.sample_rate)
@@ -143,7 +165,7 @@ class _Writer:
             self.origin = frame.time or 0
         written = self.file.tell() // (2 * self.channels)
         gap = (frame.time or 0) - self.origin - written / self.rate
-        if (_JITTER if written else 0.002) < gap < _LONGEST_GAP:
+        if is_timed and (_JITTER if written else 0.002) < gap < _LONGEST_GAP:
             self.file.seek(2 * self.channels * (written + round(gap * self.rate)))
         self._append(frame)
 
