@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sonorant.formats.files import write_lines
 from sonorant.interfaces.annotations import ExportJob, Passed, Result
-from sonorant.options import group
 from sonorant_annotations.cues import Cue, CueLayout
 from sonorant_annotations.recording_files import recording_names, write_each_recording
 from sonorant_annotations.recording_tiers import words_by_speaker
@@ -18,34 +17,30 @@ _SRT_MARKUP = re.compile(r"<(?=[^\s\u2060])|\{|\\|--(?=>)|&(?=#?\w+;)")
 
 
 @dataclass(frozen=True)
-class SrtExport:
+class SrtExport(CueLayout):
     """An `.srt` file for each recording. With several speakers, a turn starts with its name."""
-
-    layout: CueLayout = group(CueLayout)
 
     def files(self, job: ExportJob) -> list[str]:
         return list(recording_names(job, ".srt").values())
 
     def write(self, job: ExportJob, results: Iterable[Result]) -> Passed:
         def write_file(path: Path, results: list[Result]) -> None:
-            cues = self.layout.cues(words_by_speaker(job, results), _end(results), labelled=True)
+            cues = self.cues(words_by_speaker(job, results), _end(results), labelled=True)
             write_lines(path, _srt_lines(cues))
 
         return write_each_recording(job, results, ".srt", write_file)
 
 
 @dataclass(frozen=True)
-class VttExport:
+class VttExport(CueLayout):
     """A `.vtt` file for each recording. With several speakers, each cue has a voice tag."""
-
-    layout: CueLayout = group(CueLayout)
 
     def files(self, job: ExportJob) -> list[str]:
         return list(recording_names(job, ".vtt").values())
 
     def write(self, job: ExportJob, results: Iterable[Result]) -> Passed:
         def write_file(path: Path, results: list[Result]) -> None:
-            cues = self.layout.cues(words_by_speaker(job, results), _end(results), labelled=False)
+            cues = self.cues(words_by_speaker(job, results), _end(results), labelled=False)
             write_lines(path, _vtt_lines(cues))
 
         return write_each_recording(job, results, ".vtt", write_file)

@@ -40,7 +40,7 @@ def with_transcript(utterance: Utterance, path: Path) -> Utterance:
 
 def _labels_in_seconds(lines: list[str]) -> list[str] | None:
     """Return the labels in order of time, if each line has a start and an end, as Audacity's do."""
-    rows = []
+    rows = list[tuple[float, str]]()
     for line in lines:
         if rows and line.startswith("\\"):  # Audacity gives a label's frequencies a line.
             continue

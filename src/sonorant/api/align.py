@@ -11,13 +11,14 @@ from sonorant.asr.exports import ExportChoice, export_choice, exported, require_
 from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
+from sonorant.asr.recordings import noting
 from sonorant.data.corpus import Faults
 from sonorant.data.transcript import Transcript
 from sonorant.formats.folder import Reading, input_files, read_data
 from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.interfaces.annotations import ExportJob, is_flagged
 from sonorant.options import Settings
-from sonorant.runtime.outputs import output_folder
+from sonorant.runtime.outputs import file_name, output_folder
 from sonorant.runtime.workspace import Workspace
 
 
@@ -57,6 +58,10 @@ def align(
         reading = Reading(tiers, allow_pipes, model.takes_matrices)
         typed = read_data(data_path(data), True, faults, reading)
     inputs = [optional_path(lexicon), *input_files(data_path(data), typed)]
+    for utterance in typed:
+        with noting(faults, utterance):
+            file_name(utterance.source, ".TextGrid")  # An id that cannot name one is left out.
+    typed = [utterance for utterance in typed if utterance.id not in faults]
     aligner, utterances, guesses = prepare_alignment(
         model, typed, optional_path(lexicon), guessing, faults
     )

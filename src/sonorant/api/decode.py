@@ -15,6 +15,7 @@ from sonorant.asr.model import Model
 from sonorant.data.corpus import Faults
 from sonorant.data.graph import Grammar
 from sonorant.data.transcript import Transcript
+from sonorant.data.word_lattice import WordLattice
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa
 from sonorant.formats.files import write_lines
@@ -142,7 +143,7 @@ def _with_language(
 
 def _candidates(job: ExportJob, files: list[Path], words: Path | None) -> dict[str, Grammar]:
     """Return the word strings of each utterance's lattice. One without a lattice is a fault."""
-    lattices = {}
+    lattices = dict[str, WordLattice]()
     for toolkit, is_slf in (("kaldi", False), ("htk", True)):
         if matching := [file for file in files if (".slf" in file.suffixes) == is_slf]:
             lattices |= registry.create("export", toolkit).read_lattices(job, matching, words)
