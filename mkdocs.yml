@@ -29,7 +29,14 @@ validation:
 nav:
   - Getting started: index.md
   - Using it:
+      - english.md
       - own-data.md
+      - audio.md
+      - text.md
+      - annotations.md
+      - boundaries.md
+      - long-recordings.md
+      - exports.md
       - recipes.md
       - recognition.md
       - pretrained.md

@@ -11,7 +11,7 @@ from sonorant.evaluation.results import Table
 from sonorant.formats.folder import read_data
 from sonorant.numerics import kernel
 from sonorant.runtime.executor import one_blas_thread
-from sonorant_decoder import search, trail
+from sonorant_decoder.decodable import MatrixDecodable
 from sonorant_svm.cache import _subtract_rows
 
 RANDOM = np.random.default_rng(0)
@@ -37,34 +37,37 @@ def chase(onward, steps):
 def gaussian_row(model, frames):
     matrix, states = RANDOM.random((2000, 2000), "f4"), np.arange(model.tree.state_count)
     operations = 4 * model.mixtures.means.size * len(frames)
-    found = operations / seconds(model.log_scores, frames, states)
-    return ["Gaussians, GFLOP/s", found / 1e9, 16 / seconds(np.matmul, matrix, matrix), "sgemm"]
+    speed = operations / seconds(model.log_scores, frames, states)
+    return ["Gaussians, GFLOP/s", speed / 1e9, 16 / seconds(np.matmul, matrix, matrix), "sgemm"]
 
 
 def search_row(recogniser, frames):
     model, live = recogniser.acoustics.model, []
     scoring = seconds(model.log_scores, frames, recogniser.searcher.hclg.pdfs)
-    own = seconds(recogniser.search, model, frames) - scoring
-
-    def counted(network, memory, pruning, block, *rest):
-        live.append(memory.counts[search.ARCS])
-        return search.search_frames(network, memory, pruning, block[:1], *rest)
-
-    trail.search_frames = counted
-    recogniser.searcher.lattice(frames)
+    searching = seconds(recogniser.searcher.lattice, frames) - scoring
+    scores = MatrixDecodable(model.log_scores(frames, np.arange(model.tree.state_count)))
+    options = recogniser.search
+    search = options.decoder.start(recogniser.searcher.hclg, options.weights, model.topology)
+    for _ in frames:
+        search.advance(scores, most_frames=1)
+        live.append(search.active_hmms)
     order = RANDOM.permutation(recogniser.searcher.hclg.graph.arcs.nbytes // 8)
     onward = np.roll(order, -1)[np.argsort(order)]
     latency = 1000 * seconds(chase, onward, 10**6)
-    return ["search, ns for a live HMM", 1e9 * own / sum(live), latency, "one random read"]
+    return ["search, ns for a live HMM", 1e9 * searching / sum(live), latency, "one random read"]
 
 
 def solver_row():
     """A quarter of the changes are not zero."""
     tile, slots = RANDOM.random((200_000, 1024), "f4"), RANDOM.permutation(200_000)
     changes = np.float32(RANDOM.random((200_000, 14)) < 0.25)
-    own = seconds(_subtract_rows, np.zeros((14, 1024)), 0, tile, slots, changes)
+    searching = seconds(_subtract_rows, np.zeros((14, 1024)), 0, tile, slots, changes)
     streaming = seconds(np.matmul, tile, tile[0])
-    return ["cached kernel rows, GB/s", *(tile.nbytes / s / 1e9 for s in (own, streaming)), "sgemv"]
+    return [
+        "cached kernel rows, GB/s",
+        *(tile.nbytes / s / 1e9 for s in (searching, streaming)),
+        "sgemv",
+    ]
 
 
 def main():

@@ -18,24 +18,16 @@ from harness import LANGUAGE, SONORANT, as_wav, parser, timed, write_data_direct
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import Interval, Tier
 from sonorant.evaluation.results import Table
-from sonorant.formats import (
-    annotations,
-    arpa,
-    audio,
-    folder,
-    glm,
-    htk_features,
-    htk_labels,
-    htk_lattice,
-    kaldi_ark,
-    kaldi_lattice,
-    letters,
-    lexicon,
-    stm,
-    table,
-    track_table,
-)
+from sonorant.formats import annotations, arpa, audio, folder, letters, lexicon, transcripts
 from sonorant.formats.files import write_lines
+from sonorant.formats.htk import features as htk_features
+from sonorant.formats.htk import labels as htk_labels
+from sonorant.formats.kaldi import ark as kaldi_ark
+from sonorant.formats.nist import stm
+from sonorant_ema.formats import track_table
+from sonorant_htk import slf as htk_lattice
+from sonorant_kaldi import lattice_file as kaldi_lattice
+from sonorant_scoring import glm
 from sonorant_scoring.ctm import read_ctm
 
 SCALES = 0.01, 1, 10
@@ -92,8 +84,8 @@ READERS = {
     "lexicon.txt": (50_000, lines(lambda n: f"w{n} p{n % 40} a b c"), lexicon.read_lexicon),
     "letters.txt": (100, lines(lambda n: f"{chr(0x4E00 + n)} p{n % 40}"), letters.read_letters),
     "lm.arpa": (100_000, lines(lambda n: f"-5 w{n}", arpa_head, ["\\end\\"]), arpa.read_arpa),
-    "text": (30_000, lines(lambda n: f"u{n}{' word' * 20}"), table.read_transcripts),
-    "a.trn": (30_000, lines(lambda n: f"{'word ' * 20}(u{n})"), table.read_transcripts),
+    "text": (30_000, lines(lambda n: f"u{n}{' word' * 20}"), transcripts.read_transcripts),
+    "a.trn": (30_000, lines(lambda n: f"{'word ' * 20}(u{n})"), transcripts.read_transcripts),
     "a.ctm": (50_000, lines(lambda n: f"r A {n} 0.5 word"), read_ctm),
     "a.stm": (5000, lines(lambda n: f"r A s {n} {n + 1}{' word' * 20}"), stm.read_stm),
     "a.glm": (2000, lines(lambda n: f"W{n} => V{n} / [ ] __ [ ]", lambda _: [";;"]), glm.read_glm),
