@@ -52,9 +52,14 @@ class AnnotationFinder:
         return next(iter(beside or self._by_stem[utterance.source]), None)
 
 
-def boundary_tiers(tiers: Sequence[Tier], utterance: Utterance) -> list[Tier]:
-    """Return the tiers of words and phones that may be this utterance's speaker's."""
-    aligned = [t for t in tiers if t.intervals and is_alignment(t, tiers) and EARLIER not in t.name]
+def read_alignment_tiers(path: Path, audio: Path) -> list[Tier]:
+    """Return a file's tiers of words and phones, without those that newer ones have superseded."""
+    tiers = annotations.read_tiers(path, audio)
+    return [t for t in tiers if t.intervals and is_alignment(t, tiers) and EARLIER not in t.name]
+
+
+def speakers_tiers(aligned: Sequence[Tier], utterance: Utterance) -> list[Tier]:
+    """Return the tiers that may be those of this utterance's speaker."""
     speaker = speaker_of(utterance.tier) if utterance.tier else utterance.speaker
     if named := [tier for tier in aligned if speaker_of(tier.name) == speaker]:
         return named
@@ -88,8 +93,8 @@ def _times(
             aligned = Labelling(
                 [phones[n] for n in segmentation.phones], start + segmentation.edges
             )
-        elif words := each.refined.word_intervals(start):
-            aligned = Labelling.of(words)
+        else:
+            aligned = Labelling.of(each.refined.word_intervals(start))
         pairs.append([(manual[id(t)], aligned) for t in each.tiers if t.unit == unit])
     pairing = Pairing([pair for utterance_pairs in pairs for pair in utterance_pairs])
     for each, segmentation, utterance_pairs in zip(annotated, ours, pairs, strict=True):

@@ -19,12 +19,13 @@ from sonorant.numerics import sum_rows
 from sonorant.options import option, part
 from sonorant.runtime.workspace import Workspace
 from sonorant_refiner.boundaries import CANDIDATES, REACH, Boundaries, softmax
-from sonorant_refiner.transitions import transition_offsets
+from sonorant_refiner.transitions import likeness, transition_offsets
 
 _FEWEST_BOUNDARIES = 2000  # about three minutes; a scorer of fewer is no better than its teacher
 _EMBEDDING_SIZE = 12
 _PRIOR_TOKENS = 3  # A rare phone's embedding is drawn towards the mean by this many tokens.
 _TARGET_DEVIATION = 1.5  # steps by which a training boundary may be off
+_LIKENESS_WEIGHT = 0.15  # The scorer knows the usual phones, and these votes know this token's.
 _BLOCK = 64  # boundaries whose candidates fit in the processor's cache
 _LEAST_SECONDS = 0.01  # of a segment, unless the aligner made it shorter
 _CLASSIFIED_BOUNDARIES, _WRONG_CANDIDATES = 4000, 4  # for a classifier that cannot rank
@@ -51,14 +52,16 @@ class LandmarkRefiner:
         boundaries = Boundaries.join([Boundaries.of(speech) for speech in examples])
         times = np.concatenate([edges[1:-1] for edges in targets])
         offsets = (times - boundaries.times) / boundaries.shifts
-        usable = np.abs(offsets) < REACH
-        if not usable.any():
+        in_reach = np.abs(offsets) < REACH
+        if not in_reach.any():
             return self
         refiner = self
         if self.scorer is None:
             refiner = replace(self, embeddings=_embeddings(boundaries, len(self.embeddings)))
             refiner = refiner.taught(boundaries, transition_offsets(boundaries), workspace)
-        return refiner.taught(boundaries.take(usable), offsets[usable], workspace)
+        return refiner.taught(
+            boundaries.take(in_reach), offsets[in_reach], workspace, is_manual=True
+        )
 
     def offsets(self, boundaries: Boundaries) -> Array:
         """Return the (B,) steps by which to move the boundaries."""
@@ -66,10 +69,14 @@ class LandmarkRefiner:
         return np.concatenate([self._moves(boundaries.take(slice(n, n + _BLOCK))) for n in starts])
 
     def taught(
-        self, boundaries: Boundaries, offsets: Array, workspace: Workspace
+        self, boundaries: Boundaries, offsets: Array, workspace: Workspace, is_manual: bool = False
     ) -> "LandmarkRefiner":
-        """Return the refiner after it has learnt that the boundaries belong at (B,) `offsets`."""
-        lists = _CandidateLists(boundaries, offsets, self.embeddings)
+        """Return the refiner after it has learnt that the boundaries belong at (B,) `offsets`.
+
+        Offsets that are not manual came from the votes, so those cannot count as a prior for them.
+        """
+        votes = _LIKENESS_WEIGHT * likeness(boundaries) if is_manual else None
+        lists = _CandidateLists(boundaries, offsets, self.embeddings, votes)
         if isinstance(self.classifier, RankingClassifier):
             return replace(self, scorer=self.classifier.fit_ranking(lists, self.scorer, workspace))
         return replace(self, scorer=self.classifier.fit(*lists.classified(), 1, workspace))
@@ -79,7 +86,8 @@ class LandmarkRefiner:
             return transition_offsets(boundaries)
         vectors = boundaries.vectors(CANDIDATES, self.embeddings)
         scores = self.scorer.scores(vectors.reshape(-1, vectors.shape[2]))
-        return boundaries.best_offsets(scores.reshape(vectors.shape[:2]))
+        votes = _LIKENESS_WEIGHT * likeness(boundaries)
+        return boundaries.best_offsets(scores.reshape(votes.shape) + votes)
 
 
 @dataclass(frozen=True)
@@ -109,11 +117,12 @@ class Landmarks:
 
 @dataclass(frozen=True)
 class _CandidateLists:
-    """The candidates of boundaries that belong at (B,) `offsets`."""
+    """The candidates of boundaries that belong at (B,) `offsets`. Any (B, K) `votes` are priors."""
 
     boundaries: Boundaries
     offsets: Array
     embeddings: Array
+    votes: Array | None
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def __len__(self) -> int:
@@ -125,6 +134,8 @@ class _CandidateLists:
         boundaries = self.boundaries.take(rows)
         targets = softmax(-0.5 * ((candidates - self.offsets[rows, None]) / _TARGET_DEVIATION) ** 2)
         priors = boundaries.log_priors(candidates)
+        if self.votes is not None:
+            priors += self.votes[rows[:, None], REACH + candidates]
         return boundaries.vectors(candidates, self.embeddings), priors, targets
 
     def classified(self) -> tuple[Array, Array]:

@@ -8,17 +8,17 @@ import numpy as np
 
 from sonorant.asr.model import Model, Result
 from sonorant.asr.recordings import noting
-from sonorant.asr.refinement import Segmentation, refined
+from sonorant.asr.refinement import Segmentation, refined, without_short_pauses
 from sonorant.data import Array
 from sonorant.data.corpus import Faults
-from sonorant.formats.annotations import read_tiers
 from sonorant.interfaces.adaptation import BoundaryErrors, Corrections
 from sonorant.interfaces.refinement import AlignedSpeech, TrainedRefiner
 from sonorant.runtime.workspace import Workspace
 from sonorant_refiner.corrections import (
     Annotated,
     AnnotationFinder,
-    boundary_tiers,
+    read_alignment_tiers,
+    speakers_tiers,
     corrected_edges,
 )
 
@@ -49,18 +49,18 @@ def _annotated(
     model: Model, refiner: TrainedRefiner, alignments: Sequence[Result], data: Path, faults: Faults
 ) -> Iterator[Annotated]:
     """Yield the utterances that have tiers of words or phones, a speaker at a time."""
-    finder, read = AnnotationFinder(data), cache(read_tiers)
+    finder, read = AnnotationFinder(data), cache(read_alignment_tiers)
     for utterance, transcript in sorted(alignments, key=lambda pair: (pair[0].voice, pair[0].id)):
         if utterance.kind == "matrix" or not transcript.words:
             continue
         tiers = []
         with noting(faults, utterance):
             if path := finder.path_of(utterance):
-                tiers = boundary_tiers(read(path, Path(utterance.audio)), utterance)
+                tiers = speakers_tiers(read(path, Path(utterance.audio)), utterance)
         if tiers:
             samples = model.front_end.samples_of(utterance)
             output = refined(refiner, transcript, samples, model.front_end.rate)
-            yield Annotated(utterance, tiers, transcript, output)
+            yield Annotated(utterance, tiers, without_short_pauses(transcript), output)
 
 
 def _examples(

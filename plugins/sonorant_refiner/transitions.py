@@ -20,18 +20,22 @@ _CHANGE_FRAMES, _CHANGE_WEIGHT, _LEAST_CHANGE = 6, 2.0, 0.02
 
 def transition_offsets(boundaries: Boundaries) -> Array:
     """Return the (B,) offset of each transition. An edge beside a pause stays where it is."""
-    scores = _likeness(boundaries) + _CHANGE_WEIGHT * np.log(_change(boundaries) + _LEAST_CHANGE)
+    scores = likeness(boundaries) + _CHANGE_WEIGHT * np.log(_change(boundaries) + _LEAST_CHANGE)
     return np.where(boundaries.is_beside_pause, 0.0, boundaries.best_offsets(scores))
 
 
-def _likeness(boundaries: Boundaries) -> Array:
-    """Return the (B, K) sum of the votes for the left phone before each candidate."""
+def likeness(boundaries: Boundaries) -> Array:
+    """Return the (B, K) sum of the votes for the left phone before each candidate.
+
+    It is flat beside a pause, where a fading sound is more like the pause than like the phone.
+    """
     frames, spectra = boundaries.means(CANDIDATES, 0, 1), boundaries.phone_spectra(_NEAR, _FAR)
     from_left, from_right = (_mean_square(frames - spectra[:, None, side]) for side in (0, 1))
     votes = (from_right - from_left) / (from_right + from_left + 1e-3)
     depths = _DEEPEST * boundaries.near_lengths
     votes[-depths[:, :1] > CANDIDATES] = 1
     votes[depths[:, 1:] < CANDIDATES] = -1
+    votes[boundaries.is_beside_pause] = 0
     return votes.cumsum(axis=1) - votes
 
 

@@ -12,13 +12,14 @@ from sonorant.asr.front_end import FrontEnd
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL
 from sonorant.data.corpus import Utterance
-from sonorant.data.phones import NOISE, SILENCE, WORD_POSITIONS
+from sonorant.data.phones import NOISE, PAUSE, SILENCE, WORD_POSITIONS
 from sonorant.data.training import Recordings
 from sonorant.data.transcript import Transcript
 from sonorant.interfaces.refinement import AlignedSpeech, Refiner, TrainedRefiner
 from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
 
 SAMPLE_SECONDS = 1200.0  # of speech that a refiner learns from
+_LEAST_PAUSE_SECONDS = 0.055
 _PIECE_SECONDS = 30.0
 _CONTEXT_SECONDS = 0.5  # kept before a piece's first boundary, and after its last
 
@@ -82,10 +83,24 @@ class Segmentation:
         return edges[0], AlignedSpeech(excerpt, rate, phones, edges - edges[0])
 
 
+def without_short_pauses(transcript: Transcript) -> Transcript:
+    """Give each very short pause between two words to the next, which leaves it no length.
+
+    Such a silence is the closure of a stop, or the glottal stop before a vowel.
+    """
+    times = transcript.phone_times.copy()
+    is_pause = transcript.phone_segments[:, LABEL] == PAUSE
+    is_short = times[:, 1] - times[:, 0] < _LEAST_PAUSE_SECONDS
+    rows = 1 + np.flatnonzero((is_pause & is_short)[1:-1] & ~is_pause[:-2] & ~is_pause[2:])
+    times[rows, 1] = times[rows + 1, 0] = times[rows, 0]
+    return replace(transcript, exact_times=times)
+
+
 def refined(
     refiner: TrainedRefiner, transcript: Transcript, samples: Array, rate: int
 ) -> Transcript:
     """Return the alignment with the refiner's times. Its frames stay as they are."""
+    transcript = without_short_pauses(transcript)
     segmentation = Segmentation.of(transcript)
     original = segmentation.edges.copy()
     # Each piece sees where the one before put its last boundary, so that the two cannot cross.
@@ -120,7 +135,8 @@ def learning_examples(
     for utterance, transcript in alignments:
         if utterance.kind == "matrix":
             continue
-        samples, segmentation = front_end.samples_of(utterance), Segmentation.of(transcript)
+        samples = front_end.samples_of(utterance)
+        segmentation = Segmentation.of(without_short_pauses(transcript))
         for span in segmentation.spans():
             examples.append(segmentation.piece(span, samples, front_end.rate)[1])
             seconds += examples[-1].edges[-1]
