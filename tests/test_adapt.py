@@ -27,7 +27,10 @@ def tones(tmp_path_factory):
     """A folder with a `model`, a `long` recording, and the model's alignment of it in `aligned`."""
     folder = tmp_path_factory.mktemp("tones")
     tone_corpus(folder)
-    sonorant.train(folder / "train", folder / "model", lexicon=folder / "lexicon.txt")
+    quick = {"refiner.classifier.steps": "60,60", "refiner.classifier.rate": 0.01}
+    sonorant.train(
+        folder / "train", folder / "model", lexicon=folder / "lexicon.txt", settings=quick
+    )
     sentences = np.random.default_rng(0).choice(WORDS, (30, 4)).tolist()
     write(folder / "long/talk.txt", " ".join(" ".join(words) for words in sentences))
     samples = np.concatenate([tone_speech(words, n) for n, words in enumerate(sentences)])
@@ -86,8 +89,13 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("with_text", [True, False])
-@pytest.mark.parametrize("edit", EDITS)
+WITHOUT_TEXT = ("words only", "first third labelled", "a speaker's tiers", "another phone set")
+
+
+@pytest.mark.parametrize(
+    ("edit", "with_text"),
+    [*((edit, edit not in WITHOUT_TEXT) for edit in EDITS), ("first third corrected", False)],
+)
 def test_it_learns_to_put_boundaries_later(edit, with_text, tones, tmp_path):
     data = corrected(tones, tmp_path / "data", EDITS[edit], with_text)
     adapted = sonorant.adapt(tones / "model", data, tmp_path / "model")

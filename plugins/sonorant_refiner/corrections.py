@@ -15,6 +15,7 @@ from sonorant.data.transcript import Transcript
 from sonorant.data.words import as_id
 from sonorant.formats import annotations
 from sonorant.formats.folder import files_under
+from sonorant.formats.ledger import users_files
 from sonorant_refiner.pairing import Labelling, Pairing, plain_label
 
 _UNITS = ("phone", "word")
@@ -40,9 +41,8 @@ class AnnotationFinder:
     def __init__(self, data: Path) -> None:
         files = files_under(data) if data.is_dir() else sorted(data.parent.iterdir())
         self._by_stem = defaultdict[str, list[Path]](list)
-        for file in files:
-            if file.suffix.lower() in annotations.SUFFIXES:
-                self._by_stem[as_id(file.stem)].append(file.absolute())
+        for file in users_files(files, annotations.formats_by_suffix()):
+            self._by_stem[as_id(file.stem)].append(file.absolute())
 
     def path_of(self, utterance: Utterance) -> Path | None:
         if utterance.annotation:

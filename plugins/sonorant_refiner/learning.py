@@ -17,9 +17,9 @@ from sonorant.runtime.workspace import Workspace
 from sonorant_refiner.corrections import (
     Annotated,
     AnnotationFinder,
+    corrected_edges,
     read_alignment_tiers,
     speakers_tiers,
-    corrected_edges,
 )
 
 FEWEST_CORRECTIONS = 20

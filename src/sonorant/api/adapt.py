@@ -12,8 +12,9 @@ from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import LONGEST_SECONDS, Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
 from sonorant.asr.recordings import open_recordings
-from sonorant.data.corpus import Faults
+from sonorant.data.corpus import Faults, Utterance
 from sonorant.errors import SonorantError
+from sonorant.formats.annotations import read_tiers
 from sonorant.formats.folder import Reading, read_data
 from sonorant.interfaces.adaptation import CorrectionLearner, Corrections, RecogniserAdapter
 from sonorant.options import Settings
@@ -56,6 +57,7 @@ def adapt(
     guessing, settings = guessing_options(Guessing, settings)
     model, folder, faults = Model.given(model).with_settings(settings), data_path(data), Faults()
     utterances = read_data(folder, True, faults, Reading(tiers, allow_pipes, model.takes_matrices))
+    _require_words(utterances)
     aligner, utterances, _ = prepare_alignment(
         model, utterances, optional_path(lexicon), guessing, faults
     )
@@ -81,3 +83,14 @@ def adapt(
         model.save(out)
     seconds = sum(transcript.seconds for transcript in by_id.values()) if recogniser else 0.0
     return Adapted(model, seconds, corrections, faults)
+
+
+def _require_words(utterances: Sequence[Utterance]) -> None:
+    """Phones that were taken for a transcript would teach the model nonsense."""
+    for path, audio in {u.annotation: u.audio for u in utterances if u.annotation}.items():
+        if {tier.unit for tier in read_tiers(Path(path), Path(audio)) if tier.intervals} == {
+            "phone"
+        }:
+            raise SonorantError(
+                f"{path} has phones but no words. Add a tier called words, or a .txt file."
+            )
