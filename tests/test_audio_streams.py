@@ -54,6 +54,11 @@ def test_a_file_written_to_a_pipe_is_read_whole(form, encoded, read):
     assert len(samples) / RATE == pytest.approx(4, abs=0.1) and pitch(samples[-RATE:]) == 500
 
 
+def test_a_segment_of_gsm_audio(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.append(tone(500, 2), tone(900, 2)), RATE, "GSM610")
+    assert pitch(audio.read_audio(Utterance("u", "s", str(tmp_path / "a.wav"), start=3))[0]) == 900
+
+
 def test_a_command_may_write_flac(encoded, tmp_path):
     (tmp_path / "a.flac").write_bytes(encoded(tone(500, 2), "flac", piped=True))
     command = Utterance("u", "s", f"cat '{tmp_path}/a.flac'", kind="command")

@@ -223,3 +223,27 @@ def test_best_refits_when_a_recording_lacks_labels(session, workspace, monkeypat
     refitted = best.refit(inverter, [*session[:4], unlabelled], workspace)
     track = refitted.invert(session[5].samples)
     assert refitted.names == ("phones",) and np.isfinite(track.values).all()
+
+
+@pytest.mark.parametrize("length", [6, 120, 400])
+def test_a_frozen_coil_is_a_gap(length):
+    values, lost = 20 + waves(), np.zeros((2000, 3), bool)
+    for start in (128, 686, 1244):  # The coil is at full speed here.
+        values[start : start + length, 1] = values[start, 1]
+        lost[start : start + length, 1] = True
+    values[1900:, 2], lost[1900:, 2] = values[1900, 2], True
+    np.testing.assert_array_equal(gaps_in(values), lost)
+
+
+@pytest.mark.parametrize("values", [np.repeat(waves(), 4, axis=0), (20 + waves() / 3).round()])
+def test_coarse_tracks_are_not_frozen(values):
+    assert not gaps_in(values).any()
+
+
+@pytest.mark.parametrize("pair", [(3, 4), (0, 9), (5, 7)])
+def test_both_of_two_swapped_tracks_are_named(pair, session, workspace):
+    swapped = list(session)
+    for one, other in (pair, pair[::-1]):
+        swapped[one] = replace(session[one], track=session[other].track)
+    checked(swapped, faults := {}, workspace)
+    assert list(faults) == [session[n].id for n in pair]

@@ -2,7 +2,8 @@
 
 No list of codes is needed. A coil moves continuously, so it reaches a true value by steps like its
 other steps, whereas a track jumps to a code and back. A track that passes smoothly through zero,
-or rests there, therefore keeps its zeros.
+or rests there, therefore keeps its zeros. Other exporters repeat a lost coil's last value. Such a
+frozen track ends with a jump, or stays still for longer than the noise of a measurement allows.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from sonorant.data.track import EmaRecording
 _JUMP = 4.0
 # Noise can make one sample jump, but it does not hold a value for this many.
 _LONG_RUN = 3
+# A coil is frozen if it holds a value this long, in a channel where few other samples repeat.
+_FROZEN_SECONDS, _FEW_REPEATS = 0.2, 0.25
 
 
 def without_dropouts(recordings: Sequence[EmaRecording]) -> list[EmaRecording]:
@@ -29,11 +32,30 @@ def without_dropouts(recordings: Sequence[EmaRecording]) -> list[EmaRecording]:
             rows = _dropouts(column, code)
             # Other channels that hold the code at the same moment have dropped out too.
             values[rows] = np.where(values[rows] == code, np.nan, values[rows])
+    rates = np.repeat([r.track.rate for r in recordings], [len(part) for part in padded])
+    for column in values.T:
+        column[_frozen(column, rates)] = np.nan
     parts = np.split(values, np.cumsum([len(part) for part in padded])[:-1])
     return [
         replace(recording, track=replace(recording.track, values=part[2:-2]))
         for recording, part in zip(recordings, parts, strict=True)
     ]
+
+
+def _frozen(column: Array, rates: Array) -> Array:
+    """Mark the rows of a (T,) column that only repeat a lost coil's last value."""
+    starts = np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+    held, lengths = column[starts], np.diff(starts, append=len(column))
+    exits = np.abs(np.diff(held, append=np.nan))
+    if np.isnan(exits).all():
+        return np.zeros(len(column), bool)
+    expected = np.fmax(np.fmax(np.roll(exits, 1), np.roll(exits, -1)), np.nanmedian(exits))
+    is_frozen = (lengths >= _LONG_RUN) & (exits > _JUMP * expected)
+    is_lasting = lengths >= np.maximum(_FROZEN_SECONDS * rates[starts], _LONG_RUN)
+    others = lengths[np.isfinite(held) & ~is_lasting & ~is_frozen]
+    if (others - 1).sum() < _FEW_REPEATS * others.sum():
+        is_frozen |= is_lasting & (held != 0)  # A track may be clipped at zero.
+    return np.repeat(is_frozen, lengths)
 
 
 def _possible_codes(column: Array) -> list[float]:

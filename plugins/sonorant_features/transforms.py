@@ -2,6 +2,10 @@
 
 CMVN removes a channel's constant offset from cepstra (Atal, JASA 1974). Deltas are the slopes of
 lines fitted to neighbouring frames (Furui, IEEE TASSP 1986).
+
+Digital silence, as from padding or a noise gate, lies far from the pauses that a model has learnt,
+and would drag the mean with it. So CMVN first fills it with the speaker's own quietest frames, as a
+telephone fills it with comfort noise.
 """
 
 from collections.abc import Sequence
@@ -12,8 +16,13 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.features import Batch, neighbours
+from sonorant.data.levels import windows
 from sonorant.numerics import kernel
 from sonorant.options import option
+
+_QUIETEST = 0.03  # of the frames with sound; with more, gated speech would lend its fricatives
+_OVERLAP = 3  # frames this near the inside of digital silence have part of their window in it
+_USUAL_PAUSE = 20  # frames on each side of the sound that count in the statistics
 
 
 @dataclass(frozen=True)
@@ -27,10 +36,32 @@ class Normalise:
         frames = batch.frames.copy()
         groups = [frames[rows] for rows in batch.speaker_rows()]
         for group in groups if self.by == "speaker" else np.split(frames, batch.offsets[1:-1]):
-            group -= group.mean(axis=0, dtype=float).astype(np.float32)
+            counted = _fill_digital_silence(group)
+            group -= group[counted].mean(axis=0, dtype=float).astype(np.float32)
             if self.variance:
-                group /= np.maximum(group.std(axis=0), 1e-3)
+                group /= np.maximum(group[counted].std(axis=0), 1e-3)
         return batch.with_frames(frames)
+
+
+def _fill_digital_silence(frames: Array) -> Array | slice:
+    """Fill it in the (T, D) frames, and return the rows that count in their statistics.
+
+    With any front end, digital silence is where frames repeat exactly.
+    """
+    repeats = frames[1:, 0] == frames[:-1, 0]
+    if not (repeats[1:] & repeats[:-1]).any():
+        return slice(None)
+    repeats = (frames[1:] == frames[:-1]).all(axis=1)
+    is_inside = np.pad(repeats[1:] & repeats[:-1], 1)
+    is_silent = windows(is_inside, _OVERLAP, _OVERLAP).any(axis=1)
+    if is_silent.all() or not is_silent.any():
+        return slice(None)
+    sounds, silence = frames[~is_silent], np.median(frames[is_inside], axis=0)
+    # The cube picks out the dimensions that measure energy, such as c0.
+    loudness = sounds @ (sounds.mean(axis=0) - silence) ** 3
+    quietest = sounds[loudness <= np.quantile(loudness, _QUIETEST)]
+    frames[is_silent] = np.resize(quietest, (is_silent.sum(), frames.shape[1]))
+    return np.flatnonzero(windows(~is_silent, _USUAL_PAUSE, _USUAL_PAUSE).any(axis=1))
 
 
 @dataclass(frozen=True)

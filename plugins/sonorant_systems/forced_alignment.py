@@ -17,11 +17,12 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import NBest, Weights
+from sonorant.data.levels import lacks_speech
 from sonorant.data.transcript import Transcript, Unspoken
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_systems.anchors import find_anchors
 from sonorant_systems.gaps import Gap, find_gaps
-from sonorant_systems.mismatch import Fit, fit_of, lacks_speech
+from sonorant_systems.mismatch import Fit, fit_of
 from sonorant_systems.passage import Passage
 from sonorant_systems.search import Searcher
 from sonorant_systems.skipping import WithFiller

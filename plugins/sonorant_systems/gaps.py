@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.data.levels import lacks_speech
 from sonorant_systems.anchors import Anchors
-from sonorant_systems.mismatch import lacks_speech
 from sonorant_systems.passage import Passage
 from sonorant_systems.skipping import log_likelihood, skipping_path
 

@@ -27,8 +27,6 @@ _RIVALS = 64  # pdfs in the first pass
 _SUSPICIOUS_GAP = 2.5  # the first pass gives nearly every wrong second a gap above this
 _EVEN_GAP = 3.5  # a word with this mean gap is as likely wrong as right
 _CONFIDENCE_SLOPE = 1.2
-_LAG_SECONDS = 0.03  # frames this far apart share no samples
-_LEAST_CORRELATION = 0.2  # of frames at that lag; steady noise has about 0, and speech about 0.6
 
 
 class Fit(NamedTuple):
@@ -58,21 +56,6 @@ def fit_of(model: AcousticModel, frames: Array, segments: Array, pdfs: Array, sh
     mismatches = _window_means(gaps, phones, window) / _WRONG_GAP
     worst = int(mismatches.argmax())
     return Fit(float(mismatches[worst]), worst * _STRIDE * shift, _confidences(gaps, segments))
-
-
-def lacks_speech(frames: Array, shift: float) -> bool:
-    """Whether (T, D) frames from a front end are only silence or steady noise.
-
-    CMVN moves such frames to the middle of the model's space, where any phone fits about as well as
-    the likeliest, so their gaps are small. But they lack the slow changes of speech.
-    """
-    lag = max(1, round(_LAG_SECONDS / shift))
-    if len(frames) < 10 * lag:
-        return not np.ptp(frames, axis=0).any()
-    centred = frames - frames[0]  # this makes constant frames exactly zero
-    centred -= centred.mean(axis=0)
-    covariance = np.vdot(centred[lag:], centred[:-lag])
-    return bool(covariance <= _LEAST_CORRELATION * np.vdot(centred, centred))
 
 
 @brief_kernel

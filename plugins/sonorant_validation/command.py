@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from sonorant import registry
+from sonorant.asr.front_end import FrontEnd
 from sonorant.asr.inputs import Inputs
-from sonorant.asr.rates import chosen_rate, require_bandwidth, upsampling_notes
+from sonorant.asr.rates import WIDEBAND, chosen_rate, require_bandwidth, upsampling_notes
 from sonorant.asr.recordings import noting, open_recordings, require_most
 from sonorant.asr.training import TOO_SHORT
 from sonorant.asr.validation import Validation
 from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.levels import lacks_speech
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.training import Recordings
 from sonorant.errors import SonorantError, listing
-from sonorant.formats import audio
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
@@ -75,10 +78,13 @@ def _check_audio(
     sounds = [u for u in recordings.utterances if u.kind != "matrix"]
     groups = [sounds[n : n + _GROUP] for n in range(0, len(sounds), _GROUP)]
     with Workspace(jobs=jobs) as workspace, workspace.timed("validate"):
-        results = workspace.map(lambda group: _silent_ids(group, validation.faults), groups)
-        silent = [key for ids in results for key in ids]
-    if silent:
-        validation.warnings.append(f"These are digital silence: {listing(silent)}.")
+        results = workspace.map(partial(_speechless_ids, recordings, validation.faults), groups)
+        validation.speechless.extend(key for ids in results for key in ids)
+    if validation.speechless:
+        validation.warnings.append(
+            "These have words in their transcripts, but only digital silence or steady noise in "
+            f"their audio: {listing(validation.speechless)}. Replace or remove them."
+        )
     minutes = sum(recordings.seconds.values()) / 60
     speakers = {utterance.speaker for utterance in utterances}
     validation.facts.append(
@@ -89,14 +95,15 @@ def _check_audio(
     return recordings
 
 
-def _silent_ids(group: list[Utterance], faults: Faults) -> list[str]:
-    silent = []
+def _speechless_ids(recordings: Recordings, faults: Faults, group: list[Utterance]) -> list[str]:
+    mfcc, speechless = registry.create("features", "mfcc"), []
     for utterance in group:
         with noting(faults, utterance):
-            has_sound = [samples.any() for samples, _ in audio.read_blocks(utterance)]
-            if not any(has_sound):
-                silent.append(utterance.id)
-    return silent
+            features = FrontEnd(mfcc, min(recordings.rates[utterance.id], WIDEBAND)).of(utterance)
+            has_words = any(not word.startswith(("[", "<")) for word in utterance.words or ())
+            if has_words and lacks_speech(features.frames, features.shift):
+                speechless.append(utterance.id)
+    return speechless
 
 
 def _check_rates(validation: Validation, recordings: Recordings) -> None:

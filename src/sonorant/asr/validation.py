@@ -10,12 +10,16 @@ from sonorant.errors import SonorantError
 
 @dataclass(frozen=True)
 class Validation:
-    """`errors` would stop training. It would skip the utterances in `faults`, and go on."""
+    """`errors` would stop training. It would skip the utterances in `faults`, and go on.
+
+    The `speechless` utterances would be trained on, though their words cannot be heard.
+    """
 
     facts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     faults: Faults = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
+    speechless: list[str] = field(default_factory=list)
 
     @property
     def verdict(self) -> str:
@@ -23,6 +27,8 @@ class Validation:
             return "Training cannot start."
         if self.faults:
             return f"Training can start, but would skip {len(self.faults)} of the utterances."
+        if self.speechless:
+            return f"Training can start, but {len(self.speechless)} of the utterances lack speech."
         return "Ready to train."
 
     @contextmanager

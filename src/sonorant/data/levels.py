@@ -20,6 +20,13 @@ _SHORTEST_SPEECH = 15  # longer than a click, even after smoothing
 _ECHO, _LEAD = 15, 3  # how long bleed may outlast its source, and precede it
 _VOICE_BAND_RATE = 4000  # Hz; microphones differ least in the band below half of this
 _ABOVE_NOISE, _ABOVE_BLEED = 10.0, 9.0  # decibels
+_LAG_SECONDS = 0.03  # frames this far apart share no samples
+_LEAST_CORRELATION = 0.2  # of frames at that lag; steady noise has about 0, and speech about 0.6
+_SPECTRUM = 192  # samples of the voice band, which resolve the harmonics of a voice
+_SAME_SPECTRUM = 0.98  # cosine of successive spectra; a voice's pitch seldom holds so still
+_MOST_STEADY = 0.4  # of a channel's sound; read speech stays under 0.2
+_LOW_HZ, _MUFFLED = 600, 0.1  # A muffled channel has this much of another's share above 600 Hz.
+_COPY = 0.5  # correlation of the levels of two channels that carry the same speech
 
 Blocks = Iterable[tuple[Array, float]]  # successive (N, channels) samples, each with their rate
 
@@ -48,6 +55,21 @@ def windows(values: Array, before: int, after: int) -> Array:
     return sliding_window_view(np.pad(values, (before, after), "edge"), before + 1 + after)
 
 
+def lacks_speech(frames: Array, shift: float) -> bool:
+    """Whether (T, D) frames from a front end are only silence or steady noise.
+
+    CMVN moves such frames to the middle of the model's space, where any phone fits about as well as
+    the likeliest, so their gaps are small. But they lack the slow changes of speech.
+    """
+    lag = max(1, round(_LAG_SECONDS / shift))
+    if len(frames) < 10 * lag:
+        return not np.ptp(frames, axis=0).any()
+    centred = frames - frames[0]  # this makes constant frames exactly zero
+    centred -= centred.mean(axis=0)
+    covariance = np.vdot(centred[lag:], centred[:-lag])
+    return bool(covariance <= _LEAST_CORRELATION * np.vdot(centred, centred))
+
+
 @dataclass(frozen=True)
 class ChannelActivity:
     """Who speaks when, in a recording of several channels.
@@ -63,7 +85,7 @@ class ChannelActivity:
 
     @classmethod
     def of(cls, blocks: Blocks) -> "ChannelActivity":
-        products = []
+        products, timbres = [], []
 
         def voice_band() -> Blocks:
             for samples, rate in blocks:
@@ -72,13 +94,16 @@ class ChannelActivity:
                 averaged = sum(samples[n:whole:factor] for n in range(factor)) / np.float32(factor)
                 changes = np.diff(averaged, axis=0).astype(float)
                 products.append(changes.T @ changes)
+                timbres.append(_timbre(changes, rate / factor))
                 yield np.asarray(averaged), rate / factor
 
         levels = levels_of(voice_band())
         noise = np.percentile(levels, 5, axis=0)
         peaks = np.sort(levels, axis=0)[-min(_SHORTEST_SPEECH, len(levels))]
         active = levels > noise + _ABOVE_NOISE
-        channels = _distinct_channels(levels, active, _clearest_first(peaks, noise))
+        voices = _voices(np.sum(timbres, axis=0), levels, active)
+        candidates = voices[_clearest_first(peaks[voices], noise[voices])].tolist()
+        channels = _distinct_channels(levels, active, candidates)
         # Speakers are mixed equally loud, and an inverted channel is turned so that none cancels.
         signs = np.where(np.sum(products, axis=0)[channels[0]] < 0, -1, 1)
         weights = np.zeros(len(peaks), np.float32)
@@ -92,6 +117,33 @@ class ChannelActivity:
 
 def steps_between(start: float, end: float | None) -> slice:
     return slice(round(start / STEP), None if end is None else round(end / STEP))
+
+
+def _timbre(samples: Array, rate: float) -> Array:
+    """Return (4, channels) sums: the steady and the whole amplitude, the high and whole energy."""
+    count = len(samples) // _SPECTRUM
+    frames = samples[: count * _SPECTRUM].reshape(count, _SPECTRUM, samples.shape[1])
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(_SPECTRUM)[:, None], axis=1))
+    norms = np.linalg.norm(spectra, axis=1)
+    is_steady = (spectra[1:] * spectra[:-1]).sum(axis=1) > _SAME_SPECTRUM * norms[1:] * norms[:-1]
+    lasting = np.minimum(norms[1:], norms[:-1])
+    high = (spectra[:, round(_SPECTRUM * _LOW_HZ / rate) :] ** 2).sum(axis=1)
+    return np.array([part.sum(axis=0) for part in (lasting * is_steady, lasting, high, norms**2)])
+
+
+def _voices(timbre: Array, levels: Array, active: Array) -> Array:
+    """Return the channels that may have usable speech, or all of them if none seems to.
+
+    Beeps and music hold their pitch. A laryngograph or a throat microphone has few high
+    frequencies, and rises and falls with another channel.
+    """
+    steadiness, brightness = timbre[::2] / (timbre[1::2] + 1e-20)
+    is_voice = (steadiness < _MOST_STEADY) & active.any(axis=0)
+    centred = levels - levels.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + 1e-20
+    is_muffled_copy = (centred.T @ centred > _COPY) & (brightness[:, None] < _MUFFLED * brightness)
+    is_voice &= ~is_muffled_copy[:, is_voice].any(axis=1)
+    return np.flatnonzero(is_voice | ~is_voice.any())
 
 
 def _clearest_first(peaks: Array, noise: Array) -> list[int]:

@@ -155,6 +155,6 @@ def resample(samples: Array, rate: int, wanted: int, name: str) -> Array:
 
 def too_narrow(name: str, rate: int, least: int) -> SonorantError:
     return SonorantError(
-        f"{name} is sampled at {rate} Hz, but the model needs at least {least} Hz. "
-        f"Use a model trained on {rate} Hz audio."
+        f"{name} is sampled at {rate} Hz, and cannot be raised to {least} Hz or more. "
+        f"Leave it out, or train a model or make features at {rate} Hz."
     )

@@ -152,7 +152,8 @@ def _by_libsndfile(
         if layout or magic == b"NIST":
             raise
         return None
-    if sound.frames > _MOST_FRAMES or (sound.subtype.startswith("MPEG") and not is_mpeg(magic)):
+    is_guessed = sound.subtype.startswith("MPEG") and not is_mpeg(magic)
+    if is_guessed or sound.frames > _MOST_FRAMES or sound.subtype == "GSM610":  # GSM cannot seek.
         return None
     read = partial(_read, sound, source)
     return Sound(sound.samplerate, sound.channels, sound.frames, read, sound.format != "MP3")
@@ -205,7 +206,7 @@ def _in_memory(name: str, data: bytes) -> _Source:
 
 
 def _read(sound: soundfile.SoundFile, source: _Source, first: int, count: int) -> Array:
-    if first != sound.tell():
+    if first and first != sound.tell():
         sound.seek(first)
     if sound.subtype == "PCM_16":  # numpy converts these several times faster than libsndfile
         return sound.read(count, "int16", True).astype(np.float32)

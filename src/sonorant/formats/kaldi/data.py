@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +16,15 @@ from sonorant.formats.table import read_table
 
 TABLES = ("wav.scp", "segments", "reco2file_and_channel", "text", "utt2spk", "spk2utt")
 _FILE = r"""("[^"]+"|'[^']+'|[^\s"'|;&<>$`]+)"""
+_QUOTED = r"""([\w@%+=:,./-]+|'[^']*'(?:"'"'[^']*')*)"""  # as by `shlex.quote`
 _SPH2PIPE = re.compile(
     rf"(?:\S*/)?sph2pipe(?:\s+(?:-f\s+(?:wav|rif)|-p|-c\s+([12])))*\s+{_FILE}\s*\|"
 )
 _FLAC = re.compile(rf"(?:\S*/)?flac(?:\s+-[cds]+)+()\s+{_FILE}\s*\|")
+# `features` writes these, with one channel or a mix of several.
+_FFMPEG = re.compile(
+    rf"ffmpeg -v error -i {_QUOTED}(?: -af 'pan=mono\|c0=(?:c(\d{{1,3}})|[-+*.c\d]+)')? -f wav - \|"
+)
 
 
 def is_data_directory(folder: Path) -> bool:
@@ -58,6 +64,9 @@ def _source(folder: Path, key: str, entry: str) -> Utterance:
     if plain := _SPH2PIPE.fullmatch(entry) or _FLAC.fullmatch(entry):
         path = beside(folder, plain[2].strip("'"))
         return Utterance(key, key, str(path), channel=int(plain[1]) - 1 if plain[1] else None)
+    if plain := _FFMPEG.fullmatch(entry):
+        path = beside(folder, shlex.split(plain[1])[0])
+        return Utterance(key, key, str(path), channel=int(plain[2]) if plain[2] else None)
     if entry.endswith("|"):
         return Utterance(key, key, entry[:-1].strip(), kind="command")
     file, offset = split_offset(entry)
