@@ -13,11 +13,12 @@ from sonorant import SonorantError
 from sonorant.asr.rates import at_rate, chosen_rate
 from sonorant.cli import main
 from sonorant.data.corpus import Utterance
-from sonorant.formats import audio, containers
+from sonorant.formats import audio
 from sonorant.formats.folder import read_data
 from sonorant.formats.htk.features import ParameterKind, write_htk
 from sonorant.formats.matrices import frame_count
 from sonorant.testing.miniature import tone_corpus
+from sonorant_ffmpeg import containers
 from support import call, write
 
 RATE = 16000

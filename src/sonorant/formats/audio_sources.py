@@ -17,6 +17,7 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 import soundfile
 
+from sonorant import registry
 from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.errors import SonorantError
@@ -29,7 +30,6 @@ from sonorant.formats.audio_headers import (
     stated_size,
     wav_layout,
 )
-from sonorant.formats.containers import Version, soundtrack
 
 FULL_SCALE = 32768
 _ID3V1_BYTES = 128
@@ -38,6 +38,7 @@ _FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _LEAST_PEAK = 256.0  # Below this, the floors of features and levels cut into speech.
 _MOST_LOST = 0.01  # of a block's samples may be NaN or infinite
 _OFFSET = re.compile(r"\d{1,18}")
+Version = tuple[str, int, int]  # a recording's name, size and time of change
 _known_sizes: dict[Version, tuple[int, list[int]]] = {}
 _gains: dict[Version, np.float32] = {}
 
@@ -117,8 +118,7 @@ def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sou
     if not sound:  # The content decides, since an m4a may be named .wav.
         starts = accumulate(parts, initial=0)
         files = [_Window(source.file, start, n) for start, n in zip(starts, parts, strict=False)]
-        track = soundtrack(source.version, files)
-        sound = Sound(track.rate, track.channels, track.length, track.read)
+        sound = cast(Sound, registry.command("soundtrack")(source.version, files))
     if not is_wav and sound.length:
         byte_rate = source.length * sound.rate / sound.length
         require_nearly_all(source.length, size, byte_rate, source.name)

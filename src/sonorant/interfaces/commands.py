@@ -4,12 +4,14 @@ Each is a function that a plugin registers as a `command`, under the name that i
 """
 
 from collections.abc import Iterator, Sequence
+from io import RawIOBase
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.evaluation.results import Results
 from sonorant.evaluation.scores import Compared, Score
+from sonorant.formats.audio_sources import Sound, Version
 from sonorant.formats.folder import Reading
 from sonorant.interfaces.inversion import TrainedInversion
 from sonorant.options import Settings
@@ -18,6 +20,12 @@ from sonorant.runtime.workspace import Workspace
 # These stand for classes of the same names in layers that are built on the interfaces.
 Validation = TypeVar("Validation", covariant=True)
 EmaModel = TypeVar("EmaModel", contravariant=True)
+
+
+class SoundtrackDecoder(Protocol):
+    """`soundtrack`: decodes the files that make up one recording, one after another."""
+
+    def __call__(self, key: Version, parts: Sequence[RawIOBase]) -> Sound: ...
 
 
 class PackageWriter(Protocol):

@@ -19,6 +19,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.errors import SonorantError
 from sonorant.formats.audio_headers import cut_off
+from sonorant.formats.audio_sources import Sound, Version
 
 _KEPT_BYTES, _KEPT_FILES = 4 << 30, 32  # of decoded files; the latest is kept whatever its size
 _JITTER, _LONGEST_GAP = 0.1, 3600.0  # seconds; a jump in time stamps between these is a silence
@@ -50,13 +51,12 @@ class Soundtrack:
         return np.hstack(padded, dtype=np.float32)
 
 
-Version = tuple[str, int, int]  # a recording's name, size and time of change
 _recent: dict[Version, Soundtrack] = {}  # the latest used is last
 _recent_lock = threading.Lock()
 _decoding_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def soundtrack(key: Version, parts: Sequence[RawIOBase]) -> Soundtrack:
+def soundtrack(key: Version, parts: Sequence[RawIOBase]) -> Sound:
     """Return the sound of a file's parts in turn. Threads that want one version decode it once."""
     name = key[0]
     with _recent_lock:
@@ -68,7 +68,7 @@ def soundtrack(key: Version, parts: Sequence[RawIOBase]) -> Soundtrack:
             while _recent and (len(_recent) >= _KEPT_FILES or _recent_bytes() > _KEPT_BYTES):
                 del _recent[next(iter(_recent))]
             _recent[key] = track
-    return track
+    return Sound(track.rate, track.channels, track.length, track.read)
 
 
 def _recent_bytes() -> int:
