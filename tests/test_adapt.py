@@ -17,6 +17,7 @@ from sonorant.testing import tone_corpus, tone_speech
 from sonorant.testing.miniature import RATE, WORDS
 from sonorant_hmm.map_adaptation import PRIOR_FRAMES
 from sonorant_refiner.pairing import Labelling, Pairing
+from sonorant_refiner.reviewing import reviewed_times
 from support import refusal, write
 
 DELAY = 0.01234567  # Praat does not round the times of boundaries that are dragged.
@@ -171,3 +172,14 @@ def test_refinement_can_be_turned_off(tones):
     np.testing.assert_allclose(on_frames.phone_times[1:, 0] % 0.01, 0.0075)
     starts = model.align_text(samples, RATE, "dore mi").phone_times[:, 0]
     np.testing.assert_allclose(starts, 0.09 * np.arange(8), atol=0.005)
+
+
+@pytest.mark.parametrize("delay", [DELAY, 0.012])
+@pytest.mark.parametrize("scatter", [0, 0.001])
+def test_only_the_corrected_stretch_counts(delay, scatter):
+    """`scatter` is how far a new alignment is from the one that was corrected."""
+    written = np.arange(1000) / 10
+    ours = written + np.random.default_rng(0).normal(0, scatter, 1000)
+    phone_times = written + delay * ((written >= 20) & (written < 30))
+    used = np.flatnonzero(np.isfinite(reviewed_times(np.array([phone_times, written]), ours)))
+    assert 180 <= used.min() <= 200 and 299 <= used.max() < 320 and len(used) >= 100

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sonorant.asr.refinement import Segmentation
-from sonorant.data import Array
+from sonorant.data import Array, offsets_of
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import EARLIER, Tier, is_alignment, speaker_of
 from sonorant.data.transcript import Transcript
@@ -17,12 +17,10 @@ from sonorant.formats import annotations
 from sonorant.formats.folder import files_under
 from sonorant.formats.ledger import users_files
 from sonorant_refiner.pairing import Labelling, Pairing, plain_label
+from sonorant_refiner.reviewing import reviewed_times
 
 _UNITS = ("phone", "word")
-_WRITTEN_DECIMALS = 4  # of the times that `align` writes
-_SAME_SECONDS = 0.001
-_LEAST_SAME_SHARE = 0.3  # A person is this near to the aligner about one time in eight.
-_REVIEWED_NEIGHBOURS = 10  # boundaries on each side of a moved one that were surely looked at
+_ROUNDING_SECONDS = 0.0005
 
 
 @dataclass(frozen=True)
@@ -67,17 +65,21 @@ def speakers_tiers(aligned: Sequence[Tier], utterance: Utterance) -> list[Tier]:
 
 
 def corrected_edges(annotated: Sequence[Annotated], phones: Sequence[str]) -> list[Array]:
-    """Return the person's time for each edge of each utterance's `Segmentation`, or NaN.
-
-    Where the two tiers disagree, the boundary that the person moved counts.
-    """
+    """Return the person's time for each edge of each utterance's `Segmentation`, or NaN."""
     plain_phones = ["", *map(plain_label, phones[1:])]
     ours = [Segmentation.of(each.refined) for each in annotated]
-    by_unit = [list(_times(annotated, ours, unit, plain_phones)) for unit in _UNITS]
-    return [
-        _reviewed(np.array(times), segmentation.edges + each.utterance.start) - each.utterance.start
-        for each, segmentation, *times in zip(annotated, ours, *by_unit, strict=True)
-    ]
+    by_unit = [_times(annotated, ours, unit, plain_phones) for unit in _UNITS]
+    times = [np.array(rows) for rows in zip(*by_unit, strict=True)]
+    by_recording = defaultdict(list)
+    for n, each in enumerate(annotated):
+        by_recording[each.utterance.source].append(n)
+    edges = {}
+    for members in by_recording.values():
+        our_edges = [ours[n].edges + annotated[n].utterance.start for n in members]
+        reviewed = reviewed_times(np.hstack([times[n] for n in members]), np.hstack(our_edges))
+        parts = np.split(reviewed, offsets_of(map(len, our_edges))[1:-1])
+        edges |= dict(zip(members, parts, strict=True))
+    return [edges[n] - each.utterance.start for n, each in enumerate(annotated)]
 
 
 def _times(
@@ -103,32 +105,6 @@ def _times(
         for theirs, aligned in utterance_pairs:
             paired = pairing.times(theirs, aligned)
             known = ~np.isnan(paired)
-            times[edges.searchsorted(aligned.edges[known] - _SAME_SECONDS / 2)] = paired[known]
+            times[edges.searchsorted(aligned.edges[known] - _ROUNDING_SECONDS)] = paired[known]
         times[[0, -1]] = np.nan  # The ends of an utterance cannot move.
         yield times
-
-
-def _reviewed(times: Array, ours: Array) -> Array:
-    """Merge the (2, N) times of the phone and word tiers, without the parts that nobody checked.
-
-    A corrected file often has stretches that are still as `align` wrote them. They would teach the
-    refiner to stay as it is.
-    """
-    is_moved = _moved(times, ours)
-    window = np.ones(2 * _REVIEWED_NEIGHBOURS + 1)
-    padded = np.pad(is_moved, ((0, 0), (_REVIEWED_NEIGHBOURS, _REVIEWED_NEIGHBOURS)))
-    is_reviewed = np.array([np.convolve(row, window, "valid") > 0 for row in padded])
-    phone_times, word_times = np.where(is_reviewed, times, np.nan)
-    return np.where(np.isnan(phone_times) | (is_moved[1] & ~is_moved[0]), word_times, phone_times)
-
-
-def _moved(times: Array, ours: Array) -> Array:
-    """Return which of the (2, N) times a person placed."""
-    is_known = ~np.isnan(times)
-    is_rounded = np.abs(times - times.round(_WRITTEN_DECIMALS)) < 1e-8
-    is_same = is_rounded & (np.abs(times - ours) < _SAME_SECONDS)
-    # Praat does not round a boundary that was dragged, which tells it from ours for certain.
-    is_dragged = is_known & ~is_rounded
-    is_from_align = is_same.sum(axis=1) > _LEAST_SAME_SHARE * is_rounded.sum(axis=1)
-    is_moved = is_dragged if is_dragged.any() else is_known & ~is_same
-    return np.where(is_from_align[:, None], is_moved, is_known)

@@ -33,17 +33,21 @@ _CLASSIFIED_BOUNDARIES, _WRONG_CANDIDATES = 4000, 4  # for a classifier that can
 
 @dataclass(frozen=True)
 class LandmarkRefiner:
-    """`embeddings` (phones, E) describe the phones. Without a `scorer`, transitions are used."""
+    """`embeddings` (phones, E) describe the phones. Without a `scorer`, transitions are used.
+
+    `delay` is the steps by which the person who corrected it puts all boundaries later.
+    """
 
     classifier: Classifier
     embeddings: Array
     scorer: TrainedClassifier | None = None
+    delay: float = 0.0
 
     def refine(self, speech: AlignedSpeech) -> Array:
         if len(speech.phones) < 2:
             return speech.edges
         boundaries = Boundaries.of(speech)
-        times = boundaries.times + self.offsets(boundaries) * boundaries.shifts
+        times = boundaries.times + (self.offsets(boundaries) + self.delay) * boundaries.shifts
         return _in_order(times, speech.edges)
 
     def corrected(
@@ -59,9 +63,10 @@ class LandmarkRefiner:
         if self.scorer is None:
             refiner = replace(self, embeddings=_embeddings(boundaries, len(self.embeddings)))
             refiner = refiner.taught(boundaries, transition_offsets(boundaries), workspace)
-        return refiner.taught(
-            boundaries.take(in_reach), offsets[in_reach], workspace, is_manual=True
-        )
+        boundaries, offsets = boundaries.take(in_reach), offsets[in_reach]
+        delay = float(np.median(offsets - refiner.offsets(boundaries)))
+        refiner = refiner.taught(boundaries, offsets - delay, workspace, is_manual=True)
+        return replace(refiner, delay=delay)
 
     def offsets(self, boundaries: Boundaries) -> Array:
         """Return the (B,) steps by which to move the boundaries."""
