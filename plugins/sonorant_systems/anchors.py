@@ -24,6 +24,7 @@ _BACK_OFF_PROBABILITY = 0.02
 _MOST_OCCURRENCES = 200  # Each trigram is tried at no more places, which keeps the time linear.
 _JUMP_COST = 3.0  # A chain loses as many matches when it passes over words.
 _MOST_DRIFT = 2  # Recognition errors may insert or delete this many words without a jump.
+_LEAST_SHARE = 0.05  # of the shorter of the hypothesis and the transcript
 _LEAST_INFORMATION = 15.0  # in nats; a run of matches that tells less may be chance
 
 
@@ -38,10 +39,13 @@ class Anchors(NamedTuple):
     hypothesis_positions: Array
 
 
-def find_anchors(passage: Passage) -> Anchors:
+def find_anchors(passage: Passage) -> Anchors | None:
+    """Return None if so few words match that the text is wrong, or the speech is too hard."""
     distinct, reference = np.unique(passage.words, return_inverse=True)
     hypothesis, spans = _recognised(passage, distinct, reference)
     matches = matching_words(hypothesis, reference)
+    if len(matches) <= _LEAST_SHARE * min(len(hypothesis), len(reference)):
+        return None
     return Anchors(matches[:, 1], spans[matches[:, 0]], matches[:, 0])
 
 

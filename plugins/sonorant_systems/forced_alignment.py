@@ -29,6 +29,7 @@ from sonorant_systems.skipping import WithFiller
 from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_between
 
 _LONG_SECONDS = 60.0
+_FEW_WORDS = 30
 _HIGHEST_MISMATCH = 2.0
 _UNKNOWN_WORD_COST = 6.0  # for each frame, below the likeliest pdf
 _LEAST_MATCHING_WORDS = 8  # A little of a wrong transcript may fit by chance.
@@ -122,12 +123,12 @@ def _mended(searcher: Searcher, passage: Passage, words: Words) -> Transcript | 
 
 def _long(searcher: Searcher, passage: Passage, words: Words) -> Transcript | None:
     anchors = find_anchors(passage)
-    gaps = find_gaps(passage, anchors)
+    # Without anchors nothing shows which words to skip, but a text may be too short to have any.
+    gaps = find_gaps(passage, anchors) if anchors or len(words) <= _FEW_WORDS else []
     stretches = stretches_between(passage, gaps, anchors)
-    transcript = _in_stretches(searcher, passage, words, stretches, gaps)
-    if transcript and (len(anchors.positions) or 2 * len(transcript.words) > len(words)):
+    if transcript := _in_stretches(searcher, passage, words, stretches, gaps):
         return transcript
-    # Hardly a word was found, so the transcript is wrong. It is still aligned, and flagged.
+    # No path was found, so the transcript is wrong. It is still aligned, and flagged.
     transcript = _in_stretches(searcher, passage, words, even_stretches(passage), [])
     return _without_confidence(transcript) if transcript else None
 

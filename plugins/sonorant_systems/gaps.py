@@ -19,13 +19,14 @@ from sonorant_systems.skipping import log_likelihood, skipping_path
 
 _MARGIN = 3  # This many anchors on each side are searched again.
 _NEARBY_ANCHORS = 30  # on each side
-_LEAST_WORDS = 3  # Fewer unspoken words are aligned, and get a low confidence.
+_LEAST_WORDS = 4  # Fewer unspoken words are aligned, and get a low confidence.
 _LEAST_SECONDS = 1.0  # of untranscribed speech
 _LEAST_REPLACED_WORDS = 8  # Fewer may only be badly pronounced.
-_SECONDS_PER_PHONE = 0.04, 0.25  # Speech is no faster and no slower.
+_SECONDS_PER_PHONE = 0.045, 0.25  # Speech is no faster and no slower.
 _UNKNOWN_PHONES = 6
-_FILLER_SHARE = 0.4  # of the way from the fit of right words to that of wrong ones
-_ADVANTAGE_SHARE = 0.25  # Words that show this much of the anchors' advantage were spoken.
+_FILLER_SHARE = 0.55  # of the way from the fit of right words to that of wrong ones
+_ADVANTAGE_SHARE = 0.15  # Words that show this much of the anchors' advantage were spoken.
+_LEAST_EVIDENCE = 4000.0  # that advantage summed over frames; with less, the test is unreliable
 _LONG_PAUSE_SECONDS = 3.0
 _KEPT_PAUSE_SECONDS = 0.25  # at each end of a long pause
 
@@ -51,8 +52,8 @@ class _Standard(NamedTuple):
 
 
 def find_gaps(passage: Passage, anchors: Anchors | None = None) -> list[Gap]:
-    """Return the gaps in order. Without any anchors, the whole passage is searched."""
-    if anchors is None or not len(anchors.positions):
+    """Return the gaps in order. Without anchors, the whole passage is searched."""
+    if anchors is None:
         frames = passage.transformed(passage.frames)
         return list(_gaps_within(passage, range(len(passage.words)), 0, frames, _Standard()))
     gaps: list[Gap] = []
@@ -133,9 +134,9 @@ def _gaps_within(
         skipped = range(positions[before] + 1, positions[after])
         between = range(spans[before, 1], spans[after, 0])
         fillers = spans[before + 1 : after]
-        if skipped and _could_fill(passage, skipped, fillers):
+        if skipped and _could_fill(passage, skipped, between, fillers):
             around = frames[between.start - start : between.stop - start]
-            if _were_spoken(passage, skipped, around, standard):
+            if _were_spoken(passage, skipped, between, around, standard):
                 continue
         if gap := _gap(passage, skipped, between, fillers):
             yield gap
@@ -160,21 +161,26 @@ def _has_speech(passage: Passage, sound: range) -> bool:
     return sum(not lacks_speech(second, passage.shift) for second in seconds) >= min(count / 2, 3)
 
 
-def _could_fill(passage: Passage, skipped: range, fillers: Array) -> bool:
-    """Whether it would take about as long to say the `skipped` words as the `fillers` last."""
+def _could_fill(passage: Passage, skipped: range, between: range, fillers: Array) -> bool:
+    """Whether the `skipped` words fit `between` their neighbours, and could cover the `fillers`."""
     lexicon, words = passage.lexicon, passage.words[skipped]
     variants = lexicon.first_variant[words]
     lengths = lexicon.first_label[variants + 1] - lexicon.first_label[variants]
     phones = np.where(words == 0, _UNKNOWN_PHONES, lengths).sum()
     fastest, slowest = _SECONDS_PER_PHONE
     seconds = np.diff(fillers).sum() * passage.shift
-    return bool(fastest * phones <= seconds <= slowest * phones + _LEAST_SECONDS)
+    has_room = fastest * phones <= len(between) * passage.shift
+    return bool(has_room and seconds <= slowest * phones + _LEAST_SECONDS)
 
 
-def _were_spoken(passage: Passage, skipped: range, frames: Array, standard: _Standard) -> bool:
+def _were_spoken(
+    passage: Passage, skipped: range, between: range, frames: Array, standard: _Standard
+) -> bool:
     """Whether words that lost to the filler in these `frames` are only hard to recognise."""
     words = passage.words[skipped]
-    if np.count_nonzero(words) < _LEAST_REPLACED_WORDS:
+    is_little = np.count_nonzero(words) < _LEAST_REPLACED_WORDS
+    is_little |= standard.advantage * len(frames) < _LEAST_EVIDENCE
+    if is_little and _has_speech(passage, between):
         return True
     forwards, backwards = (log_likelihood(passage, w, frames) for w in (words, words[::-1]))
     return forwards - backwards >= _ADVANTAGE_SHARE * standard.advantage * len(frames)

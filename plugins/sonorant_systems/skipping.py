@@ -5,7 +5,7 @@ way below each frame's likeliest pdf, so it beats wrong words and loses to right
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -159,9 +159,8 @@ def _skipping_graph(is_unknown: Array) -> Graph:
 
 
 def log_likelihood(passage: Passage, words: Array, frames: Array) -> float:
-    """Return that of transformed `frames` on the best path through as many `words` as they hold."""
+    """Return that of transformed `frames` on the best path through the known ones of `words`."""
     decoder, model = _wide_decoder(), passage.model
     graph = decoder.transcript_graph(words[words > 0], passage.lexicon, model)
-    unfinished = replace(graph.graph, final=np.zeros_like(graph.graph.final))
-    lattice = decoder.search(replace(graph, graph=unfinished), model, frames, Weights(_LM_WEIGHT))
+    lattice = decoder.search(graph, model, frames, Weights(_LM_WEIGHT))
     return float(lattice.links["acoustic"].sum(dtype=float)) if lattice else -math.inf
