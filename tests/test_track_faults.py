@@ -240,8 +240,10 @@ def test_coarse_tracks_are_not_frozen(values):
     assert not gaps_in(values).any()
 
 
-@pytest.mark.parametrize("pair", [(3, 4), (0, 9), (5, 7)])
+@pytest.mark.parametrize("pair", [(3, 4), (0, 9), (4, 6)])
 def test_both_of_two_swapped_tracks_are_named(pair, session, workspace):
+    channels = ["tt_x", "tt_y", "ll_x", "ll_y"]  # With so few, a wrong track may fit by chance.
+    session = [replace(r, track=r.track.with_channels(channels)) for r in session]
     swapped = list(session)
     for one, other in (pair, pair[::-1]):
         swapped[one] = replace(session[one], track=session[other].track)

@@ -83,7 +83,7 @@ def agreements(sounds: Sequence[Array], motions: Sequence[Array]) -> tuple[Array
     standard deviation that chance gives a correlation, which is infinite without any overlap.
     """
     aligned = [_padded(m, len(s), 0) for s, m in zip(sounds, motions, strict=True)]
-    total = sum(sound.T @ motion for sound, motion in zip(sounds, aligned, strict=True))
+    total = regression_of(sounds, motions)
     correlations = np.zeros((len(sounds), len(LAGS)))
     errors = np.full(len(sounds), np.inf)
     for n, sound in enumerate(sounds):
@@ -99,6 +99,20 @@ def agreements(sounds: Sequence[Array], motions: Sequence[Array]) -> tuple[Array
             # Neighbouring frames are alike, so only about one in four is independent.
             errors[n] = (aligned[n][overlap].size / 4) ** -0.5
     return correlations, errors
+
+
+def agreement(sound: Array, motion: Array, regression: Array) -> float:
+    """Return the correlation of a motion with what a (D, K) regression predicts from a sound."""
+    predicted, aligned = sound @ regression, _padded(motion, len(sound), 0)
+    aligned = aligned * predicted.any(axis=1, keepdims=True)
+    sizes = np.linalg.norm(predicted) * np.linalg.norm(aligned)
+    return float(np.vdot(predicted, aligned) / (sizes + 1e-9))
+
+
+def regression_of(sounds: Sequence[Array], motions: Sequence[Array]) -> Array:
+    """Return the (D, K) map from whitened sounds to their motions, up to a factor."""
+    pairs = zip(sounds, motions, strict=True)
+    return np.asarray(sum(sound.T @ _padded(motion, len(sound), 0) for sound, motion in pairs))
 
 
 def _products_by_second(sound: Array, motion: Array) -> Iterator[tuple[slice, Array]]:

@@ -7,7 +7,7 @@ tracks are trusted unless their times are far from those of their audio.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from sonorant_ema.correspondence import (
     LAGS,
     NO_LAG,
     Correspondence,
+    agreement,
     agreements,
+    regression_of,
     sound_movements,
     track_movements,
 )
@@ -33,6 +35,7 @@ _CERTAIN = 6.0
 _WEAKEST = 0.08
 # A recording fits poorly if its agreement is below this share of the usual.
 _POOR = 0.35
+_GOOD = 0.6
 _USUAL_RATES = (100, 200, 250, 400, 500, 1250)
 _RATE_REMEDY = "Correct the rate or the unit of the track's times."
 
@@ -77,6 +80,17 @@ def _misfits(
             messages[recording.id] = _odd_times(recording)
         elif by_lag[NO_LAG] < max(_POOR * usual, 2 * error):
             messages[recording.id] = _odd_times(recording) or _disagreement(by_lag, usual, error)
+    misfits = [n for n, recording in enumerate(recordings) if messages.get(recording.id)]
+    if can_judge and misfits:
+        # The other half of a swapped pair may fit by chance, but it fits the misfit's audio better.
+        regression = regression_of(sounds, motions)
+        for weak, misfit in product(np.flatnonzero(unshifted < _GOOD * usual), misfits):
+            fit = agreement(sounds[misfit], motions[weak], regression)
+            if weak not in misfits and fit > max(_GOOD * usual, 4 * errors[misfit]):
+                messages[recordings[weak].id] = (
+                    f"Its track moves with the audio of {recordings[misfit].id}, and not with its "
+                    "own. Check that they are paired rightly."
+                )
     return {key: message for key, message in messages.items() if message}
 
 
@@ -157,7 +171,7 @@ def _disagreement(by_lag: Array, usual: float, error: float) -> str:
     if by_lag[NO_LAG] > _POOR * usual or usual - by_lag[NO_LAG] < 3.5 * error:
         return ""
     best = int(np.argmax(by_lag))
-    if abs(LAGS[best]) > _NATURAL_LAG and by_lag[best] > max(0.6 * usual, 4 * error):
+    if abs(LAGS[best]) > _NATURAL_LAG and by_lag[best] > max(_GOOD * usual, 4 * error):
         return f"Its track runs {_offset(LAGS[best])}"
     return (
         "Its track does not move with its audio, as those of the other recordings do. "

@@ -17,7 +17,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.ngram import GramIndex, NGramModel
 from sonorant.errors import SonorantError
-from sonorant.formats.files import read_lines, write_lines
+from sonorant.formats.files import UNPACKERS, read_lines, write_lines
 from sonorant.formats.gzipped import check_unpacked_size
 
 log = logging.getLogger("sonorant")
@@ -91,8 +91,8 @@ class _Section:
 
 
 def read_arpa(path: Path) -> NGramModel:
-    """Read a model of any order, plain or gzipped. Text before `\\data\\` is ignored."""
-    if path.suffix == ".gz":
+    """Read a model of any order, packed or not. Text before `\\data\\` is ignored."""
+    if path.suffix in UNPACKERS:
         check_unpacked_size(path)
     lines = read_lines(path, strip=string.whitespace)
     counts, number, heading = _read_header(path, lines)

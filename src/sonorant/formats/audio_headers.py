@@ -33,7 +33,7 @@ _SPHERE_SUBTYPES = {b"ulaw": "ULAW", b"mu-law": "ULAW", b"alaw": "ALAW", b"a-law
 _SPHERE_FIELD = re.compile(rb"^(\w+) -\w+ +(\S+)", re.MULTILINE)
 _ID3, _MPEG_FRAME = re.compile(rb"ID3[\2-\4]\0\0[\0-\x7f]{4}"), re.compile(rb"\xff[\xe0-\xff]")
 _XING = re.compile(rb"(?s)\xff.{12,37}(?:Xing|Info)\0\0\0[\3\7\13\17].{4}(.{4})")
-_FILE_STARTS = [_ID3, re.compile(rb"OggS\0\x02"), re.compile(rb"fLaC[\0\x80]\0\0\x22")]
+_FILE_STARTS = [re.compile(rb"OggS\0\x02"), re.compile(rb"fLaC[\0\x80]\0\0\x22")]
 _FILE_STARTS += map(re.compile, [rb"(?s)RIFF....WAVE", rb"(?s)FORM....AIF", rb"\.snd\0\0"])
 _FILE_STARTS += map(re.compile, [rb"riff\x2e\x91\xcf\x11", rb"caff\0\x01\0\0"])
 _SHORTEST_FILE = 512  # bytes; the first pages of one Ogg file's streams lie closer than this
@@ -93,14 +93,15 @@ def part_sizes(data: bytes | mmap, name: str) -> list[int]:
         body = page + 27 + sum(data[page + 26 : page + 27])
         if page >= 0 and body + sum(data[page + 27 : body]) > len(data):
             raise cut_off(name)
-    marker, starts = next((m for m in _FILE_STARTS if m.match(data)), _ID3), [0]
-    while marker.match(data) or is_mpeg(data[:4]):
-        following = marker.search(
-            data, starts[-1] + max(stated_size(data, starts[-1]), _SHORTEST_FILE)
-        )
-        if not following or len(data) - following.start() < _SHORTEST_FILE:
-            break
-        starts.append(following.start())
+    marker = _ID3 if is_mpeg(data[:4]) else next((m for m in _FILE_STARTS if m.match(data)), None)
+    magic = b"ID3" if marker is _ID3 else data[:4]  # `find` is faster than a regular expression.
+    starts, position = [0], max(stated_size(data), _SHORTEST_FILE)
+    while marker and 0 < (position := data.find(magic, position)) < len(data) - _SHORTEST_FILE:
+        if marker.match(data, position):
+            starts.append(position)
+            position += max(stated_size(data, position), _SHORTEST_FILE)
+        else:
+            position += 1
     return [end - start for start, end in pairwise([*starts, len(data)])]
 
 

@@ -33,6 +33,7 @@ from sonorant.formats.audio_headers import (
 
 FULL_SCALE = 32768
 _ID3V1_BYTES = 128
+_MAPPED_BYTES = 1 << 20  # A smaller file is quicker to read than to map.
 _MOST_FRAMES = 1 << 48  # libsndfile gives more than this for a stream of unknown length
 _FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _LEAST_PEAK = 256.0  # Below this, the floors of features and levels cut into speech.
@@ -129,7 +130,8 @@ def _sizes(source: _Source) -> tuple[int, list[int]]:
     """Return the size that a header states, and the sizes of the files that were joined."""
     if source.version not in _known_sizes:  # A file is opened again for each of its segments.
         (file := source.file).seek(0)
-        data = mmap(file.fileno(), 0, access=ACCESS_READ) if source.path else file.read()
+        is_large = source.path and source.length > _MAPPED_BYTES
+        data = mmap(file.fileno(), 0, access=ACCESS_READ) if is_large else file.read()
         _known_sizes[source.version] = stated_size(data), part_sizes(data, source.name)
     return _known_sizes[source.version]
 

@@ -1,6 +1,8 @@
 """Reading lines, and writing a file so that it is either whole or absent."""
 
+import bz2
 import gzip
+import lzma
 import os
 import re
 import uuid
@@ -15,14 +17,16 @@ from sonorant.errors import SonorantError
 
 LONGEST_LINE = 1 << 24  # characters
 FENCE = "```"  # starts the lines around text that was pasted from Markdown
+UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+UNPACKING_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def read_lines(
     path: Path, strip: str | None = None, errors: str = "strict"
 ) -> Iterator[tuple[int, str]]:
-    """Yield the number and stripped text of each non-blank line of a UTF-8 file, or of a `.gz`."""
-    opener = gzip.open if path.suffix == ".gz" else open
+    """Yield the number and stripped text of each non-blank line of a UTF-8 file, packed or not."""
+    opener = UNPACKERS.get(path.suffix, open)
     # Bad bytes are let through as surrogates, so that the message can name their line.
     errors = "surrogateescape" if errors == "strict" else errors
     try:
@@ -42,7 +46,7 @@ def read_lines(
                 # Files that were joined may have a byte-order mark at the start of any line.
                 if text := line.removeprefix("\ufeff").strip(strip):
                     yield number, text
-    except (OSError, EOFError, zlib.error) as error:
+    except UNPACKING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise SonorantError(f"{path} cannot be read: {reason}. Check the path and file.") from error
 
@@ -101,8 +105,8 @@ def remove(path: Path) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    """Write UTF-8 text, gzipped if the name ends in `.gz`."""
-    opener: Any = partial(gzip.open, compresslevel=4) if path.suffix == ".gz" else open
+    """Write UTF-8 text, packed if the name ends in `.gz`, `.bz2` or `.xz`."""
+    opener = (UNPACKERS | {".gz": partial(gzip.open, compresslevel=4)}).get(path.suffix, open)
     with (
         replacing(path) as temporary,
         opener(temporary, "wt", encoding="utf-8", newline="") as file,

@@ -3,13 +3,13 @@
 import gzip
 import threading
 import uuid
-import zlib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sonorant.errors import SonorantError
+from sonorant.formats.files import UNPACKERS, UNPACKING_ERRORS
 
 _BLOCK_BYTES = 1 << 20
 # Real archives and language models shrink far less than this. One repeated byte shrinks 1,000-fold.
@@ -24,7 +24,7 @@ def unpacked_blocks(path: Path) -> Iterator[bytes]:
     """Yield the contents of a gzipped file, and refuse it as soon as it grows out of proportion."""
     size = 0
     try:
-        with path.open("rb") as packed, gzip.open(packed) as file:
+        with path.open("rb") as packed, UNPACKERS.get(path.suffix, gzip.open)(packed) as file:
             while block := file.read(_BLOCK_BYTES):
                 size += len(block)
                 if size > _FREE_BYTES + _MOST_RATIO * packed.tell():
@@ -33,7 +33,7 @@ def unpacked_blocks(path: Path) -> Iterator[bytes]:
                         "seldom does. If you trust it, unpack it with gunzip and give the result."
                     )
                 yield block
-    except (OSError, EOFError, zlib.error) as error:
+    except UNPACKING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise SonorantError(f"{path} cannot be read: {reason}. Check the path and file.") from error
 
