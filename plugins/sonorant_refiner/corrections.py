@@ -73,7 +73,7 @@ def corrected_edges(annotated: Sequence[Annotated], phones: Sequence[str]) -> li
     by_recording = defaultdict(list)
     for n, each in enumerate(annotated):
         by_recording[each.utterance.source].append(n)
-    edges = {}
+    edges: dict[int, Array] = {}
     for members in by_recording.values():
         our_edges = [ours[n].edges + annotated[n].utterance.start for n in members]
         reviewed = reviewed_times(np.hstack([times[n] for n in members]), np.hstack(our_edges))

@@ -49,7 +49,8 @@ def _labelled_frames(
 ) -> tuple[Array, Array]:
     """Return the (T, D) trusted frames as the model sees them, and their (T,) pdfs."""
     transcripts = [alignments.get(utterance.id) for utterance in batch.utterances]
-    paths, is_trusted = [], [np.zeros(0, bool)]
+    paths: list[Alignment | None] = []
+    is_trusted = [np.zeros(0, bool)]
     for transcript in transcripts:
         if transcript and transcript.steps is not None:
             hmm_states = transcript.steps[:, 0].astype(np.int8)
