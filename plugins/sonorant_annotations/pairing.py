@@ -6,6 +6,7 @@ back, so that an hour of phones needs megabytes and not gigabytes.
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,6 +31,7 @@ def paired(reference: Sequence[str], hypothesis: Sequence[str]) -> list[tuple[in
     distinct, columns = np.unique(names, return_inverse=True)
     column_of = {label: n for n, label in enumerate(distinct.tolist())}
 
+    @lru_cache(maxsize=128)  # This holds every phone, and only the commonest words.
     def costs(label: str) -> Array:
         unequal = np.where(classes == _CLASS_OF.get(label, 0), _NEAR, _FAR).astype(np.int32)
         return np.where(columns == column_of.get(label, -1), 0, unequal)
