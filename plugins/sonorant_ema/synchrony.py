@@ -84,7 +84,7 @@ def _misfits(
     if can_judge and misfits:
         # The other half of a swapped pair may fit by chance, but it fits the misfit's audio better.
         regression = regression_of(sounds, motions)
-        for weak, misfit in product(np.flatnonzero(unshifted < _GOOD * usual), misfits):
+        for weak, misfit in product(np.flatnonzero(unshifted < _GOOD * usual).tolist(), misfits):
             fit = agreement(sounds[misfit], motions[weak], regression)
             if weak not in misfits and fit > max(_GOOD * usual, 4 * errors[misfit]):
                 messages[recordings[weak].id] = (

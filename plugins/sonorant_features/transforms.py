@@ -53,7 +53,7 @@ def _fill_digital_silence(frames: Array) -> Array | slice:
         return slice(None)
     repeats = (frames[1:] == frames[:-1]).all(axis=1)
     is_inside = np.pad(repeats[1:] & repeats[:-1], 1)
-    is_silent = windows(is_inside, _OVERLAP, _OVERLAP).any(axis=1)
+    is_silent = np.asarray(windows(is_inside, _OVERLAP, _OVERLAP).any(axis=1))
     if is_silent.all() or not is_silent.any():
         return slice(None)
     sounds, silence = frames[~is_silent], np.median(frames[is_inside], axis=0)
