@@ -8,6 +8,7 @@ import hashlib
 import json
 import pkgutil
 import sys
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -55,6 +56,7 @@ DAMAGE: tuple[type[Exception], ...] = (
     EOFError,
     zipfile.BadZipFile,
     zlib.error,
+    tokenize.TokenError,  # from numpy, as it reads the header of an array
     NotImplementedError,
     MemoryError,
     ValueError,
