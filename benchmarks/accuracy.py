@@ -17,18 +17,18 @@ FOLDS = 4
 
 
 def kaldi_transcripts(corpus, kaldi_bin, out):
-    heard = {}
+    hypotheses = {}
     for n, (train, test) in enumerate(speaker_folds(corpus.train, FOLDS)):
         data = (
             write_data_directory(out / f"{k}{n}", u) for k, u in (("train", train), ("test", test))
         )
         run_kaldi(kaldi_bin, "an4", *data, out / f"kaldi{n}")
-        heard |= read_transcripts(out / f"kaldi{n}/sat/test{n}/text")
-    return heard
+        hypotheses |= read_transcripts(out / f"kaldi{n}/sat/test{n}/text")
+    return hypotheses
 
 
-def outcome(corpus, heard):
-    return Outcome(corpus.train, {key: SimpleNamespace(words=w) for key, w in heard.items()})
+def outcome(corpus, hypotheses):
+    return Outcome(corpus.train, {key: SimpleNamespace(words=w) for key, w in hypotheses.items()})
 
 
 def main():
@@ -41,8 +41,8 @@ def main():
     settings = {"folds": FOLDS, "systems": arguments.systems}
     rows = [["Kaldi SAT", kaldi.total.errors, kaldi.total.wer, None, None, None]]
     for name in sonorant.run("an4", out / "ours", corpus=AN4, settings=settings).systems:
-        heard = read_transcripts(out / "ours/hyp" / f"{name}.txt")
-        ours = outcome(corpus, {u.id: heard[u.id.partition("-")[2]] for u in corpus.train})
+        hypotheses = read_transcripts(out / "ours/hyp" / f"{name}.txt")
+        ours = outcome(corpus, {u.id: hypotheses[u.id.partition("-")[2]] for u in corpus.train})
         rows.append([name, ours.total.errors, ours.total.wer, *ours.change_from(kaldi)])
     print(Table(["system", "errors", "WER %", "% more than Kaldi", "95 % from", "to"], rows))
 

@@ -32,20 +32,20 @@ def in_parallel(folder, commands, cores=0):
     return fastest("bash", "-eo", "pipefail", "-c", script, cores=cores)
 
 
-def wer(folder, heard):
-    return sonorant.score(folder / "test", heard).wer
+def wer(folder, hypotheses):
+    return sonorant.score(folder / "test", hypotheses).wer
 
 
 def recipe(name, out):
     folder, flags, kaldi = kaldi_run(name, out)
-    model, heard = folder / "sat", folder / "heard"
+    model, decoded = folder / "sat", folder / "heard"
     training = timed(*SONORANT, "train", *flags, "--out", model)
-    decoding = fastest(*SONORANT, "decode", model, folder / "test", "--out", heard)
+    decoding = fastest(*SONORANT, "decode", model, folder / "test", "--out", decoded)
 
     def theirs(*stages):
         return Run(sum(kaldi["stages"][stage]["wall_s"] for stage in stages), 0)
 
-    wers = f"WER {wer(folder, heard / 'text'):.2f}, {kaldi['systems']['sat']['test']['wer']:.2f}"
+    wers = f"WER {wer(folder, decoded / 'text'):.2f}, {kaldi['systems']['sat']['test']['wer']:.2f}"
     whole = theirs(*_STAGES, "decode_sat_test", "score_sat_test")
     yield row(f"{name}: train sat", "Kaldi", training, theirs(*_STAGES))
     yield row(f"{name}: decode sat", "Kaldi", decoding, theirs("decode_sat_test"))
@@ -67,8 +67,8 @@ def imported(out):
 def kaldi_features(folder, part, stored):
     """Return a data directory of Kaldi's own features, which are dithered, and its jobs."""
     data, run = folder / f"{part}-features", folder / "kaldi"
-    places = read_table(run / "data" / stored / "feats.scp")
-    write_lines(data / "feats.scp", (f"{key} {run / place}" for key, place in places.items()))
+    locations = read_table(run / "data" / stored / "feats.scp")
+    write_lines(data / "feats.scp", (f"{key} {run / place}" for key, place in locations.items()))
     for table in ("text", "utt2spk"):
         shutil.copy(folder / part / table, data)
     return data, sorted((run / "data" / stored).glob("[0-9]*"))
@@ -82,9 +82,9 @@ def decoding(out):
         kaldi["systems"]["tri"]["test"],
     )
     ours = fastest(*SONORANT, "decode", folder / "imported", data, "--out", folder / "heard")
-    work, own = "decoding 20,000 words", f"WER {wer(folder, folder / 'heard/text'):.2f}"
+    work, our_wer = "decoding 20,000 words", f"WER {wer(folder, folder / 'heard/text'):.2f}"
     lattices = Run(kaldi["stages"]["decode_tri_test"]["wall_s"], 0)
-    yield row(work, "gmm-latgen-faster", ours, lattices, f"{own}, {tuned['wer']:.2f}")
+    yield row(work, "gmm-latgen-faster", ours, lattices, f"{our_wer}, {tuned['wer']:.2f}")
     search = f"--acoustic-scale={1 / tuned['lm_weight']} --beam=13 --max-active=7000"
     commands = (
         f"gmm-decode-faster {search} tri/final.mdl tri/HCLG.fst {specifier(job)} ark,t:heard.{n}"
@@ -92,9 +92,11 @@ def decoding(out):
     )
     theirs = in_parallel(run, commands)
     words = dict(map(reversed, read_table(run / "lang/words.txt").items()))
-    found = (pair for n in range(len(jobs)) for pair in read_table(run / f"heard.{n}").items())
-    write_lines(run / "heard", (" ".join([k, *map(words.get, v.split())]) for k, v in found))
-    yield row(work, "gmm-decode-faster", ours, theirs, f"{own}, {wer(folder, run / 'heard'):.2f}")
+    word_ids = (pair for n in range(len(jobs)) for pair in read_table(run / f"heard.{n}").items())
+    write_lines(run / "heard", (" ".join([k, *map(words.get, v.split())]) for k, v in word_ids))
+    yield row(
+        work, "gmm-decode-faster", ours, theirs, f"{our_wer}, {wer(folder, run / 'heard'):.2f}"
+    )
 
 
 def alignment(out):

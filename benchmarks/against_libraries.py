@@ -34,8 +34,8 @@ def machines(problem, out):
 
 def regression(out):
     problem, truth = regression_problem(out)
-    runs, found = machines(problem, out)
-    errors = (f"{solver.rmse(saved['predicted'], truth).mean():.5f}" for saved in found)
+    runs, outputs = machines(problem, out)
+    errors = (f"{solver.rmse(saved['predicted'], truth).mean():.5f}" for saved in outputs)
     yield row("SVR at the paper's size", "oneDAL", *runs, f"RMSE {', '.join(errors)}")
 
 
@@ -43,10 +43,10 @@ def classification(out):
     """The job is so short that importing scikit-learn, which both need, is much of it."""
     X, y = solver.segment_problem(out)
     np.savez(out / "svc.npz", X=X[:-2000], y=y[:-2000], unseen=X[-2000:], C=8)
-    runs, found = machines(out / "svc.npz", out)
-    errors = (f"{np.mean(saved['predicted'] != y[-2000:]):.2%}" for saved in found)
+    runs, outputs = machines(out / "svc.npz", out)
+    errors = (f"{np.mean(saved['predicted'] != y[-2000:]):.2%}" for saved in outputs)
     yield row("SVC on segments", "oneDAL", *runs, f"error {', '.join(errors)}")
-    yield row("only its fit and predict", "oneDAL", *(Run(s["seconds"].item(), 0) for s in found))
+    yield row("only its fit and predict", "oneDAL", *(Run(s["seconds"].item(), 0) for s in outputs))
 
 
 def mixtures(out):
@@ -69,14 +69,16 @@ def mixtures(out):
 def corrupted_texts():
     """Return LibriSpeech sentences, and copies with synthetic errors in one word of four."""
     sentences = [u.words for u in registry.create("corpus", "librispeech").read(LIBRISPEECH).train]
-    random, words = np.random.default_rng(0), [word for own in sentences for word in own]
-    said = np.resize(np.array(sentences, object), len(sentences) * _WORDS // len(words))
+    random, words = np.random.default_rng(0), [word for sentence in sentences for word in sentence]
+    references = np.resize(np.array(sentences, object), len(sentences) * _WORDS // len(words))
 
-    def heard(word):
+    def corrupted(word):
         other = words[random.integers(len(words))]
         return [[word], [other], [], [word, other]][random.choice(4, p=[0.75, 0.17, 0.04, 0.04])]
 
-    return said, [[new for word in own for new in heard(word)] for own in said]
+    return references, [
+        [new for word in sentence for new in corrupted(word)] for sentence in references
+    ]
 
 
 def scoring(out):
@@ -85,10 +87,10 @@ def scoring(out):
         write_lines(out / name, (f"{key} {text}" for key, text in pairs))
         write_lines(out / f"{name}.trn", (f"{text} ({key})" for key, text in pairs))
     texts, work = (out / "said", out / "heard"), "scoring 100,000 words"
-    ours, own = fastest(*SONORANT, "score", *texts), f"WER {sonorant.score(*texts).wer:.2f}"
+    ours, our_wer = fastest(*SONORANT, "score", *texts), f"WER {sonorant.score(*texts).wer:.2f}"
     trns = "-r", out / "said.trn", "trn", "-h", out / "heard.trn", "trn"
     sclite = "sctk", "sclite", *trns, "-i", "rm", "-o", "sum", "stdout"
     total = subprocess.check_output(sclite, text=True).partition("Sum/Avg")[2].split("|")[2].split()
-    yield row(work, "sclite", ours, fastest(*sclite), f"{own}, {total[4]}")
+    yield row(work, "sclite", ours, fastest(*sclite), f"{our_wer}, {total[4]}")
     theirs = fastest(*PEERS, "jiwer", *texts, out / "wer")
-    yield row(work, "jiwer", ours, theirs, f"{own}, {float((out / 'wer').read_text()):.2f}")
+    yield row(work, "jiwer", ours, theirs, f"{our_wer}, {float((out / 'wer').read_text()):.2f}")

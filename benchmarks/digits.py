@@ -1,7 +1,7 @@
 """Isolated 8 kHz digits, as a new user might have them, cut from AN4's training speech.
 
-Every fourth take of each digit by each speaker is the test set. The takes lie in one folder, in a
-folder for each speaker, or are decoded one by one.
+Every fourth recording of each digit by each speaker is the test set. The recordings lie in one
+folder, in a folder for each speaker, or are decoded one by one.
 """
 
 from collections import Counter
@@ -19,22 +19,22 @@ four f ao r\r\nfive f ay v\r\n\r\nsix s ih k s\r\nseven s eh v ah n\r\neight ey 
 RATE = 8000
 
 
-def takes(out):
+def digit_recordings(out):
     """Yield the speaker, word and samples of each digit."""
     spoken = {u.id: u for u in registry.create("corpus", "an4").read(AN4).train}
     data, digits = write_data_directory(out / "an4", spoken.values()), set(LEXICON.split())
     model = sonorant.train(data, out / "aligner", lexicon=AN4 / "etc/an4.dic")
-    for key, said in sonorant.align(model, data, out / "aligned").transcripts.items():
+    for key, transcript in sonorant.align(model, data, out / "aligned").transcripts.items():
         samples = soxr.resample(*soundfile.read(spoken[key].audio), RATE)
-        for word in said.word_intervals():
+        for word in transcript.word_intervals():
             if len(word.text) > 2 and word.text.lower() in digits:
                 cut = samples[round(word.start * RATE) : round(word.end * RATE)]
                 yield spoken[key].speaker, word.text.lower(), cut
 
 
-def write_takes(out):
+def write_recordings(out):
     counts = Counter()
-    for speaker, word, samples in takes(out):
+    for speaker, word, samples in digit_recordings(out):
         counts[speaker, word] += 1
         part, name = "train" if counts[speaker, word] % 4 else "test", f"{word}_{speaker}"
         for folder in (out / "flat" / part, out / "speakers" / part / speaker):
@@ -48,15 +48,15 @@ def write_takes(out):
 def main():
     out, rows = parser(__doc__).parse_args().out, []
     if not (out / "lexicon.txt").exists():
-        write_takes(out)
+        write_recordings(out)
     for layout in ("flat", "speakers"):
         data = out / layout
         model = sonorant.train(data / "train", data / "model", lexicon=out / "lexicon.txt")
         sonorant.decode(model, data / "test", data / "heard")
-        found = sonorant.score(data / "test", data / "heard/text")
+        total = sonorant.score(data / "test", data / "heard/text")
         files = list((data / "test").rglob("*.wav"))
-        heard = ((model.transcribe(*soundfile.read(f)).text, f.name.split("_")[0]) for f in files)
-        rows.append([layout, found.words, found.errors, sum(a != b for a, b in heard)])
+        pairs = ((model.transcribe(*soundfile.read(f)).text, f.name.split("_")[0]) for f in files)
+        rows.append([layout, total.words, total.errors, sum(a != b for a, b in pairs)])
     print(Table(["layout", "test takes", "errors", "errors, one by one"], rows))
 
 

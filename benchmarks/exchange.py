@@ -66,8 +66,12 @@ def close_to_kaldi(kaldi_bin, run, ours):
         rows = (line.split() for line in shell(kaldi_bin, lengths, run).splitlines())
         return {fields[0]: np.cumsum(list(map(int, fields[2::3]))) for fields in rows}
 
-    theirs, own = ends("cat aligned.*"), ends(f"gzip -cd {ours}")
-    return [np.abs(own[key] - edge).min() <= 1 for key in theirs for edge in theirs[key][:-1]]
+    kaldi_ends, our_ends = ends("cat aligned.*"), ends(f"gzip -cd {ours}")
+    return [
+        np.abs(our_ends[key] - edge).min() <= 1
+        for key in kaldi_ends
+        for edge in kaldi_ends[key][:-1]
+    ]
 
 
 def imported(name, tuned, out):
@@ -83,8 +87,8 @@ def rescored(tuned, out):
     exp, flags = out / "kaldi/tri", {"lang": out / "kaldi/lang", "svm": out / "train"}
     model = sonorant.import_kaldi(exp, out / "with-svms", settings=settings, **flags)
     sonorant.decode(model, out / "test", out / "heard", lattices=exp / "test")
-    found = sonorant.score(out / "test", out / "heard/text")
-    return ["Kaldi's tri lattices, with our SVMs", tuned["wer"], found.wer]
+    total = sonorant.score(out / "test", out / "heard/text")
+    return ["Kaldi's tri lattices, with our SVMs", tuned["wer"], total.wer]
 
 
 def exported(kaldi_bin, out):
@@ -97,8 +101,8 @@ def exported(kaldi_bin, out):
     )
     search = f"gmm-latgen-faster --acoustic-scale={1 / 15} exp/final.mdl HCLG.fst"
     shell(kaldi_bin, f"{GRAPH}{search} {features('data')} ark:lat", folder)
-    heard = best_paths(kaldi_bin, f"ark:{folder}/lat", folder / "lang/words.txt", 15)
-    write_lines(folder / "text", (" ".join([key, *words]) for key, words in heard.items()))
+    hypotheses = best_paths(kaldi_bin, f"ark:{folder}/lat", folder / "lang/words.txt", 15)
+    write_lines(folder / "text", (" ".join([key, *words]) for key, words in hypotheses.items()))
     texts = folder / "text", out / "heard/text"
     return ["our tri", *(sonorant.score(out / "test", text).wer for text in texts)]
 

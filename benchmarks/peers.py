@@ -26,15 +26,17 @@ def mfcc(data, out):
         online.accept_waveform(rate, (32768 * samples).tolist())  # a list is faster than an array
         return np.stack([online.get_frame(t) for t in range(online.num_frames_ready)])
 
-    found = ((key, frames(path)) for key, path in table(f"{data}/wav.scp").items())
-    write_matrices(Path(out), Path(out).with_suffix(".scp"), found)
+    matrices = ((key, frames(path)) for key, path in table(f"{data}/wav.scp").items())
+    write_matrices(Path(out), Path(out).with_suffix(".scp"), matrices)
 
 
 def jiwer(reference, hypothesis, out):
     import jiwer
 
-    said, heard = table(reference), table(hypothesis)
-    Path(out).write_text(str(100 * jiwer.wer(list(said.values()), [heard[key] for key in said])))
+    references, hypotheses = table(reference), table(hypothesis)
+    Path(out).write_text(
+        str(100 * jiwer.wer(list(references.values()), [hypotheses[key] for key in references]))
+    )
 
 
 def svm(module, problem, out):
@@ -44,12 +46,12 @@ def svm(module, problem, out):
     import numpy as np
 
     library, data = importlib.import_module(module), np.load(problem)
-    X, y, unseen, own = data["X"], data["y"], data["unseen"], module == "sonorant_svm"
+    X, y, unseen, is_ours = data["X"], data["y"], data["unseen"], module == "sonorant_svm"
     options = {key: data[key].item() for key in {"C", "epsilon", "gamma"} & {*data}}
     machine = (library.SVR if y.ndim > 1 else library.SVC)(**options)
-    machine.set_params(**{} if own else {"cache_size": 8000})  # their default of 200 is slower
+    machine.set_params(**{} if is_ours else {"cache_size": 8000})  # their default of 200 is slower
     start = time.perf_counter()
-    if own or y.ndim == 1:
+    if is_ours or y.ndim == 1:
         predicted = machine.fit(X, y).predict(unseen)
     else:
         predicted = np.column_stack([machine.fit(X, channel).predict(unseen) for channel in y.T])

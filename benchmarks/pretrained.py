@@ -26,18 +26,18 @@ PEERS = {"openai/whisper-base": {"language": "en", "max_new_tokens": 60}, Pretra
 
 
 def peer_texts(model, utterances, out):
-    """What a peer heard stays in OUT."""
+    """Return a peer's hypotheses, which are cached in OUT."""
     path = out / f"{model.replace('/', '-')}.txt"
     if not path.exists():
-        listen = transformers.pipeline("automatic-speech-recognition", model)
+        transcribe = transformers.pipeline("automatic-speech-recognition", model)
         options = {"generate_kwargs": PEERS[model]} if PEERS[model] else {}
-        heard = {u.id: listen(read_audio(u)[0] / FULL_SCALE, **options) for u in utterances}
-        write_transcripts(path, {key: found["text"].split() for key, found in heard.items()})
+        outputs = {u.id: transcribe(read_audio(u)[0] / FULL_SCALE, **options) for u in utterances}
+        write_transcripts(path, {key: output["text"].split() for key, output in outputs.items()})
     return {key: " ".join(words) for key, words in read_transcripts(path).items()}
 
 
-def errors(utterances, heard):
-    pairs = ((merged(u.words), heard(u)) for u in utterances)
+def errors(utterances, hypothesis_of):
+    pairs = ((merged(u.words), hypothesis_of(u)) for u in utterances)
     total = sum((count_errors(*pair) for pair in pairs), Errors())
     return [total.errors, total.words, total.wer]
 
@@ -45,7 +45,9 @@ def errors(utterances, heard):
 def accuracy(train, out):
     settings = {"folds": FOLDS, "systems": "mono,tri,best", "features": "pretrained"}
     systems = sonorant.run("an4", out / "ours", corpus=AN4, settings=settings).systems
-    rows = [[name, own["errors"], own["words"], own["wer"]] for name, own in systems.items()]
+    rows = [
+        [name, total["errors"], total["words"], total["wer"]] for name, total in systems.items()
+    ]
     print(Table(["all folds", "errors", "words", "WER %"], rows), flush=True)
     fold, ours = speaker_folds(train, FOLDS)[0][1], read_transcripts(out / "ours/hyp/best.txt")
     rows = [["best", *errors(fold, lambda u: merged(ours[u.id]))]]
@@ -65,18 +67,18 @@ def speed(train):
 
     def theirs(sound):
         with torch.inference_mode():
-            given = prepare(sound / FULL_SCALE, sampling_rate=RATE, return_tensors="pt")
-            return plain(**given, output_hidden_states=True).hidden_states[8][0].numpy()
+            inputs = prepare(sound / FULL_SCALE, sampling_rate=RATE, return_tensors="pt")
+            return plain(**inputs, output_hidden_states=True).hidden_states[8][0].numpy()
 
     theirs(sounds[0]), ours.extract(sounds.pop(0), RATE)
     start, expected = time.perf_counter(), list(map(theirs, sounds))
     with Executor() as executor:
         middle = time.perf_counter()
-        found = list(executor.map(lambda sound: ours.extract(sound, RATE).frames, sounds))
-        own = time.perf_counter() - middle
-    gap = max(np.abs(a - b).max() for a, b in zip(expected, found, strict=True))
-    audio, ratio = sum(map(len, sounds)) / RATE, (middle - start) / own
-    print(f"{audio:.0f} s of audio in {own:.1f} s: {ratio:.2f} times as fast, within {gap:.1g}")
+        actual = list(executor.map(lambda sound: ours.extract(sound, RATE).frames, sounds))
+        seconds = time.perf_counter() - middle
+    gap = max(np.abs(a - b).max() for a, b in zip(expected, actual, strict=True))
+    audio, ratio = sum(map(len, sounds)) / RATE, (middle - start) / seconds
+    print(f"{audio:.0f} s of audio in {seconds:.1f} s: {ratio:.2f} times as fast, within {gap:.1g}")
 
 
 def main():

@@ -25,7 +25,7 @@ def merged(words):
 def best_reading(text, reference):
     text = re.sub(r"rub\W*out", "rubout", text.lower())
     choices = list(map(_readings, re.findall(r"\d+(?:st|nd|rd|th)?|[a-z]+", text)))
-    chosen = [own[0] for own in choices]
+    chosen = [alternatives[0] for alternatives in choices]
     for n in [*range(len(choices))] * 2:
         trials = [sum([*chosen[:n], reading, *chosen[n + 1 :]], []) for reading in choices[n]]  # noqa: RUF017
         chosen[n] = choices[n][errors_of_each(reference, trials).argmin()]
@@ -39,7 +39,7 @@ def _readings(token):
     if len(digits) > _LONGEST:
         return [[_ONES[int(digit)] for digit in digits]]
     plain = _numbers(digits)
-    return plain + [[*own[:-1], _ORDINALS.get(own[-1], own[-1] + "th")] for own in plain]
+    return plain + [[*words[:-1], _ORDINALS.get(words[-1], words[-1] + "th")] for words in plain]
 
 
 def _numbers(digits):
@@ -52,9 +52,9 @@ def _numbers(digits):
         heads.append(
             (2, [_ONES[10 + ones]] if tens == 1 else [_TENS[tens], *[_ONES[ones]] * bool(ones)])
         )
-    found = [head + tail for size, head in heads for tail in _numbers(digits[size:])]
+    readings = [head + tail for size, head in heads for tail in _numbers(digits[size:])]
     for size, head in heads:
         if unit := {2: "hundred", 3: "thousand"}.get(len(digits) - size):
             tails = _numbers(digits[size:].lstrip("0"))
-            found += [[*head, unit, *join, *tail] for tail in tails for join in ([], ["and"])]
-    return found
+            readings += [[*head, unit, *join, *tail] for tail in tails for join in ([], ["and"])]
+    return readings

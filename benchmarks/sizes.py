@@ -32,7 +32,7 @@ from sonorant_scoring.ctm import read_ctm
 
 SCALES = 0.01, 1, 10
 _WORDS = 500_000
-EMA_TAKES = 67  # three minutes
+EMA_RECORDINGS = 67  # three minutes
 
 
 def lines(line, head=lambda count: [], tail=()):
@@ -137,15 +137,15 @@ def reader_rows(out):
 
 def commands(data, out):
     """The model is always that of the usual size, so that only the input grows."""
-    model, lexicon_flags, heard = out.parent / "1/model", LANGUAGE["an4"][:2], out / "heard"
+    model, lexicon_flags, decoded = out.parent / "1/model", LANGUAGE["an4"][:2], out / "heard"
     parts = "--train", out.parent / "0.01/data", "--test", data, *lexicon_flags
     return {
         "validate": [data, *lexicon_flags],
         "features": [data, "--out", out / "features"],
         "train": [data, *lexicon_flags, "--system=tri", "--out", out / "model"],
-        "decode": [model, data, "--out", heard],
+        "decode": [model, data, "--out", decoded],
         "align": [model, data, "--out", out / "aligned"],
-        "score": [data, heard / "text"],
+        "score": [data, decoded / "text"],
         "lm train": [out / "words.txt", "--out", out / "lm.arpa"],
         "lm prune": [out / "lm.arpa", "--size", 30_000, "--out", out / "small.arpa"],
         "lm perplexity": [out / "lm.arpa", out / "words.txt"],
@@ -180,13 +180,13 @@ def function_rows(out):
     for name, function in functions.items():
         row = [name]
         for count in (1, 1, 24, 240):
-            given = (
+            arguments = (
                 np.concatenate(sounds[:count]),
                 " ".join(w for u in spoken[:count] for w in u.words),
             )
             start = time.perf_counter()
-            function(*given)
-            row.append(1000 * (time.perf_counter() - start) / (len(given[0]) / 16000))
+            function(*arguments)
+            row.append(1000 * (time.perf_counter() - start) / (len(arguments[0]) / 16000))
         yield [name, *row[2:]]
 
 
@@ -200,14 +200,14 @@ def command_rows(out, only):
             for u in spoken[:: round(max(1, 1 / scale))]
         ]
         data = write_data_directory(out / f"{scale}/data", copies)
-        takes = max(10, round(EMA_TAKES * scale))
-        timed(sys.executable, "-m", "sonorant_corpora.simulation", data.parent / "ema", takes)
+        recordings = max(10, round(EMA_RECORDINGS * scale))
+        timed(sys.executable, "-m", "sonorant_corpora.simulation", data.parent / "ema", recordings)
         write_text(data.parent / "words.txt", round(_WORDS * scale))
         for name, flags in commands(data, data.parent).items():
             if not only or name in only:
                 rows[name][scale] = timed(*SONORANT, *name.split(), *flags)
-    for name, own in rows.items():
-        yield [name, *(own[scale].seconds for scale in SCALES), round(own[SCALES[-1]].megabytes)]
+    for name, runs in rows.items():
+        yield [name, *(runs[scale].seconds for scale in SCALES), round(runs[SCALES[-1]].megabytes)]
 
 
 def main():

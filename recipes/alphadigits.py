@@ -7,6 +7,8 @@ searched. `Dissertation` is its hybrid HMM/SVM system, and our other systems run
 To try an idea, copy this file to any folder, change a line, and run:
 
     python alphadigits.py --out out --set systems=tri,dissertation
+
+Each `part(kind, name, help, **options)` below chooses a plugin and sets its options.
 """
 
 import logging
@@ -37,6 +39,7 @@ class Dissertation(HmmSystem):
     """The dissertation's hybrid: triphone HMMs, whose N-best lists segmental SVMs rescore."""
 
     tri: AcousticTrainer = part("acoustic-model", "triphones", "the baseline HMMs")
+    # A phone's vector is the mean frame of three regions, split 3:4:3, and its log duration.
     segments: SegmentFeatures = part(
         "segments", "regions", "makes a vector of each phone", proportions=(3, 4, 3), context=0
     )
@@ -53,15 +56,19 @@ class Dissertation(HmmSystem):
         triphones = steps.train_triphones(run, monophones, self.tri)
         hmms = steps.tune_search(run, steps.build_recogniser(run, triphones))
 
-        # The SVMs learn only the segments of the forced alignment, so there are no rivals. Their
-        # sigmoids are fitted on the cross-validation set. Each hypothesis brings its own segments.
+        # The SVMs train on the forced alignment's segments, and on none from wrong hypotheses
+        # (rivals=0). Their sigmoids are fitted on held-out speech. In rescoring, each hypothesis
+        # keeps its own phone boundaries; "first" would impose those of the 1-best on all.
         options = SvmOptions(
             self.segments, self.classifier, self.calibrator, segmentation="own", rivals=0
         )
         svms = steps.train_svms(run, hmms, options)
 
-        # A hypothesis scores SVM score + HMM score / factor, with a tuned factor.
+        # A hypothesis's score is SVM score + HMM score / factor. Held-out speech tunes the factor.
         hybrid = steps.tune_combination(run, hmms, svms, with_hmm_scores=True)
+
+        # With the weights fixed, the HMMs are re-estimated with the held-out speech added, unless
+        # that is the corpus's development set.
         return steps.learn_held_out(run, hybrid, self.tri)
 
 

@@ -5,6 +5,7 @@ The paper does not list its sentences: those whose numbers end in 2 and in 6 giv
 no source confirms them. Without --corpus, it runs on simulated speakers.
 
 To vary the method, copy this file anywhere, change a line, and run `python mocha.py --out out`.
+Each `part(kind, name, help, **options)` below chooses a plugin and sets its options.
 """
 
 from collections.abc import Sequence
@@ -56,11 +57,13 @@ class PaperMethod:
         analysis = extract_features(extractor, train, workspace)
 
         # 2. Remove the slow trend in the sentences' means, averaged over `width` sentences.
+        #    The trend is always estimated on the training sentences, the second argument.
         if self.detrend:
             dev = without_trend(dev, train, width=7.0)
             train = without_trend(train, train, width=7.0)
 
-        # 3. Pair 17 frames, 10 ms apart, with the coils' positions, low-passed and scaled.
+        # 3. Pair 2 × `context` + 1 frames (17), 0.01 s apart, with the coils' positions. Those are
+        #    low-passed, centred, and divided by four standard deviations.
         window = Window(((0.01, self.context),))
         data = training_set(
             train,

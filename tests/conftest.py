@@ -24,12 +24,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def required(found, name):
+def required(oracle, name):
     """Skip a test whose oracle is absent, or fail it where every oracle must be there."""
-    if not found:
+    if not oracle:
         absent = pytest.fail if os.environ.get("SONORANT_REQUIRE_ORACLES") else pytest.skip
         absent(f"needs {name}")
-    return found
+    return oracle
 
 
 @pytest.fixture(scope="session")

@@ -60,16 +60,16 @@ def errors(reference, hypothesis):
     return sum(count_errors(untied(said[key]), untied(found[key])).errors for key in said)
 
 
-def heard(decoded):
+def hypotheses_of(decoded):
     assert not decoded.faults
-    return {key: said.words for key, said in decoded.transcripts.items()}
+    return {key: transcript.words for key, transcript in decoded.transcripts.items()}
 
 
 @pytest.mark.parametrize(("system", "most"), [("mono", 0.12), ("tri", 0.12), ("sat", 0.3)])
 def test_an_imported_model_hears_what_kaldi_does(run, tmp_path, system, most):
     lattices = f"ark:gzip -cd {run.folder}/exp/{system}/test/lat.*.gz |"
     theirs = best_paths(run.bin, lattices, run.folder / "exp/lang/words.txt")
-    ours = heard(sonorant.decode(run.folder / system, run.test, tmp_path))
+    ours = hypotheses_of(sonorant.decode(run.folder / system, run.test, tmp_path))
     assert differing(ours, theirs) < most
 
 
@@ -113,7 +113,7 @@ def test_kaldi_decodes_aligns_and_rescores_with_our_model(run, tmp_path, system)
         acoustics = model.recogniser.acoustics
         plain = replace(acoustics, model=acoustics.adaptation.unadapted, adaptation=None)
         model = replace(model, recogniser=replace(model.recogniser, acoustics=plain))
-    ours = heard(
+    ours = hypotheses_of(
         sonorant.decode(model, run.test, tmp_path / "out", export="kaldi", settings=settings)
     )
     sonorant.align(model, run.test, tmp_path / "out", export="kaldi")
@@ -130,7 +130,9 @@ def test_kaldi_decodes_aligns_and_rescores_with_our_model(run, tmp_path, system)
     for name in ("lat", "words"):
         assert differing(best_paths(run.bin, f"ark:{tmp_path}/{name}", words), ours) < 0.2
     back = sonorant.import_kaldi(tmp_path / "exp", tmp_path / "back", lang=tmp_path / "lang")
-    assert differing(heard(sonorant.decode(back, run.test, tmp_path / "again")), ours) < 0.15
+    assert (
+        differing(hypotheses_of(sonorant.decode(back, run.test, tmp_path / "again")), ours) < 0.15
+    )
     assert len(read_any_lexicon(tmp_path / "dict").labels) == len(model.recogniser.lexicon.labels)
 
 
@@ -142,10 +144,12 @@ def test_log_likelihoods_decode_as_their_features_do(run, tmp_path):
         f"gmm-compute-likes exp/tri/final.mdl {features(tmp_path / 'data')} ark:{tmp_path}/l.ark"
     )
     model = run.folder / "tri"
-    given = heard(sonorant.decode(model, tmp_path / "l.ark", tmp_path / "a", log_likelihoods=True))
+    given = hypotheses_of(
+        sonorant.decode(model, tmp_path / "l.ark", tmp_path / "a", log_likelihoods=True)
+    )
     theirs = f"ark:gzip -cd {run.folder}/exp/tri/test/lat.*.gz |"
     assert differing(given, best_paths(run.bin, theirs, run.folder / "exp/lang/words.txt")) < 0.12
-    assert differing(given, heard(sonorant.decode(model, run.test, tmp_path / "b"))) < 0.1
+    assert differing(given, hypotheses_of(sonorant.decode(model, run.test, tmp_path / "b"))) < 0.1
     wrong = sonorant.decode(model, tmp_path / "data", tmp_path / "c", log_likelihoods=True)
     assert (
         all("13 values in a frame" in reason for reason in wrong.faults.values()) and wrong.faults

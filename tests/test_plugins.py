@@ -35,7 +35,7 @@ SMALL = {
 
 
 @pytest.fixture(autouse=True)
-def own_registry():
+def fresh_registry():
     yield
     registry.installed.cache_clear()
     registry.code_version.cache_clear()

@@ -37,9 +37,9 @@ def listed(probabilities):
     return NBest(tuple(map(tuple, probabilities)), scores, np.array(segments), first)
 
 
-def outcome_of(said, probabilities):
+def outcome_of(reference, probabilities):
     transcript = Transcript(listed(probabilities), Weights(), 0.01)
-    return Outcome([Utterance("u", "s", "", tuple(said))], {"u": transcript})
+    return Outcome([Utterance("u", "s", "", tuple(reference))], {"u": transcript})
 
 
 def test_counts_equal_sclites(sclite, tmp_path):

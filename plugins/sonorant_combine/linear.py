@@ -23,8 +23,8 @@ _START_SCALE = 0.4  # At scale 1, overlapping frames make HMM posteriors too sha
 class Linear:
     """Adds up the weighted scores.
 
-    Tuning makes the hypotheses with fewest errors as probable as it can. A count of errors would be
-    a noisy guide, since held-out sets are small; this smooth one also calibrates confidences.
+    Tuning makes the hypotheses with fewest errors as probable as it can. Minimising the WER itself
+    would be noisy on a small held-out set. This smooth objective also calibrates confidences.
     """
 
     caution: float = option(4.0, "pull towards the starting weights, for scarce data", above=0)
@@ -38,10 +38,12 @@ class Linear:
         scores = np.vstack([_relative_scores(nbest, names) for nbest in lists])
         scores *= _START_SCALE * np.array([*(initial[name] for name in names), 1])
         targets = np.concatenate([counts == counts.min() for counts in errors])
+        # The parameters are the log of a factor on each starting weight, and then the word penalty.
         centre = np.append(np.zeros(len(names)), start.word_penalty)
         data = scores, targets, offsets_of(map(len, lists)), centre
         solution = minimize(self._loss, centre, data, jac=True).x
         tuned = {name: initial[name] * np.exp(x) for name, x in zip(names, solution, strict=False)}
+        # `Weights` holds the LM's weight at 1, so the others are divided by its tuned value.
         lm_scale = float(tuned["lm"])
         return Weights(
             float(lm_scale / tuned["acoustic"]) if start.lm_weight else None,
@@ -53,15 +55,15 @@ class Linear:
     def _loss(
         self, point: Array, scores: Array, targets: Array, offsets: Array, centre: Array
     ) -> tuple[float, Array]:
-        """Return the loss and its gradient. Weights are logarithms, so they stay positive."""
+        """Return the loss and its gradient. `point` has log weights, and the word penalty last."""
         weights = np.append(np.exp(point[:-1]), point[-1])
         totals = scores @ weights
         log_all, posteriors = _log_sums(totals, offsets)
         log_best, target_posteriors = _log_sums(np.where(targets, totals, -np.inf), offsets)
         gradient = (posteriors - target_posteriors) @ scores * np.append(weights[:-1], 1)
-        offset = point - centre
-        loss = log_all - log_best + self.caution * offset @ offset / 2
-        return loss, gradient + self.caution * offset
+        from_centre = point - centre
+        loss = log_all - log_best + self.caution * from_centre @ from_centre / 2
+        return loss, gradient + self.caution * from_centre
 
     def rank(self, nbest: NBest, weights: Weights) -> NBest:
         ranked = nbest.ranked(weights)
@@ -76,6 +78,7 @@ class Linear:
 
 
 def _relative_scores(nbest: NBest, names: Sequence[str]) -> Array:
+    """Return each hypothesis's scores and negated word count, less those of the list's first."""
     scores = np.column_stack([*(nbest.scores[name] for name in names), -nbest.lengths])
     return scores - scores[0]
 

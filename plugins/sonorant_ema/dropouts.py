@@ -63,8 +63,8 @@ def _possible_codes(column: Array) -> list[float]:
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if len(values) < 2:
         return []
-    places = [0, -1, *np.argsort(-counts)[:3]]
-    codes = [float(values[n]) for n in places if counts[n] >= _LONG_RUN]
+    candidates = [0, -1, *np.argsort(-counts)[:3]]
+    codes = [float(values[n]) for n in candidates if counts[n] >= _LONG_RUN]
     return list(dict.fromkeys([*codes, 0.0]))
 
 

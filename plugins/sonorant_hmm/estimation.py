@@ -86,11 +86,12 @@ class Update:
         )
 
     def estimated(self, moments: Array, first: Array) -> tuple[Mixtures, Array]:
-        """Return the mixtures of the Gaussians that `first` groups, and their counts."""
+        """Return mixtures and their counts. Pdf p has the `moments[first[p] : first[p + 1]]`."""
         overall = moments.sum(axis=0)
         floor = np.maximum(self.variance_floor * split_moments(overall)[2], 1e-8)
         owners = np.repeat(np.arange(len(first) - 1), np.diff(first))
-        # One average frame for each pdf, and a trace for each Gaussian, cover those with no data.
+        # Each pdf gets one average frame, and each Gaussian a thousandth of one, so that those with
+        # no data still have a mean and a variance.
         average = overall / overall[0]
         pdf_variances = split_moments(np.add.reduceat(moments, first[:-1]) + average)[2]
         counts, means, variances = split_moments(moments + 1e-3 * average)
@@ -114,13 +115,13 @@ class Update:
 
 
 def _split(mixtures: Mixtures, counts: Array, wanted: Array) -> Mixtures:
-    """Halve the largest Gaussians of each pdf that has fewer than it wants, once each."""
+    """Split the heaviest Gaussians in two, once each, in every pdf that is below its target."""
     owners, first = mixtures.owners, mixtures.first
     ranks = np.argsort(np.lexsort((-counts, owners))) - first[owners]
     halved = ranks < (wanted - np.diff(first))[owners]
     parents = np.repeat(np.arange(len(owners)), 1 + halved)
     signs = halved[parents] * np.where(np.diff(parents, prepend=-1), 1, -1)
-    # Each pair parts in a direction of its own, so that repeated splits do not line up.
+    # Each split moves its means in a different direction, so that splits do not line up.
     directions = np.random.default_rng(0).choice([-1, 1], mixtures.means.shape)
     offsets = _SPLIT_DEVIATIONS * np.sqrt(mixtures.variances) * directions
     return Mixtures(

@@ -21,7 +21,8 @@ from sonorant_hmm import tying
 from sonorant_hmm.estimation import Update, accumulate
 from sonorant_hmm.model import mixtures_of
 
-# Speech is slow if its median phone has more frames than this. Spelling does, and reading does not.
+# If the median phone has more frames than this, HMMs get four states in place of three. Spelt
+# letters are that slow, and read sentences are not.
 _SLOW_SPEECH = 9.5
 # Automatic sizes stop growing here.
 _MOST_PDFS = 6000
@@ -39,11 +40,14 @@ class _ViterbiTrainer(Update):
         model: GmmHmm,
         training: Training,
         alignments: Sequence[BatchAlignment],
-        sizes: Sequence[int],
+        gaussian_totals: Sequence[int],
         realign: Container[int],
     ) -> GmmHmm:
-        """Update once for each of `sizes`, growing to that many Gaussians."""
-        for iteration, gaussians in enumerate(sizes):
+        """Update once for each of `gaussian_totals`, splitting up to that many. 0 splits none.
+
+        The data are aligned again before each iteration whose number is in `realign`.
+        """
+        for iteration, gaussians in enumerate(gaussian_totals):
             if iteration in realign:
                 alignments = training.aligner.align(model, training.batches)
             gather = partial(accumulate, model)
@@ -70,8 +74,8 @@ class Monophones(_ViterbiTrainer):
         if not self.steps and _frames_per_phone(alignments) > _SLOW_SPEECH:
             model, alignments = self._single_gaussians(training, 4)
         count = self.iterations - self.iterations // 3
-        sizes = _growth(model.tree.state_count, self.gaussians, count)
-        return self._iterate(model, training, alignments, sizes, range(2, count, 2))
+        gaussian_totals = _mixing_up_schedule(model.tree.state_count, self.gaussians, count)
+        return self._iterate(model, training, alignments, gaussian_totals, range(2, count, 2))
 
     def topology(self, phone_count: int, hmm_size: int) -> Topology:
         """Return the HMMs to train. Every later model keeps their shape."""
@@ -80,14 +84,15 @@ class Monophones(_ViterbiTrainer):
     def _single_gaussians(
         self, training: Training, hmm_size: int
     ) -> tuple[GmmHmm, Sequence[BatchAlignment]]:
+        """Train one Gaussian for each pdf from a flat start. Return the model and alignments."""
         topology = self.topology(training.aligner.phone_count, hmm_size)
         tree = ContextTree.untied(topology)
         count, size = tree.state_count, training.batches[0].frames.shape[1]
         flat = Mixtures(np.arange(count + 1), np.ones(count), *np.ones((2, count, size)))
-        even = training.aligner.spread(topology, training.batches)
+        equal_alignments = training.aligner.spread(topology, training.batches)
         rounds = self.iterations // 3
         start = GmmHmm(topology, tree, flat)
-        model = self._iterate(start, training, even, [0] * rounds, range(1, rounds))
+        model = self._iterate(start, training, equal_alignments, [0] * rounds, range(1, rounds))
         return model, training.aligner.align(model, training.batches)
 
 
@@ -119,15 +124,15 @@ class Triphones(_ViterbiTrainer):
         leaves = self.states or min(round(0.05 * frames**0.75), _MOST_PDFS)
         tree, tied = tying.grow_tree(moments, topology, leaves, self.state_frames)
         model = GmmHmm(topology, tree, self.estimated(tied, np.arange(len(tied) + 1))[0])
-        usual = min(round(0.35 * frames**0.75), _MOST_GAUSSIANS_PER_PDF * len(tied))
-        gaussians = self.gaussians or (self.mixed * len(tied) if self.mixed else usual)
-        sizes = _growth(len(tied), gaussians, self.iterations)
+        automatic = min(round(0.35 * frames**0.75), _MOST_GAUSSIANS_PER_PDF * len(tied))
+        gaussians = self.gaussians or (self.mixed * len(tied) if self.mixed else automatic)
+        gaussian_totals = _mixing_up_schedule(len(tied), gaussians, self.iterations)
         realign = np.linspace(0, self.iterations, self.realignments + 2)[1:-1].round()
-        return self._iterate(model, training, alignments, sizes, set(realign))
+        return self._iterate(model, training, alignments, gaussian_totals, set(realign))
 
 
-def _growth(first: int, last: int, iterations: int) -> list[int]:
-    """Return sizes that rise by a steady factor, and then rest for a quarter of the iterations."""
+def _mixing_up_schedule(first: int, last: int, iterations: int) -> list[int]:
+    """Return totals of Gaussians that rise geometrically, and 0 for the last quarter."""
     growing = iterations * 3 // 4
-    sizes = np.geomspace(first, max(first, last), growing + 1)[1:].round().astype(int)
-    return [*sizes.tolist(), *[0] * (iterations - growing)]
+    gaussian_totals = np.geomspace(first, max(first, last), growing + 1)[1:].round().astype(int)
+    return [*gaussian_totals.tolist(), *[0] * (iterations - growing)]

@@ -124,14 +124,14 @@ def _text_topology(stream: Stream) -> dict[int, list[State]]:
         phones, states = list(map(int, stream.until(b"</ForPhones>").split())), []
         while stream.token() == "<State>":
             stream.integer()
-            pdf_class, moves = -1, {}
+            pdf_class, transitions = -1, {}
             while (token := stream.token()) != "</State>":
                 if token == "<PdfClass>":
                     pdf_class = stream.integer()
                 else:
                     target = stream.integer()
-                    moves[target] = stream.real()
-            states.append(State(pdf_class, moves))
+                    transitions[target] = stream.real()
+            states.append(State(pdf_class, transitions))
         hmms |= dict.fromkeys(phones, states[:-1])
     return hmms
 

@@ -21,7 +21,7 @@ from sonorant.options import option
 from sonorant_network.perceptron import Perceptron, Schedule, descend
 
 _MINIBATCH = 256
-_BUFFER_FRAMES = 500_000  # are shuffled together
+_BUFFER_FRAMES = 500_000  # This many frames are shuffled together.
 _PAUSE_SHARE = 0.3  # Pauses are many and easy, so only this share of their frames is used.
 _STEPS = 32_000
 _MANY_PDFS = 1500  # With more, the output layer costs more than all the others.
@@ -178,7 +178,7 @@ def _buffers(
 def _examples(
     model: NetworkHmm, parts: Sequence[tuple[Batch, BatchAlignment]], random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """Return (T, D) scaled frames, the (N, lags) rows of each example, and its state."""
+    """Return (T, D) scaled frames, the (N, lags) rows of each example, and its pdf."""
     windows, states = [], []
     starts = offsets_of(len(batch.frames) for batch, _ in parts)
     for start, (batch, alignment) in zip(starts, parts, strict=False):

@@ -1,4 +1,11 @@
-"""Support vector machines: the solver, its estimators, and segmental phone classifiers."""
+"""Support vector machines: the solver, its estimators, and segmental phone classifiers.
+
+- The solver: start at `solver.py`, which states the problem. `smo.py` optimises one working set,
+  `cache.py` keeps rows of the kernel matrix, and `lowrank.py` approximates that matrix instead.
+- Rescoring speech: `segments.py` makes a vector of each phone, `classifiers.py` scores it, and
+  `calibration.py` turns the scores into posteriors.
+- Other uses: `regressors.py` serves inversion, and `estimators.py` has scikit-learn's interface.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -41,6 +41,7 @@ class KernelCache:
         self._function = function
         self._megabytes = megabytes
         self._executor = executor
+        # The kernel of examples i and j is a function of the dot product `_left[i] · _right[j]`.
         centre = vectors.mean(axis=0, dtype=float).astype(np.float32)
         self._left = function.factors(vectors, centre, left=True)
         self._right = function.factors(vectors, centre, left=False)

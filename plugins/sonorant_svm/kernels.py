@@ -28,8 +28,9 @@ class Kernel:
     coef0: float = 0.0
 
     def factors(self, vectors: Array, centre: Array, left: bool) -> Array:
-        """Return rows whose dot products with the other side's are the kernel's argument.
+        """Return the rows of the left or the right factor of the kernel's argument.
 
+        For the RBF kernel, left(x) · right(y) is -γ|x - y|², so one matrix product gives them all.
         Distances are measured from `centre`, which keeps their rounding errors small.
         """
         if self.name == "linear":

@@ -23,7 +23,7 @@ _LEAST_CURVATURE = 1e-12  # duplicate examples have none, which would make a ste
 
 
 @inner_kernel
-def _offsets(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
+def _epsilon_slopes(beta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """Return what to add to a residual to get the gain from raising β, and the loss from lowering.
 
     This is the slope of the ε|β| term. A move that a bound forbids gains -∞ or loses +∞.
@@ -58,7 +58,7 @@ def optimise_working_set(
         for n in range(size):
             diagonal[n] = gram[n, n]
             residual[n] = residuals[k, n]
-            rises[n], falls[n] = _offsets(beta[n], lower[n], upper[n], epsilon)
+            rises[n], falls[n] = _epsilon_slopes(beta[n], lower[n], upper[n], epsilon)
         for _ in range(most_steps):
             i, gain, loss = _select_first(residual, rises, falls)
             if not gain - loss > tolerances[k]:
@@ -77,14 +77,17 @@ def optimise_working_set(
             beta[i] = ceiling if step == ceiling - beta[i] else beta[i] + step
             beta[j] = floor if step == beta[j] - floor else beta[j] - step
             for n in (i, j):
-                rises[n], falls[n] = _offsets(beta[n], lower[n], upper[n], epsilon)
+                rises[n], falls[n] = _epsilon_slopes(beta[n], lower[n], upper[n], epsilon)
             for n in range(size):
                 residual[n] -= np.float32(step) * (gram[i, n] - gram[j, n])
 
 
 @inner_kernel
 def _sortable_bits(value: np.float32) -> np.int32:
-    """Return an integer that sorts as `value` does, whatever its sign. It is its own inverse."""
+    """Return an integer that sorts as `value` does, whatever its sign.
+
+    Applying this again, to the integer's bits viewed as a float, restores the bits of `value`.
+    """
     bits = np.float32(value).view(np.int32)
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
@@ -94,6 +97,7 @@ def _select_first(
     residual: Array, rises: Array, falls: Array
 ) -> tuple[int, np.float32, np.float32]:
     """Return the index of the largest gain, that gain, and the smallest loss."""
+    # The smallest loss is found as an integer, which vectorises, and then turned back into a float.
     least = np.int32(0x7FFFFFFF)
     for n in range(len(residual)):
         least = min(least, _sortable_bits(residual[n] + falls[n]))
@@ -146,14 +150,16 @@ def check_optimality(
         gain, loss = -np.inf, np.inf
         free_count, free_sum = 0, 0.0
         for n in range(count):
-            rise, fall = _offsets(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+            rise, fall = _epsilon_slopes(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
             if residuals[k, n] + rise > gain:
                 gain = residuals[k, n] + rise
                 worst_pairs[k, 0] = n
             if residuals[k, n] + fall < loss:
                 loss = residuals[k, n] + fall
                 worst_pairs[k, 1] = n
-            if rise == fall:  # A free support vector lies on the margin, so it reveals the bias.
+            # The offsets are equal only for a free support vector, whose β is strictly between its
+            # bounds. It lies on the margin, so it reveals the bias.
+            if rise == fall:
                 free_count += 1
                 free_sum += residuals[k, n] + rise
         gaps[k] = max(gain - loss, 0.0)
@@ -163,7 +169,7 @@ def check_optimality(
             biases[k] = free_sum / free_count if free_count else (gain + loss) / 2
         if gaps[k] >= tolerance:
             for n in range(count):
-                rise, fall = _offsets(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
+                rise, fall = _epsilon_slopes(betas[k, n], lowers[k, n], uppers[k, n], epsilon)
                 error = residuals[k, n] - biases[k]
                 violations[n] = max(
                     violations[n], (error + rise) / gaps[k], -(error + fall) / gaps[k]

@@ -10,13 +10,15 @@ examples whose β is not zero are its support vectors.
 
 The N × N matrix K may not fit in memory, so each pass of `Solver.solve` does this:
 
-1. Test the optimality conditions on all examples, and stop if every gap is within tolerance.
-2. Shuffle the examples that violate them, and cut those into working sets (chunks).
+1. Test the optimality (KKT) conditions on all examples. A problem's *gap* is the size of its worst
+   violation, and not the duality gap. Stop if every gap is within tolerance.
+2. Shuffle the examples that violate the conditions, and cut those into working sets (chunks).
 3. For each working set, optimise its β by SMO while all others stay fixed (`smo.py`). Then update
    every example's residual y - Kβ with the kernel rows of the β that moved (`cache.py`).
 
 The problems, such as one for each phone or each articulator, share their working sets, so that
-one kernel row serves them all.
+one kernel row serves them all. In the shapes of arrays, K counts those problems and is not the
+matrix, N counts all examples, and Q those of one working set.
 """
 
 import math
@@ -34,7 +36,7 @@ from sonorant_svm.smo import check_optimality, optimise_working_set
 
 _WORKING_SET = 512  # examples that are optimised together
 _SMALL_PROBLEM = 1024  # A problem of up to this many examples is a single working set.
-_LARGE_PROBLEM = 20_000  # A larger one has working sets of twice the size, which need fewer passes.
+_LARGE_PROBLEM = 20_000  # Above this many examples, working sets double, which saves passes.
 _INNER_GAP = 0.1  # SMO leaves a working set once its gap is this share of the whole problem's.
 _LEAST_VIOLATION = 0.1  # A pass visits the examples that are off by this share of the gap.
 _STEPS_PER_EXAMPLE = 20  # This bounds the SMO steps in one working set.
@@ -144,7 +146,7 @@ class Solver:
                 options.report(gaps.max())
             if not unsolved.any() or passes == options.most_passes:
                 return Solution(self.betas.copy(), biases, gaps, passes)
-            if len(violations) == self._set_size:
+            if len(violations) == self._set_size:  # `violations` has an entry for every example.
                 # One working set holds everything, so SMO can go straight to the final tolerance.
                 order = np.arange(len(violations))
                 tolerances = np.full(len(gaps), 0.9 * options.tolerance)
@@ -180,7 +182,10 @@ class Solver:
         return np.concatenate([worst, self._random.permutation(others)])
 
     def _optimise(self, working_set: Array, biases: Array, tolerances: Array) -> None:
-        """Run SMO on one working set, with the problems shared out among the threads."""
+        """Run SMO on one working set, with the problems shared out among the threads.
+
+        A problem whose tolerance is infinite is solved already, and SMO leaves it as it is.
+        """
         self.executor.raise_if_closed()
         gram = self.matrix.submatrix(working_set)
         betas = self.betas.take(working_set, axis=1)

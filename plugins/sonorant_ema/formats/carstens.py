@@ -23,7 +23,9 @@ def read_positions(path: Path) -> tuple[Array, Array, list[str]]:
         raise ValueError("its header is neither V002 nor V003")
     if not (coils and rate) or (len(data) - size) % (4 * _VALUES * coils):
         raise ValueError(f"it does not hold whole frames of {coils} coils")
-    places = np.frombuffer(data, "<f4", offset=size).reshape(-1, coils, _VALUES)[:, :, :3]
-    places = np.where(places.any(axis=2, keepdims=True), places, np.nan)  # unplugged coils read 0
+    positions = np.frombuffer(data, "<f4", offset=size).reshape(-1, coils, _VALUES)[:, :, :3]
+    positions = np.where(
+        positions.any(axis=2, keepdims=True), positions, np.nan
+    )  # unplugged coils read 0
     names = [f"ch{coil + 1}_{axis}" for coil in range(coils) for axis in "xyz"]
-    return np.arange(len(places)) / rate, places.reshape(-1, len(names)).astype(float), names
+    return np.arange(len(positions)) / rate, positions.reshape(-1, len(names)).astype(float), names

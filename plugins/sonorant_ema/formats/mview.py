@@ -18,10 +18,10 @@ def read_coils(path: Path) -> tuple[Array, Array, list[str]]:
     ]
     if len({(coil["SRATE"], len(coil["SIGNAL"])) for coil in coils}) != 1:
         raise ValueError("it needs coils that share one rate and length")
-    places = [np.asarray(coil["SIGNAL"], float)[:, :3] for coil in coils]
-    pairs = zip(coils, places, strict=True)
+    positions = [np.asarray(coil["SIGNAL"], float)[:, :3] for coil in coils]
+    pairs = zip(coils, positions, strict=True)
     names = [f"{coil['NAME']}_{axis}" for coil, xyz in pairs for axis in "xyz"[: xyz.shape[1]]]
-    return np.arange(len(places[0])) / float(coils[0]["SRATE"]), np.hstack(places), names
+    return np.arange(len(positions[0])) / float(coils[0]["SRATE"]), np.hstack(positions), names
 
 
 def read_speech(path: Path) -> tuple[Array, int, tuple[Phone, ...]]:
