@@ -69,7 +69,7 @@ class Dissertation(HmmSystem):
 
         # With the weights fixed, the HMMs are re-estimated with the held-out speech added, unless
         # that is the corpus's development set.
-        return steps.learn_held_out(run, hybrid, self.tri)
+        return steps.retrain_with_held_out(run, hybrid, self.tri)
 
 
 @dataclass(frozen=True)

@@ -90,11 +90,15 @@ def test_every_system_writes_its_outputs(finished):
         assert sonorant.Model.load(finished / "models" / name).system == name
 
 
-def test_the_talks_tables_are_there_and_agree(finished):
+def test_the_dissertations_tables_are_there_and_agree(finished):
     tables = json.loads((finished / "results.json").read_text())["tables"]
     rows = {title: found[0]["rows"] for title, found in tables.items()}
     sizes = {"Segment proportions": 3, "Kernel parameters": 7, "Errors by word class": 7}
-    sizes |= {"Normalisation factor": 9, "Oracle experiments": 4, "The talk's future work": 7}
+    sizes |= {
+        "Normalisation factor": 9,
+        "Oracle experiments": 4,
+        "The dissertation's future work": 7,
+    }
     sizes |= {"Mislabelled data": 4}
     assert {title: len(rows[title]) for title in sizes} == sizes
     oracles = rows["Oracle experiments"]

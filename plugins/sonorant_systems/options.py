@@ -36,7 +36,10 @@ class CommonOptions:
 
 @dataclass(frozen=True)
 class SatOptions:
-    """LDA and MLLT, speaker-adaptive training, and the first pass that decoding adapts from."""
+    """LDA and MLLT, speaker-adaptive training, and the first pass that decoding adapts from.
+
+    `lda` and `sat` are the trainers of those models, and `rough` is the first-pass decoder.
+    """
 
     splice: FeatureTransform = part("transform", "splice", "widens frames for the projection")
     projection: Projection = part("projection", "lda-mllt", "narrows them again")

@@ -6,7 +6,7 @@ systems that begin alike share the work, and an interrupted run resumes.
     train_monophones → train_triphones → train_lda_mllt → train_sat      acoustic models
     build_recogniser → tune_search                                        HCLG and its weights
     train_networks, train_svms → tune_combination                         further scores
-    learn_held_out                                                        the final model
+    retrain_with_held_out                                                 the final model
 """
 
 import math
@@ -44,8 +44,8 @@ from sonorant_systems.tuning import tuned_weights
 T = TypeVar("T")
 
 _MOST_MISMATCH = 1.0  # above this score, a transcript is probably wrong
-_LONG_UTTERANCE_WORDS = 10  # above this mean length, an N-best list misses most rivals
-# Rivals in a lattice often differ in their number of phones, and posteriors alone favour the one
+_LONG_UTTERANCE_WORDS = 10  # above this mean length, an N-best list misses most competitors
+# Paths in a lattice often differ in their number of phones, and posteriors alone favour the one
 # with fewer. So lattices need the phone priors at full strength.
 _LIST_PRIOR_POWER, _LATTICE_PRIOR_POWER = 0.3, 1.0
 
@@ -138,7 +138,7 @@ def train_networks(run: TrainingRun, hmms: HmmRecogniser, options: NetworkOption
 
 
 def train_svms(run: TrainingRun, hmms: HmmRecogniser, options: SvmOptions) -> SegmentRescorer:
-    """Train a classifier for each phone on the HMMs' segments, and calibrate it when held out."""
+    """Train a classifier for each phone on the aligned segments, and calibrate it on held-out speech."""
     learner = SegmentLearner(
         options.segments,
         options.classifier,
@@ -167,7 +167,7 @@ def tune_combination(
     return _with_tuned_ranking(run, replace(hmms, ranking=ranking))
 
 
-def learn_held_out(
+def retrain_with_held_out(
     run: TrainingRun,
     recogniser: HmmRecogniser,
     trainer: AcousticTrainer,

@@ -37,7 +37,7 @@ class Mono(HmmSystem):
         run = TrainingRun(data, workspace, self.common)
         monophones = steps.train_monophones(run)
         recogniser = steps.tune_search(run, steps.build_recogniser(run, monophones))
-        return steps.learn_held_out(run, recogniser, self.common.mono)
+        return steps.retrain_with_held_out(run, recogniser, self.common.mono)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Hmmlearn(HmmSystem):
         monophones = steps.train_monophones(run)
         baseline = steps.train_from_alignments(run, monophones, self.baseline, "hmmlearn")
         recogniser = steps.tune_search(run, steps.build_recogniser(run, baseline))
-        return steps.learn_held_out(run, recogniser, self.baseline)
+        return steps.retrain_with_held_out(run, recogniser, self.baseline)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Tri(HmmSystem):
         monophones = steps.train_monophones(run)
         triphones = steps.train_triphones(run, monophones, self.tri)
         recogniser = steps.tune_search(run, steps.build_recogniser(run, triphones))
-        return steps.learn_held_out(run, recogniser, self.tri)
+        return steps.retrain_with_held_out(run, recogniser, self.tri)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Sat(HmmSystem):
         projected = steps.train_lda_mllt(run, triphones, self.sat)
         adapted = steps.train_sat(run, projected, self.sat)
         recogniser = steps.tune_search(run, steps.build_recogniser(run, adapted, self.sat.rough))
-        return steps.learn_held_out(run, recogniser, self.sat.sat)
+        return steps.retrain_with_held_out(run, recogniser, self.sat.sat)
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,10 @@ class TriSvm(HmmSystem):
         hmms = steps.tune_search(run, steps.build_recogniser(run, triphones))
         svms = steps.train_svms(run, hmms, self.svm)
         hybrid = steps.tune_combination(run, hmms, svms, self.svm.combine)
-        return steps.learn_held_out(run, hybrid, self.tri)
+        return steps.retrain_with_held_out(run, hybrid, self.tri)
 
     def assemble(self, gmms: GmmSystem) -> HmmRecogniser:
+        """Build a recogniser from imported GMMs."""
         return imported.assemble(gmms, self.common)
 
     def tune(
@@ -112,13 +113,14 @@ class TriSvm(HmmSystem):
         workspace: Workspace,
         svm_weight: float | None,
     ) -> HmmRecogniser:
+        """Tune an imported model, and train SVMs for it if they have a weight to start from."""
         run = TrainingRun(data, workspace, replace(self.common, features=features))
         return imported.tune(run, recogniser, self.svm, svm_weight)
 
 
 @dataclass(frozen=True)
 class TriSvmAlone(TriSvm):
-    """Triphone lists ranked by SVM scores alone, on the first hypothesis's segmentation."""
+    """Triphones, whose N-best lists the SVM scores alone rank, on the 1-best's segmentation."""
 
     svm: SvmOptions = group(SvmOptions, segmentation="first", combine=False)
 
@@ -140,7 +142,7 @@ class SatSvm(HmmSystem):
         hmms = steps.tune_search(run, steps.build_recogniser(run, adapted, self.sat.rough))
         svms = steps.train_svms(run, hmms, self.svm)
         hybrid = steps.tune_combination(run, hmms, svms, self.svm.combine)
-        return steps.learn_held_out(run, hybrid, self.sat.sat)
+        return steps.retrain_with_held_out(run, hybrid, self.sat.sat)
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,6 @@ class Best(HmmSystem):
         untuned = (steps.build_recogniser(run, gmm, self.sat.rough) for gmm in candidates)
         hmms = steps.choose_recogniser([steps.tune_search(run, each) for each in untuned])
         svms = steps.train_svms(run, hmms, self.svm)
-        joined = steps.tune_search(run, steps.train_networks(run, hmms, self.network))
-        hybrid = steps.tune_combination(run, joined, svms, self.svm.combine)
-        return steps.learn_held_out(run, hybrid, self.sat.sat, self.network)
+        with_networks = steps.tune_search(run, steps.train_networks(run, hmms, self.network))
+        hybrid = steps.tune_combination(run, with_networks, svms, self.svm.combine)
+        return steps.retrain_with_held_out(run, hybrid, self.sat.sat, self.network)

@@ -162,7 +162,7 @@ class Transcript:
         return [
             Interval(a, b, phones[n // WORD_POSITIONS])
             for (a, b), n in pairs
-            if pauses or n != PAUSE
+            if n != PAUSE or (pauses and a < b)
         ]
 
     @property
