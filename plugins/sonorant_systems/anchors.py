@@ -6,6 +6,7 @@ trigrams that keeps the order of both, so a passage that occurs twice is found a
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ def _recognised(passage: Passage, distinct: Array, reference: Array) -> tuple[Ar
     decoder = registry.create("decoder", "beam", beam=13.0, lattice_beam=0.0, max_active=1000)
     lexicon, model = numbered_lexicon(passage.lexicon, distinct), passage.model
     graph = decoder.language_graph(Grammar(lexicon.words[1:], _bigram(reference)), lexicon, model)
+    # So few pdfs are in reach that it pays to score only those, as in a graph that is not sorted.
+    graph = replace(graph, by_cost=False)
     words, spans = [np.zeros(0, int)], [np.zeros((0, 2), int)]
     chunk = passage.frames_in(_CHUNK_SECONDS)
     for start in range(0, len(passage.frames), chunk):

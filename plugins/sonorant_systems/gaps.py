@@ -27,6 +27,8 @@ _UNKNOWN_PHONES = 6
 _FILLER_SHARE = 0.55  # of the way from the fit of right words to that of wrong ones
 _ADVANTAGE_SHARE = 0.15  # Words that show this much of the anchors' advantage were spoken.
 _LEAST_EVIDENCE = 4000.0  # that advantage summed over frames; with less, the test is unreliable
+_RETRY_COST = 2.5
+_WORD_SECONDS = 0.15  # of a short one
 _LONG_PAUSE_SECONDS = 3.0
 _KEPT_PAUSE_SECONDS = 0.25  # at each end of a long pause
 
@@ -122,7 +124,12 @@ def _standard(passage: Passage, speech: Array, words: Array) -> _Standard:
 
 
 def _gaps_within(
-    passage: Passage, words: range, start: int, frames: Array, standard: _Standard
+    passage: Passage,
+    words: range,
+    start: int,
+    frames: Array,
+    standard: _Standard,
+    may_retry: bool = True,
 ) -> Iterator[Gap]:
     """Yield the gaps between some `words` and the transformed `frames` from frame `start` on."""
     positions, spans = skipping_path(passage, words, frames, *standard)
@@ -134,10 +141,15 @@ def _gaps_within(
         skipped = range(positions[before] + 1, positions[after])
         between = range(spans[before, 1], spans[after, 0])
         fillers = spans[before + 1 : after]
+        around = frames[between.start - start : between.stop - start]
         if skipped and _could_fill(passage, skipped, between, fillers):
-            around = frames[between.start - start : between.stop - start]
             if _were_spoken(passage, skipped, between, around, standard):
                 continue
+        elif skipped and may_retry and np.diff(fillers).sum() * passage.shift > _WORD_SECONDS:
+            # Once a gap is open, the filler takes the hard words beside it at no further cost.
+            dearer = standard._replace(filler_cost=standard.filler_cost + _RETRY_COST)
+            yield from _gaps_within(passage, skipped, between.start, around, dearer, False)
+            continue
         if gap := _gap(passage, skipped, between, fillers):
             yield gap
 

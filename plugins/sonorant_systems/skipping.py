@@ -85,23 +85,24 @@ def skipping_path(
     if not lattice:
         return np.zeros(0, int), np.zeros((0, 2), int)
     best = decoder.nbest(lattice, lexicon, weights, 1)
-    positions = _without_islands(passage, np.append(tried, -1)[word_numbers(best.words[0])])
+    positions = _without_islands(passage, words, np.append(tried, -1)[word_numbers(best.words[0])])
     return _without_long_unknowns(passage, positions, word_spans(best.segments_of(0)))
 
 
-def _without_islands(passage: Passage, positions: Array) -> Array:
+def _without_islands(passage: Passage, words: range, path: Array) -> Array:
     """Turn short runs of words amid skipped text into fillers, since they matched by chance."""
-    rows = np.flatnonzero(positions >= 0)
+    # The words just outside the path stand at its ends, and are sure.
+    positions = np.concatenate([[words.start - 1], path, [words.stop]])
+    rows = np.flatnonzero(np.concatenate([[True], path >= 0, [True]]))
     runs = np.split(rows, 1 + np.flatnonzero(np.diff(rows) > 1))
     told, kept = information(passage.words), positions.copy()
-    is_sure = np.array([told[positions[run]].sum() > _MOST_CHANCE_INFORMATION for run in runs])
-    is_sure[[0, -1]] = True
-    for before, after in pairwise(np.flatnonzero(is_sure)):
+    is_sure = [told[positions[run]].sum() > _MOST_CHANCE_INFORMATION for run in runs[1:-1]]
+    for before, after in pairwise(np.flatnonzero([True, *is_sure, True][: len(runs)])):
         first, last = runs[before][-1], runs[after][0]
         islands = np.count_nonzero(positions[first + 1 : last] >= 0)
         if positions[last] - positions[first] - 1 - islands > _MOST_MISSED_WORDS:
             kept[first + 1 : last] = -1
-    return kept
+    return kept[1:-1]
 
 
 def _without_long_unknowns(passage: Passage, positions: Array, spans: Array) -> tuple[Array, Array]:
