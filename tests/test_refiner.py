@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonorant import registry
-from sonorant.asr.refinement import refined
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.phones import PAUSE, word_labels
 from sonorant.data.transcript import Transcript
 from sonorant.interfaces.refinement import AlignedSpeech
+from sonorant_refiner.pieces import refined
 
 PHONES = 8
 

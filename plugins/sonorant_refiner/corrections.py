@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sonorant.asr.refinement import Segmentation
 from sonorant.data import Array, offsets_of
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import EARLIER, Tier, is_alignment, speaker_of
@@ -17,6 +16,7 @@ from sonorant.formats import annotations
 from sonorant.formats.folder import files_under
 from sonorant.formats.ledger import users_files
 from sonorant_refiner.pairing import Labelling, Pairing, plain_label
+from sonorant_refiner.pieces import Segmentation
 from sonorant_refiner.reviewing import reviewed_times
 
 _UNITS = ("phone", "word")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sonorant.asr.model import Model, Result
+from sonorant.asr.model import Model
 from sonorant.asr.recordings import noting
-from sonorant.asr.refinement import Segmentation, refined, without_short_pauses
+from sonorant.asr.results import Result
 from sonorant.data import Array
 from sonorant.data.corpus import Faults
 from sonorant.interfaces.adaptation import BoundaryErrors, Corrections
@@ -21,6 +21,7 @@ from sonorant_refiner.corrections import (
     read_alignment_tiers,
     speakers_tiers,
 )
+from sonorant_refiner.pieces import Segmentation, refined, without_short_pauses
 
 FEWEST_CORRECTIONS = 20
 _FOLDS = 4

@@ -13,7 +13,8 @@ from sonorant_recipes.experiments.listening import listening
 from sonorant_recipes.experiments.outcome import Outcome
 
 from sonorant import registry
-from sonorant.asr.model import Model, train_model
+from sonorant.asr.model import Model
+from sonorant.asr.model_training import train_model
 from sonorant.asr.training import prepare_training
 from sonorant.data.corpus import Corpus, Faults, Utterance, speaker_folds
 from sonorant.data.training import TrainingData

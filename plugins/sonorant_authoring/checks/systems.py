@@ -6,7 +6,8 @@ from sonorant_recipes.experiments.recognition import Experiment
 
 from sonorant import registry
 from sonorant.asr.front_end import extract_batch
-from sonorant.asr.model import Model, train_model
+from sonorant.asr.model import Model
+from sonorant.asr.model_training import train_model
 from sonorant.asr.training import prepare_training
 from sonorant.asr.training_features import training_front_end
 from sonorant.data.corpus import Corpus

@@ -9,9 +9,10 @@ from sonorant.api import StrPath, optional_path
 from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.front_end import extract_batches
 from sonorant.asr.language import prepare_alignment
-from sonorant.asr.model import LONGEST_SECONDS, Model
+from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
 from sonorant.asr.recordings import open_recordings
+from sonorant.asr.results import LONGEST_SECONDS
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.errors import SonorantError
 from sonorant.formats.annotations import read_tiers

@@ -9,7 +9,8 @@ from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
 from sonorant.asr.front_end import is_given
 from sonorant.asr.inputs import Inputs
-from sonorant.asr.model import Model, train_model
+from sonorant.asr.model import Model
+from sonorant.asr.model_training import train_model
 from sonorant.asr.pronouncing import LearnedGuessing, guessing_options
 from sonorant.asr.refinement import RefinementOptions
 from sonorant.asr.training import log_skipped, prepare_training

@@ -2,54 +2,36 @@
 
 import logging
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from sonorant import registry
-from sonorant.asr.front_end import FrontEnd, extract_batch
-from sonorant.asr.pieces import LONG_SECONDS as LONG_SECONDS
-from sonorant.asr.pieces import Division
+from sonorant.asr.front_end import FrontEnd
 from sonorant.asr.pronouncing import Guessing, for_words, pronounce
 from sonorant.asr.rates import at_rate, upsampling_notes
-from sonorant.asr.recordings import noting, open_recordings, require_most
-from sonorant.asr.refinement import (
-    RefinementOptions,
-    learning_examples,
-    learning_sample,
-    refined,
-)
+from sonorant.asr.refinement import RefinementOptions, learning_sample, refined_result
+from sonorant.asr.results import NO_PATH, Result, Results, each_result, opened, recognised
 from sonorant.asr.training import TOO_SHORT
-from sonorant.asr.training_features import too_short, training_features, training_front_end
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.features import Batch
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.kaldi_ids import KaldiIds
-from sonorant.data.training import Recordings, TrainingData
+from sonorant.data.training import Recordings
 from sonorant.data.transcript import Transcript
-from sonorant.errors import SetupError, SonorantError
+from sonorant.errors import SonorantError
 from sonorant.formats import audio
-from sonorant.interfaces.availability import missing_package
+from sonorant.formats.audio_sources import audible_gain
 from sonorant.interfaces.g2p import G2p
-from sonorant.interfaces.refinement import Refiner, TrainedRefiner
-from sonorant.interfaces.systems import (
-    DecodingRequest,
-    LatticeRecogniser,
-    Recogniser,
-    System,
-    TunedRecogniser,
-)
-from sonorant.options import Settings, plugin_name
+from sonorant.interfaces.refinement import ExampleCutter, Refiner, RefinerApplier, TrainedRefiner
+from sonorant.interfaces.systems import DecodingRequest, LatticeRecogniser, Recogniser
+from sonorant.options import Settings
 from sonorant.runtime.saving import load_model, save_model
 from sonorant.runtime.workspace import Workspace
-
-LONGEST_SECONDS = 4 * 3600.0
-_NO_PATH = "is too short to hold a word or a pause. Remove it."
-Result = tuple[Utterance, Transcript]
-Results = Iterator[Result]
 
 log = logging.getLogger("sonorant")
 
@@ -134,7 +116,7 @@ class Model:
         """Recognise samples at `rate` Hz: floats within ±1 or integers, of one or more channels."""
         samples, rate = self._resampled(samples, rate), self.front_end.rate
         if (transcript := self.recogniser.recognise(self._batch(samples), nbest)[0]) is None:
-            raise SonorantError(f"The audio {_NO_PATH}")
+            raise SonorantError(f"The audio {NO_PATH}")
         return transcript.timed(self.front_end.start, len(samples) / rate)
 
     def align_text(self, samples: Array, rate: int, text: str) -> Transcript:
@@ -148,6 +130,7 @@ class Model:
         if not self.refine:
             return transcript
         refiner = self.refiner or self._learnt([], Workspace(jobs=1))
+        refined: RefinerApplier = registry.command("refine")
         return refined(refiner, transcript, samples, rate)
 
     def decode(
@@ -163,28 +146,14 @@ class Model:
         With `split`, long audio is decoded between its pauses, and so is each channel that has a
         speaker of its own. Such an utterance gets one hypothesis.
         """
-        recordings = self._opened(utterances, faults)
-        divisions, divided = _divisions(recordings, workspace, faults) if split else ([], [])
-        owners = {piece: division for division in divisions for piece in division.pieces}
         recognise = partial(self.recogniser.recognise, count=nbest)
-        parts, lost = defaultdict(list), Faults()
-        for piece, transcript in self._each(
-            recognise, recordings.replacing(divided, owners), workspace, lost, _NO_PATH
-        ):
-            if piece in owners:
-                parts[owners[piece].utterance.id].append((piece, transcript))
-            else:
-                yield piece, transcript
-        names = {piece.id: division.utterance.id for piece, division in owners.items()}
-        faults |= {names.get(key, key): reason for key, reason in lost.items()}
-        for division in (d for d in divisions if d.utterance.id not in faults):
-            yield division.utterance, division.joined(parts[division.utterance.id])
+        return recognised(self.front_end, recognise, utterances, workspace, faults, split)
 
     def align(
         self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults
     ) -> Results:
         """Yield each transcribed utterance with the times of its words and phones."""
-        recordings = self._opened(utterances, faults)
+        recordings = opened(self.front_end, utterances, faults)
         if not self.refine or self.refiner:
             refiner = self.refiner if self.refine else None
             return self._aligned(recordings, workspace, faults, refiner)
@@ -193,7 +162,7 @@ class Model:
             return self._aligned(recordings, workspace, faults, refiner)
         # The refiner learns from all the alignments, so they need not be made again.
         alignments = list(self._aligned(recordings, workspace, faults))
-        refine = partial(self._refined, self._learnt(alignments, workspace))
+        refine = partial(refined_result, self.front_end, self._learnt(alignments, workspace))
         return workspace.locally(refine, alignments)
 
     def _aligned(
@@ -203,29 +172,19 @@ class Model:
         faults: Faults,
         refiner: TrainedRefiner | None = None,
     ) -> Results:
-        return self._each(self.recogniser.align, recordings, workspace, faults, TOO_SHORT, refiner)
+        front_end, align = self.front_end, self.recogniser.align
+        return each_result(front_end, align, recordings, workspace, faults, TOO_SHORT, refiner)
 
     def _learnt(self, alignments: Sequence[Result], workspace: Workspace) -> TrainedRefiner:
         plugin = self.refiner_plugin or RefinementOptions().refiner
+        learning_examples: ExampleCutter[FrontEnd] = registry.command("refiner-examples")
         examples = learning_examples(self.front_end, alignments)
         return plugin.fit(examples, len(self.recogniser.lexicon.phones), workspace)
 
-    def _refined(self, refiner: TrainedRefiner | None, alignment: Result) -> Result:
-        utterance, transcript = alignment
-        if refiner is None or utterance.kind == "matrix":
-            return alignment
-        samples = self.front_end.samples_of(utterance)
-        return utterance, refined(refiner, transcript, samples, self.front_end.rate)
-
-    def _opened(self, utterances: Sequence[Utterance], faults: Faults) -> Recordings:
-        recordings = open_recordings(utterances, faults, LONGEST_SECONDS)
-        if not self.takes_matrices:
-            for note in upsampling_notes(recordings.rates, self.front_end.rate):
-                log.warning("%s", note)
-        return recordings
-
     def _resampled(self, samples: Array, rate: int) -> Array:
-        samples = at_rate(audio.scaled(samples, rate), rate, self.front_end.rate, "The audio")
+        samples = audio.scaled(samples, rate)
+        samples = samples * audible_gain(np.abs(samples).max(initial=0))
+        samples = at_rate(samples, rate, self.front_end.rate, "The audio")
         _note_upsampling_once(rate, self.front_end.rate)
         return samples
 
@@ -234,84 +193,8 @@ class Model:
         utterance = Utterance("", "", "", tuple(text.split()))
         return Batch.join([utterance], [features.frames], features.shift)
 
-    def _each(
-        self,
-        function: Callable[[Batch], list[Transcript | None]],
-        recordings: Recordings,
-        workspace: Workspace,
-        faults: Faults,
-        reason: str,
-        refiner: TrainedRefiner | None = None,
-    ) -> Results:
-        """Yield what `function` makes of each utterance, with its true times."""
-        front_end = self.front_end
-
-        def process(group: list[Utterance]) -> tuple[list[Result], Faults]:
-            batch, failed = extract_batch(front_end, group)
-            transcripts = function(batch) if batch.utterances else []
-            results = []
-            for utterance, transcript in zip(batch.utterances, transcripts, strict=True):
-                if transcript is None:
-                    failed[utterance.id] = f"{utterance.place} {reason}"
-                    continue
-                seconds = None if utterance.kind == "matrix" else recordings.seconds[utterance.id]
-                timed = transcript.timed(front_end.start, seconds)
-                results.append(self._refined(refiner, (utterance, timed)))
-            return results, failed
-
-        for results, failed in workspace.map(process, recordings.groups()):
-            faults.update(failed)
-            yield from results
-
-
-def train_model(system: System, data: TrainingData, workspace: Workspace) -> tuple[Model, Faults]:
-    """Return the trained model, and the reason for each utterance that training had to skip."""
-    if message := missing_package(system):
-        raise SetupError(message)
-    front_end = training_front_end(data, system.features, workspace)
-    train, held_out = (
-        training_features(data, system.features, workspace, part)
-        for part in (data.train, data.held_out)
-    )
-    model = Model(plugin_name(system), front_end, system.train(data, workspace))
-    faults = train.faults | held_out.faults
-    if isinstance(model.recogniser, TunedRecogniser):
-        faults |= too_short(train.batches, model.recogniser)
-        model = replace(model, held_out=model.recogniser.held_out)
-    require_most([utterance.id for utterance in data.train.utterances], faults)
-    return model, faults
-
 
 @cache
 def _note_upsampling_once(rate: int, model_rate: int) -> None:
     for note in upsampling_notes({"the array": rate}, model_rate):
         log.warning("%s", note)
-
-
-def _divisions(
-    recordings: Recordings, workspace: Workspace, faults: Faults
-) -> tuple[list[Division], list[Utterance]]:
-    """Return the divisions, and the utterances that were divided or could not be read."""
-
-    def divide(utterance: Utterance) -> tuple[Division | None, Faults]:
-        fault, key = Faults(), utterance.id
-        with noting(fault, utterance):
-            return Division.of(utterance, recordings.seconds[key], key in recordings.mixed), fault
-        return None, fault
-
-    candidates = [
-        u
-        for u in recordings.utterances
-        if u.kind != "matrix"
-        and (u.id in recordings.mixed or recordings.seconds[u.id] > LONG_SECONDS)
-    ]
-    divisions, divided = [], []
-    for utterance, (division, fault) in zip(
-        candidates, workspace.map(divide, candidates), strict=True
-    ):
-        faults |= fault
-        if division:
-            divisions.append(division)
-        if division or fault:
-            divided.append(utterance)
-    return divisions, divided

@@ -1,11 +1,15 @@
 """Plugins that move the boundaries of an alignment, and that learn from people's corrections."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from sonorant.data import Array
+from sonorant.data.corpus import Utterance
+from sonorant.data.transcript import Transcript
 from sonorant.interfaces.rescoring import Classifier, TrainedClassifier
 from sonorant.runtime.workspace import Workspace
+
+FrontEnd = TypeVar("FrontEnd", contravariant=True)  # stands for the class in `sonorant.asr`
 
 
 class AlignedSpeech(NamedTuple):
@@ -38,6 +42,22 @@ class Refiner(Protocol):
         self, examples: Sequence[AlignedSpeech], phone_count: int, workspace: Workspace
     ) -> TrainedRefiner:
         """Learn from a model's own alignments. With too few or none, return what needs none."""
+
+
+class RefinerApplier(Protocol):
+    """The command `refine`: gives an alignment the refiner's times, a piece at a time."""
+
+    def __call__(
+        self, refiner: TrainedRefiner, transcript: Transcript, samples: Array, rate: int
+    ) -> Transcript: ...
+
+
+class ExampleCutter(Protocol[FrontEnd]):
+    """The command `refiner-examples`: cuts alignments into the pieces that a refiner learns."""
+
+    def __call__(
+        self, front_end: FrontEnd, alignments: Sequence[tuple[Utterance, Transcript]]
+    ) -> list[AlignedSpeech]: ...
 
 
 @runtime_checkable
