@@ -29,6 +29,8 @@ from sonorant_systems.skipping import WithFiller
 from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_between
 
 _LONG_SECONDS = 60.0
+_WINDOW_SECONDS = 1.0  # in which the mismatch is averaged
+_LONG_WINDOW_SECONDS = 2.0  # Among thousands of right seconds, one fits badly by chance.
 _FEW_WORDS = 30
 _HIGHEST_MISMATCH = 2.0
 _UNKNOWN_WORD_COST = 6.0  # for each frame, below the likeliest pdf
@@ -72,7 +74,11 @@ def _passage(
 
 
 def _aligned(
-    searcher: Searcher, batch: Batch, references: Sequence[Words], model: AcousticModel
+    searcher: Searcher,
+    batch: Batch,
+    references: Sequence[Words],
+    model: AcousticModel,
+    window: float = _WINDOW_SECONDS,
 ) -> list[tuple[Alignment, Array, Fit] | None]:
     """Return each utterance's path, its (T,) pdfs, and how well they fit."""
     acoustics, decoder = searcher.acoustics, searcher.options.decoder
@@ -85,7 +91,8 @@ def _aligned(
         if not (path := decoder.align(graph, model, frames)):
             return None
         pdfs = path.states(model.tree)
-        return path, pdfs, fit_of(acoustics.generative, frames, path.segments, pdfs, batch.shift)
+        fit = fit_of(acoustics.generative, frames, path.segments, pdfs, batch.shift, window)
+        return path, pdfs, fit
 
     return [one(frames, graph) for (_, frames), graph in zip(features, graphs, strict=True)]
 
@@ -142,6 +149,8 @@ def _in_stretches(
 ) -> Transcript | None:
     """Align the pieces and join them. A piece that is too short for its words becomes a gap."""
     model, shift = searcher.acoustics.model, passage.shift
+    is_long = len(passage.frames) * shift > _LONG_SECONDS
+    window = _LONG_WINDOW_SECONDS if is_long else _WINDOW_SECONDS
     pieces, paths, fits = [], [], []
     untranscribed = [gap.frames for gap in gaps if gap.has_speech]
     for stretch in stretches:
@@ -150,7 +159,7 @@ def _in_stretches(
         # Training may have had no unknown words, and then their model fits nothing.
         is_known = all(passage.words[piece.positions].all() for piece in stretch)
         scorer = model if is_known else WithFiller(model, _UNKNOWN_WORD_COST)
-        results = _aligned(searcher, batch, references, scorer)
+        results = _aligned(searcher, batch, references, scorer, window)
         for piece, result in zip(stretch, results, strict=True):
             if result is None:
                 untranscribed.append(piece.frames)

@@ -21,7 +21,6 @@ from sonorant.numerics import brief_kernel, kernel
 _STRIDE = 4  # every fourth frame is enough, and scoring all pdfs is slow
 _BLOCK = 512  # frames that are scored at a time
 _MOST_GAP = 10.0  # so that a click or a cough does not outweigh the rest
-_WINDOW_SECONDS = 1.0
 _WRONG_GAP = 5.0  # right transcripts of read speech mostly stay under 3, and wrong ones pass 6
 _RIVALS = 64  # pdfs in the first pass
 _SUSPICIOUS_GAP = 2.5  # the first pass gives nearly every wrong second a gap above this
@@ -37,14 +36,16 @@ class Fit(NamedTuple):
     confidences: Array
 
 
-def fit_of(model: AcousticModel, frames: Array, segments: Array, pdfs: Array, shift: float) -> Fit:
-    """Return how well an alignment fits its frames.
+def fit_of(
+    model: AcousticModel, frames: Array, segments: Array, pdfs: Array, shift: float, seconds: float
+) -> Fit:
+    """Return how well an alignment fits its frames, in its worst run of some `seconds`.
 
     `pdfs` are the (T,) aligned tied states. With Gaussians, a first pass compares them with a few
     rivals, and only the seconds that look suspicious there are compared with every pdf.
     """
     phones, pdf_count = _phone_of_each_row(segments), model.tree.state_count
-    window = min(len(phones), max(1, round(_WINDOW_SECONDS / shift / _STRIDE)))
+    window = min(len(phones), max(1, round(seconds / shift / _STRIDE)))
     gaps, rows = np.zeros(len(phones), np.float32), np.arange(len(phones))
     if (gaussians := gaussians_of(model)) and pdf_count > _RIVALS:
         rivals = np.arange(_RIVALS) * pdf_count // _RIVALS
