@@ -14,6 +14,8 @@ PROCESSOR_CONFIG = "processor_config.json"  # transformers 5 nests the audio set
 PREPROCESSOR_CONFIG = "preprocessor_config.json"
 AUDIO_CONFIGS = (PROCESSOR_CONFIG, PREPROCESSOR_CONFIG)
 ALL_TENSORS = "model*.safetensors"
+VOCABULARY, ADDED_TOKENS, TOKENISER = "vocab.json", "added_tokens.json", "tokenizer_config.json"
+CTC_HEAD = -1  # As a layer's number, this is the output of a CTC model.
 
 
 class AudioSettings(NamedTuple):

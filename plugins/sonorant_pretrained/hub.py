@@ -11,9 +11,12 @@ from pathlib import Path
 
 from sonorant.errors import SetupError, listing
 from sonorant_pretrained.files import (
+    ADDED_TOKENS,
     ALL_TENSORS,
     AUDIO_CONFIGS,
     CONFIG,
+    TOKENISER,
+    VOCABULARY,
     has_network,
 )
 
@@ -63,10 +66,20 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return None
 
 
-def _download(name: str, revision: str | None) -> Path:
+def with_tokeniser(name: str, revision: str) -> Path:
+    """Return the folder of one commit, with the files that name a CTC model's labels."""
+    try:
+        return _download(name, revision, [VOCABULARY, ADDED_TOKENS, TOKENISER])
+    except SetupError:
+        if (cached := _cached(name, revision)) and (cached / VOCABULARY).exists():
+            return cached
+        raise
+
+
+def _download(name: str, revision: str | None, files: list[str] | None = None) -> Path:
     from huggingface_hub import snapshot_download
 
-    patterns = [CONFIG, *AUDIO_CONFIGS, ALL_TENSORS]
+    patterns = files or [CONFIG, *AUDIO_CONFIGS, ALL_TENSORS]
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
     except Exception as error:  # The hub's client raises its own kinds, and its HTTP library's.

@@ -15,12 +15,13 @@ import transformers
 
 from sonorant.data import Array
 from sonorant.errors import SetupError
-from sonorant_pretrained.files import CONFIG, AudioSettings, tensor_files
+from sonorant_pretrained.files import CONFIG, CTC_HEAD, AudioSettings, tensor_files
 
 # The classes are named here, so that no configuration can choose its own code.
 _CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
 _THREADS = torch.get_num_threads()
 _TRAINING_ONLY = {"masked_spec_embed"}
+_HEAD = ("lm_head.weight", "lm_head.bias")
 
 
 class _StopForward(Exception):
@@ -30,12 +31,13 @@ class _StopForward(Exception):
 class Network:
     """Frame t sees `receptive_field` samples at `rate` Hz, from sample `t * hop`.
 
-    Layer 0 is the input of the first transformer layer.
+    Layer 0 is the input of the first transformer layer. CTC_HEAD must be asked for alone.
     """
 
     def __init__(self, folder: Path, audio: AudioSettings) -> None:
         try:
-            self._model = _load_model(folder)
+            tensors = _read_tensors(folder)
+            self._model = _load_model(folder, tensors)
         except SetupError:
             raise
         except Exception as error:  # Each of the three libraries raises its own kinds.
@@ -49,6 +51,8 @@ class Network:
         self.receptive_field = 1 + int((np.array(config.conv_kernel) - 1) @ hops[:-1])
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model.to(self._device)
+        self._head = [tensors[name].float().to(self._device) for name in _HEAD if name in tensors]
+        self.label_count = len(self._head[0]) if self._head else 0
         # Hooks collect the layers' outputs, separately for each thread.
         self._local = threading.local()
         layers[0].register_forward_pre_hook(lambda _, inputs: self._collect(0, None, None, inputs))
@@ -62,7 +66,11 @@ class Network:
         self._local.wanted = layers
         self._local.outputs = {}
         with torch.inference_mode(), _one_thread(), suppress(_StopForward):
-            self._model(torch.tensor(samples[None], dtype=torch.float32, device=self._device))
+            waveform = torch.tensor(samples[None], dtype=torch.float32, device=self._device)
+            states = self._model(waveform).last_hidden_state[0]
+            # Only a run for the CTC head gets this far.
+            logits = torch.nn.functional.linear(states, *self._head)
+            self._local.outputs[CTC_HEAD] = logits.cpu().numpy()
         return vars(self._local).pop("outputs")
 
     def _collect(self, number: int, layer: Any, inputs: Any, outputs: Any) -> None:
@@ -73,7 +81,15 @@ class Network:
             raise _StopForward
 
 
-def _load_model(folder: Path) -> Any:
+def _read_tensors(folder: Path) -> dict[str, Any]:
+    tensors: dict[str, Any] = {}
+    for path in tensor_files(folder):
+        with safetensors.safe_open(path, "pt") as file:
+            tensors |= {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    return tensors
+
+
+def _load_model(folder: Path, tensors: dict[str, Any]) -> Any:
     """Read tensors only. transformers would fill any that are missing with random numbers."""
     settings = json.loads((folder / CONFIG).read_bytes())
     if (kind := dict(settings).get("model_type")) not in _CLASSES:
@@ -83,10 +99,7 @@ def _load_model(folder: Path) -> Any:
     config._attn_implementation = "eager" if kind == "wavlm" else "sdpa"
     with torch.device("meta"):
         model = model_class(config).eval()
-    tensors: dict[str, Any] = {}
-    for path in tensor_files(folder):
-        with safetensors.safe_open(path, "pt") as file:
-            tensors |= {k.removeprefix(f"{kind}."): file.get_tensor(k) for k in file.keys()}  # noqa: SIM118
+    tensors = {name.removeprefix(f"{kind}."): tensor for name, tensor in tensors.items()}
     if missing := {*model.load_state_dict(tensors, False, assign=True)[0]} - _TRAINING_ONLY:
         raise ValueError(f"it lacks {min(missing)}")
     model.masked_spec_embed = None

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sonorant.api.align import align
     from sonorant.api.arrays import Recording, extract
     from sonorant.api.compare import compare
+    from sonorant.api.ctc import CtcDecoder, import_ctc
     from sonorant.api.decode import decode
     from sonorant.api.ema_predict import ema_predict
     from sonorant.api.ema_train import ema_train
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from sonorant.formats.settings import read_settings
 
 __all__ = [
+    "CtcDecoder",
     "EmaModel",
     "Model",
     "Recording",
@@ -47,6 +49,7 @@ __all__ = [
     "extract",
     "features",
     "hookimpl",
+    "import_ctc",
     "import_kaldi",
     "lm_perplexity",
     "lm_prune",
@@ -69,6 +72,7 @@ _MODULES = {
     "ema.model": ["EmaModel"],
     "formats.settings": ["read_settings"],
     "api.arrays": ["Recording", "extract"],
+    "api.ctc": ["CtcDecoder", "import_ctc"],
     "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],
     "api.score": ["score_boundaries"],
     "api.lm": ["lm_perplexity", "lm_prune", "lm_train"],

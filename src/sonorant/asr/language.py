@@ -104,7 +104,7 @@ def chosen_language(
     new_words = [word for word in chosen.words if not trained.vocabulary.match(word)]
     if isinstance(language, NGramModel):
         return chosen, language.with_words(new_words)
-    if new_words:
+    if new_words and language:
         raise SonorantError(
             f"This model's grammar cannot take '{new_words[0]}'. Give an ARPA file as --lm."
         )

@@ -20,6 +20,7 @@ from sonorant.cli import (
     ema,
     export_kaldi,
     features,
+    import_ctc,
     import_kaldi,
     lm,
     new_plugin,
@@ -46,7 +47,7 @@ _COMMANDS: tuple[ModuleType, ...] = (
     lm,
     ema,
 )
-_COMMANDS += (import_kaldi, export_kaldi, run, compare, plugins, new_plugin)
+_COMMANDS += (import_ctc, import_kaldi, export_kaldi, run, compare, plugins, new_plugin)
 _INTERRUPTED = 130
 
 
