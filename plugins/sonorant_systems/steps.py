@@ -138,7 +138,7 @@ def train_networks(run: TrainingRun, hmms: HmmRecogniser, options: NetworkOption
 
 
 def train_svms(run: TrainingRun, hmms: HmmRecogniser, options: SvmOptions) -> SegmentRescorer:
-    """Train a classifier for each phone on the aligned segments, and calibrate it on held-out speech."""
+    """Train a classifier for each phone on aligned segments. Held-out speech calibrates it."""
     learner = SegmentLearner(
         options.segments,
         options.classifier,
