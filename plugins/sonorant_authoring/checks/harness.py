@@ -64,6 +64,9 @@ class Harness:
         is_frozen = parameters and parameters.frozen
         require(is_frozen, f"Decorate {name} with @dataclass(frozen=True).")
         for spec in fields(plugin):
+            if "group" in spec.metadata:
+                self.options(getattr(plugin, spec.name))
+                continue
             has_default = (spec.default, spec.default_factory) != (MISSING, MISSING)
             require(
                 has_default and spec.metadata.get("help"),
