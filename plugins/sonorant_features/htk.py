@@ -98,6 +98,16 @@ class HtkFeatures:
             return Plp(**cepstral, order=self.lpcorder, compression=self.compressfact)
         return Mfcc(**cepstral) if self.kind.base == "MFCC" else Filterbank(**shared)
 
+    @property
+    def reach_ms(self) -> float | None:
+        """Zero means and normalised energy depend on the whole utterance."""
+        qualifiers = self.kind.qualifiers
+        if "Z" in qualifiers or ("E" in qualifiers and self.enormalise):
+            return None
+        pairs = zip("DAT", self._windows, strict=True)
+        frames = sum(window for letter, window in pairs if letter in qualifiers)
+        return self._extractor.reach_ms + frames * self._extractor.shift_ms
+
     def extract(self, samples: Array, rate: int) -> Features:
         qualifiers = self.kind.qualifiers
         if self.adddither:

@@ -45,6 +45,10 @@ class MelAnalysis:
     snip_edges: bool = option(True, "use whole frames only; false mirrors the audio at its ends")
     blackman_coefficient: float = option(0.42, "constant term of that window", least=0, most=1)
 
+    @property
+    def reach_ms(self) -> float:
+        return self.window_ms / 2
+
     def sizes(self, rate: int) -> tuple[int, int, int]:
         """Return the window, the shift and the FFT size, in samples."""
         length, shift = (int(rate * ms / 1000 + 1e-6) for ms in (self.window_ms, self.shift_ms))

@@ -71,6 +71,10 @@ class Deltas:
     order: int = option(2, "how many times to take slopes", least=0, most=5)
     window: int = option(2, "frames on each side of the regression", least=1, most=100)
 
+    @property
+    def context(self) -> int:
+        return self.order * self.window
+
     def apply(self, batch: Batch) -> Batch:
         blocks = [batch.frames]
         for _ in range(self.order):

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from sonorant.asr.model import Model
     from sonorant.ema.model import EmaModel
     from sonorant.formats.settings import read_settings
+    from sonorant.interfaces.streaming import Speaker
 
 __all__ = [
     "CtcDecoder",
@@ -39,6 +40,7 @@ __all__ = [
     "Recording",
     "Register",
     "SonorantError",
+    "Speaker",
     "adapt",
     "align",
     "compare",
@@ -71,6 +73,7 @@ _MODULES = {
     "asr.model": ["Model"],
     "ema.model": ["EmaModel"],
     "formats.settings": ["read_settings"],
+    "interfaces.streaming": ["Speaker"],
     "api.arrays": ["Recording", "extract"],
     "api.ctc": ["CtcDecoder", "import_ctc"],
     "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],

@@ -65,6 +65,7 @@ class LinearTransform:
     """Multiplies each frame by an (outputs, inputs) matrix, such as that of LDA and MLLT."""
 
     matrix: Array
+    context: ClassVar[int] = 0
 
     def apply(self, batch: Batch) -> Batch:
         return batch.with_frames(batch.frames @ self.matrix.T)

@@ -28,6 +28,7 @@ from sonorant.formats import audio
 from sonorant.formats.audio_sources import audible_gain
 from sonorant.interfaces.g2p import G2p
 from sonorant.interfaces.refinement import ExampleCutter, Refiner, RefinerApplier, TrainedRefiner
+from sonorant.interfaces.streaming import Speaker, SpeakerBinder, Stream
 from sonorant.interfaces.systems import DecodingRequest, LatticeRecogniser, Recogniser
 from sonorant.options import Settings
 from sonorant.runtime.saving import load_model, save_model
@@ -112,19 +113,26 @@ class Model:
             front_end = replace(front_end, extractor=registry.create("features", "given", **layout))
         return replace(self, front_end=front_end, recogniser=self.searcher.with_request(request))
 
-    def transcribe(self, samples: Array, rate: int, nbest: int = 1) -> Transcript:
-        """Recognise samples at `rate` Hz: floats within ±1 or integers, of one or more channels."""
+    def transcribe(
+        self, samples: Array, rate: int, nbest: int = 1, speaker: Speaker | None = None
+    ) -> Transcript:
+        """Recognise samples at `rate` Hz: floats within ±1 or integers, of one or more channels.
+
+        A `speaker` keeps the adaptation to a voice from one call to the next.
+        """
         samples, rate = self._resampled(samples, rate), self.front_end.rate
-        if (transcript := self.recogniser.recognise(self._batch(samples), nbest)[0]) is None:
+        if (transcript := self._for(speaker).recognise(self._batch(samples), nbest)[0]) is None:
             raise SonorantError(f"The audio {NO_PATH}")
         return transcript.timed(self.front_end.start, len(samples) / rate)
 
-    def align_text(self, samples: Array, rate: int, text: str) -> Transcript:
+    def align_text(
+        self, samples: Array, rate: int, text: str, speaker: Speaker | None = None
+    ) -> Transcript:
         """Find the times of the words and phones of `text`, in samples as `transcribe` takes."""
         samples, rate = self._resampled(samples, rate), self.front_end.rate
         pronounced = pronounce(self.recogniser.lexicon, self.g2p, [text.split()], Guessing())
         batch = self._batch(samples, " ".join(pronounced.texts[0]))
-        if (transcript := for_words(self.recogniser, pronounced).align(batch)[0]) is None:
+        if (transcript := for_words(self._for(speaker), pronounced).align(batch)[0]) is None:
             raise SonorantError(f"The audio {TOO_SHORT}")
         transcript = transcript.timed(self.front_end.start, len(samples) / rate)
         if not self.refine:
@@ -132,6 +140,14 @@ class Model:
         refiner = self.refiner or self._learnt([], Workspace(jobs=1))
         refined: RefinerApplier = registry.command("refine")
         return refined(refiner, transcript, samples, rate)
+
+    def stream(
+        self, rate: int, speaker: Speaker | None = None, pause: float | None = None
+    ) -> Stream:
+        """Start to recognise live audio at `rate` Hz. `pause` seconds end an utterance."""
+        stream = registry.command("stream")(self.front_end, self.recogniser, rate, speaker, pause)
+        _note_upsampling_once(rate, self.front_end.rate)
+        return stream
 
     def decode(
         self,
@@ -180,6 +196,12 @@ class Model:
         learning_examples: ExampleCutter[FrontEnd] = registry.command("refiner-examples")
         examples = learning_examples(self.front_end, alignments)
         return plugin.fit(examples, len(self.recogniser.lexicon.phones), workspace)
+
+    def _for(self, speaker: Speaker | None) -> Recogniser:
+        if speaker is None:
+            return self.recogniser
+        for_speaker: SpeakerBinder = registry.command("for-speaker")
+        return for_speaker(self.recogniser, speaker)
 
     def _resampled(self, samples: Array, rate: int) -> Array:
         samples = audio.scaled(samples, rate)

@@ -34,7 +34,7 @@ class AcousticModel(Protocol):
 
 @runtime_checkable
 class HasContext(Protocol):
-    """A model that can be asked for a few frames at a time, which takes less memory."""
+    """A model or transform that can be asked for a few frames at a time."""
 
     @property
     def context(self) -> int | None:

@@ -1,0 +1,133 @@
+"""Searches one utterance while it is being spoken.
+
+Each new block of frames is normalised by the mean of all that has been heard, and adapted by the
+transform of the speaker's earlier utterances. The search gives partial results, and says how long
+the speaker has paused, as Kaldi's online endpointing does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonorant.data import Array
+from sonorant.data.alignment import END, LABEL
+from sonorant.data.levels import windows
+from sonorant.data.phones import PAUSE, is_speech, starts_word
+from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError
+from sonorant.interfaces.acoustics import AcousticModel, HasContext, context_of, scores_between
+from sonorant.interfaces.search import Search, StartsSearches
+from sonorant.interfaces.streaming import Partial, Speaker
+from sonorant.interfaces.systems import Recogniser
+from sonorant_systems.acoustics import transformed
+from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.speakers import Memory, SpeakerRecogniser, one_speaker
+
+_MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
+_SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """A `Decodable` of the (T, D) `frames` that start at frame `first` of the utterance."""
+
+    model: AcousticModel
+    frames: Array
+    first: int
+    frames_ready: int
+
+    def log_scores(self, start: int, end: int, pdfs: Array) -> Array:
+        return scores_between(self.model, self.frames, start - self.first, end - self.first, pdfs)
+
+
+class HmmLiveSearch:
+    """A `sonorant.interfaces.streaming.LiveSearch` with the recogniser of any bundled system."""
+
+    def __init__(self, recogniser: Recogniser, speaker: Speaker, shift: float) -> None:
+        if not isinstance(recogniser, HmmRecogniser):
+            raise SonorantError(
+                "This model cannot stream, since it takes whole utterances. Use decode or "
+                "transcribe, or the model of a bundled system, such as sat."
+            )
+        self._recogniser, self._speaker, self._shift = recogniser, speaker, shift
+        self._memory = Memory.of(speaker, recogniser)
+        acoustics = recogniser.acoustics
+        self._model, self._generative = acoustics.model, acoustics.generative
+        if acoustics.adaptation and self._memory.fmllr is None:
+            self._model = self._generative = acoustics.adaptation.unadapted
+        elif context_of(self._model) is None:
+            self._model = self._generative
+        # The last transforms see only a few neighbours, so they need only the newest frames.
+        self._global = list(acoustics.transforms)
+        self._context = context_of(self._model) or 0
+        while self._global and isinstance(last := self._global[-1], HasContext):
+            if last.context is None:
+                break
+            self._context += last.context
+            self._global.pop()
+        self._local = acoustics.transforms[len(self._global) :]
+        self._pause_pdfs = _pause_pdfs(self._generative)
+        self._search = self._new_search()
+        self._frames: list[Array] = []
+        self._frames_at_start = self._memory.frame_count
+        self._pause_gaps = np.zeros(0)
+
+    def advance(self, features: Array) -> Partial:
+        heard = self._memory.frame_count + len(features)
+        if heard >= 2 * self._frames_at_start:
+            # The first frames were normalised by a poor mean. Doubling bounds the repeated work.
+            self._search, self._frames, self._pause_gaps = self._new_search(), [], np.zeros(0)
+            self._frames_at_start = heard
+        self._search_until(features, len(features) - self._context)
+        lattice = self._search.best_partial_path()
+        if lattice is None:
+            return Partial((), np.zeros((0, 3), np.int32), 0)
+        segments = lattice.segments[lattice.links["label"] >= 0]
+        numbers = lattice.links["word"][lattice.links["word"] >= 0]
+        started = numbers[: starts_word(segments[:, LABEL]).sum()]
+        words = tuple(self._recogniser.lexicon.words[n] for n in started)
+        return Partial(words, segments, self._pause(segments))
+
+    def finish(self, features: Array) -> Transcript | None:
+        recogniser = SpeakerRecogniser(self._recogniser, self._speaker)
+        return recogniser.recognise(one_speaker([features], self._shift), 1)[0]
+
+    def _new_search(self) -> Search:
+        options = self._recogniser.search
+        if not isinstance(options.decoder, StartsSearches):
+            raise SonorantError("This model's decoder cannot stream. Add --set decoder=beam.")
+        graph = self._recogniser.searcher.hclg
+        return options.decoder.start(graph, options.weights, self._model.topology)
+
+    def _search_until(self, features: Array, end: int) -> None:
+        start = self._search.frames_decoded
+        if end <= start:
+            return
+        first = max(start - self._context, 0)
+        heard = self._memory.before(one_speaker([features], self._shift))
+        newest = transformed(self._global, heard).frames[self._memory.frame_count + first :]
+        frames = transformed(self._local, one_speaker([newest], self._shift)).frames
+        frames = self._memory.adapted(frames)
+        self._search.advance(_Scores(self._model, frames, first, end))
+        self._frames.append(frames[start - first : end - first])
+
+    def _pause(self, segments: Array) -> int:
+        """Return how many of the last frames are a pause, both on the best path and by their sound.
+
+        The path alone will not do, since a grammar passes over other speech as a pause.
+        """
+        end = self._search.frames_decoded
+        start = int(segments[is_speech(segments[:, LABEL]), END].max(initial=0))
+        if start == end:
+            return 0
+        self._pause_gaps = np.pad(self._pause_gaps, (0, max(start - len(self._pause_gaps), 0)))
+        if len(frames := np.concatenate(self._frames)[len(self._pause_gaps) :]):
+            scores = self._generative.log_scores(frames, np.arange(self._recogniser.pdf_count))
+            gaps = scores.max(axis=1) - scores[:, self._pause_pdfs].max(axis=1)
+            self._pause_gaps = np.append(self._pause_gaps, gaps)
+        smoothed = windows(self._pause_gaps[start:], _SMOOTHING, _SMOOTHING).mean(axis=1)
+        return len(smoothed) - 1 - int(np.flatnonzero(smoothed > _MOST_PAUSE_GAP).max(initial=-1))
+
+
+def _pause_pdfs(model: AcousticModel) -> Array:
+    return model.tree.states(np.full((1, 3), PAUSE, np.int32), int(model.topology.sizes[0]))[0]
