@@ -12,3 +12,5 @@ def register_plugins(register: Register) -> None:
     register("corpus", "librispeech", "sonorant_corpora.librispeech:Librispeech")
     register("corpus", "deterding", "sonorant_corpora.deterding:Deterding")
     register("corpus", "simulated", "sonorant_corpora.simulated:Simulated")
+    register("command", "utterances", "sonorant_corpora.layouts:utterances")
+    register("command", "is-manifest", "sonorant_corpora.layouts:is_manifest")

@@ -21,7 +21,7 @@ class Custom:
     letters: str = option("", "the sounds of letters, for spelling out")
     lm: str = option("", "an ARPA file; by default, an n-gram of the training transcripts")
     tiers: tuple[str, ...] = option((), "the speakers' tiers in TextGrid or .eaf files")
-    allow_pipes: bool = option(False, "run the commands in wav.scp")
+    allow_pipes: bool = option(False, "run the commands in wav.scp or a manifest")
 
     def read(self, folder: Path) -> Corpus:
         faults = Faults()

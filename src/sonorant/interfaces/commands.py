@@ -95,6 +95,20 @@ class FeatureWriter(Protocol):
     ) -> Faults: ...
 
 
+class UtteranceFinder(Protocol):
+    """`utterances`: reads any DATA but Kaldi's, as `formats.folder.read_data` describes."""
+
+    def __call__(
+        self, path: Path, transcripts: bool, faults: Faults, how: Reading
+    ) -> list[Utterance]: ...
+
+
+class ManifestTest(Protocol):
+    """`is-manifest`: whether a file lists recordings, as Common Voice's and lhotse's do."""
+
+    def __call__(self, path: Path) -> bool: ...
+
+
 class TierDivider(Protocol):
     """`tier-utterances`: divides a recording by the named tiers, or else by its speakers' tiers."""
 
