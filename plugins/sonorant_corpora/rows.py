@@ -24,6 +24,7 @@ class Header(NamedTuple):
     columns: list[str]
     delimiter: str
     has_quoting: bool
+    is_spaced: bool  # whether a space follows each delimiter
 
 
 def form_of(path: Path) -> str:
@@ -60,7 +61,7 @@ def find_header(path: Path, is_key: Callable[[str], bool]) -> Header | None:
             if any(map(is_key, columns)):
                 # Common Voice never quotes a cell, so a quotation mark there is part of the text.
                 has_quoting = delimiter != "\t" or '"' in line or form_of(path) == ".csv"
-                return Header(number, columns, delimiter, has_quoting)
+                return Header(number, columns, delimiter, has_quoting, f"{delimiter} " in line)
     return None
 
 
@@ -90,7 +91,7 @@ def _cells(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
             continue
         # A quoted cell may run over several lines, which the reader takes as it needs them.
         texts = (f"{text.rstrip()}\n" for _, text in chain([(number, line)], lines))
-        reader = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        reader = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=header.is_spaced, strict=True)
         try:
             yield number, next(reader)
         except csv.Error as error:

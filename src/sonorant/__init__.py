@@ -6,13 +6,14 @@ Each command has a function here. They are imported on first use, so that start-
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from sonorant.arguments import checked
 from sonorant.errors import SonorantError
-from sonorant.registry import Register, hookimpl, load_plugin
+from sonorant.registry import Register, hookimpl
 
 if TYPE_CHECKING:
     from sonorant.api.adapt import adapt
     from sonorant.api.align import align
-    from sonorant.api.arrays import Recording, extract
+    from sonorant.api.arrays import Dataset, Recording, extract
     from sonorant.api.compare import compare
     from sonorant.api.ctc import CtcDecoder, import_ctc
     from sonorant.api.decode import decode
@@ -32,9 +33,11 @@ if TYPE_CHECKING:
     from sonorant.ema.model import EmaModel
     from sonorant.formats.settings import read_settings
     from sonorant.interfaces.streaming import Speaker
+    from sonorant.registry import load_plugin
 
 __all__ = [
     "CtcDecoder",
+    "Dataset",
     "EmaModel",
     "Model",
     "Recording",
@@ -74,8 +77,9 @@ _MODULES = {
     "ema.model": ["EmaModel"],
     "formats.settings": ["read_settings"],
     "interfaces.streaming": ["Speaker"],
-    "api.arrays": ["Recording", "extract"],
     "api.ctc": ["CtcDecoder", "import_ctc"],
+    "api.arrays": ["Dataset", "Recording", "extract"],
+    "registry": ["load_plugin"],
     "api.kaldi": ["export_kaldi", "import_kaldi", "read_alignments", "read_archive"],
     "api.score": ["score_boundaries"],
     "api.lm": ["lm_perplexity", "lm_prune", "lm_train"],
@@ -86,4 +90,8 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'sonorant' has no attribute '{name}'")
     module = next((module for module, names in _MODULES.items() if name in names), f"api.{name}")
-    return getattr(importlib.import_module(f"sonorant.{module}"), name)
+    value = getattr(importlib.import_module(f"sonorant.{module}"), name)
+    if not isinstance(value, type):
+        value = checked(value)
+        value.__module__ = __name__  # Pickle looks a function up by its module and name.
+    return globals().setdefault(name, value)

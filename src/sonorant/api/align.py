@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from sonorant.api import StrPath, optional_path
-from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api import StrPath, folder_or_temporary
+from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
+from sonorant.api.decode import described
+from sonorant.arguments import brief_repr
 from sonorant.asr.exports import ExportChoice, export_choice, exported, require_replaceable
 from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
@@ -14,6 +15,7 @@ from sonorant.asr.pronouncing import Guessing, guessing_options
 from sonorant.asr.recordings import noting
 from sonorant.data.corpus import Faults
 from sonorant.data.transcript import Transcript
+from sonorant.errors import SonorantError
 from sonorant.formats.folder import Reading, input_files, read_data
 from sonorant.formats.nist.ctm import timed_words, write_ctm
 from sonorant.interfaces.annotations import ExportJob, is_flagged
@@ -30,14 +32,16 @@ class Aligned:
     flagged: dict[str, float]
     faults: Faults
 
+    __repr__ = brief_repr
+
 
 @takes_arrays
 def align(
     model: StrPath | Model,
     data: Data,
-    out: StrPath,
+    out: StrPath | None = None,
     *,
-    lexicon: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
     export: ExportChoice = None,
@@ -47,25 +51,29 @@ def align(
     """Write `out/<recording>.TextGrid`, `ctm`, and what is doubtful in `flagged.csv` and a page.
 
     `lexicon` adds to the model's. `export` names further formats, such as `elan`, `srt` or `kaldi`.
+    Without `out`, the alignments are only returned.
     """
     choice, settings = corpus_choice(settings)
     guessing, settings = guessing_options(Guessing, settings)
-    exports, settings = export_choice(export, settings, ("textgrid", "flagged", "review"))
-    model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
+    if export and out is None:
+        raise SonorantError("`export` writes files. Give a folder for them as `out`.")
+    usual = () if out is None else ("textgrid", "flagged", "review")
+    exports, settings = export_choice(export, settings, usual)
+    model, faults = Model.given(model).with_settings(settings), Faults()
     if choice:
         _, typed = choice.read(data_path(data), "all")
     else:
         reading = Reading(tiers, allow_pipes, model.takes_matrices)
         typed = read_data(data_path(data), True, faults, reading)
-    inputs = [optional_path(lexicon), *input_files(data_path(data), typed)]
-    for utterance in typed:
+    inputs = [lexicon_path(lexicon), *input_files(data_path(data), typed)]
+    for utterance in typed if exports else ():
         with noting(faults, utterance):
             file_name(utterance.source, ".TextGrid")  # An id that cannot name one is left out.
     typed = [utterance for utterance in typed if utterance.id not in faults]
     aligner, utterances, guesses = prepare_alignment(
-        model, typed, optional_path(lexicon), guessing, faults
+        model, typed, lexicon_path(lexicon), guessing, faults
     )
-    with output_folder(folder, ["ctm"], inputs) as output:
+    with folder_or_temporary(out) as folder, output_folder(folder, ["ctm"], inputs) as output:
         job = ExportJob(output, aligner, {u.id: u for u in typed}, faults, is_alignment=True)
         require_replaceable(exports, job)
         guesses.write(output)
@@ -74,4 +82,4 @@ def align(
         write_ctm(folder / "ctm", timed_words(results))
     worst_first = sorted(results, key=lambda result: -result[1].doubt)
     flagged = {u.id: transcript.doubt for u, transcript in worst_first if is_flagged(transcript)}
-    return Aligned({u.id: transcript for u, transcript in results}, flagged, faults)
+    return Aligned(described(results, aligner), flagged, faults)

@@ -1,24 +1,17 @@
-"""Numpy arrays in place of files."""
+"""Arrays, dicts and lists in place of files."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
-import soundfile
-
+from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.arguments import P, T
 from sonorant.data import Array
 from sonorant.data.features import Features
-from sonorant.errors import SonorantError
 from sonorant.formats import audio
-from sonorant.formats.files import write_lines
 from sonorant.options import Settings, configured
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Recording(NamedTuple):
@@ -30,7 +23,20 @@ class Recording(NamedTuple):
     speaker: str | None = None
 
 
-Data = StrPath | Mapping[str, Recording]
+class Dataset(NamedTuple):
+    """Utterances by id, with their `text` and their `speakers` as mappings or Kaldi's tables.
+
+    Each of the `sources` is a (T, D) matrix of features, a `Recording`, the path of an audio file,
+    or kaldiio's pair of a rate and samples. They are fetched one at a time.
+    """
+
+    sources: Mapping[str, Any]
+    text: StrPath | Mapping[str, str | Sequence[str]] | None = None
+    speakers: StrPath | Mapping[str, str] | None = None
+
+
+Data = StrPath | Dataset | Mapping[str, Any]
+AnyLexicon = StrPath | Mapping[str, Any] | Collection[Any]
 
 
 def extract(
@@ -42,18 +48,11 @@ def extract(
 
 
 def takes_arrays(function: Callable[P, T]) -> Callable[P, T]:
-    """Let `data` and `dev` be `Recording`s by id. The function sees a temporary data directory."""
-    signature = inspect.signature(function)
+    """Let `Data` and `AnyLexicon` arguments be in memory. The function sees temporary files."""
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        call = signature.bind(*args, **kwargs)
-        names = [name for name in ("data", "dev") if isinstance(call.arguments.get(name), Mapping)]
-        if not names:
-            return function(*args, **kwargs)
-        with TemporaryDirectory() as folder:
-            for name in names:
-                call.arguments[name] = _written(Path(folder, name), call.arguments[name])
+        with registry.command("stage-arguments")(function, args, kwargs) as call:
             return function(*call.args, **call.kwargs)
 
     return wrapper
@@ -64,19 +63,6 @@ def data_path(data: Data) -> Path:
     return Path(cast(StrPath, data))
 
 
-def _written(folder: Path, recordings: Mapping[str, Recording]) -> Path:
-    tables: dict[str, list[str]] = {"wav.scp": [], "text": [], "utt2spk": []}
-    folder.mkdir()
-    for n, (key, recording) in enumerate(recordings.items()):
-        if str(key).split() != [key]:
-            raise SonorantError(f"{key!r} cannot be an id. Give a string without spaces.")
-        samples, rate, text, speaker = Recording(*recording)
-        soundfile.write(
-            folder / f"{n}.wav", audio.scaled_channels(samples) / audio.FULL_SCALE, rate, "FLOAT"
-        )
-        tables["wav.scp"].append(f"{key} {folder / f'{n}.wav'}")
-        tables["text"].append(" ".join([key, *(text or "").split()]))
-        tables["utt2spk"].append(f"{key} {speaker or key}")
-    for name, lines in tables.items():
-        write_lines(folder / name, lines)
-    return folder
+def lexicon_path(lexicon: AnyLexicon | None) -> Path | None:
+    """Return the path that `takes_arrays` has made of any `lexicon`."""
+    return Path(cast(StrPath, lexicon)) if lexicon else None

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonorant import registry
-from sonorant.api import StrPath, optional_path, paths
-from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api import StrPath, folder_or_temporary, optional_path, paths
+from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
+from sonorant.arguments import brief_repr
 from sonorant.asr.channels import by_channel
 from sonorant.asr.exports import ExportChoice, as_list, export_choice, exported, require_replaceable
 from sonorant.asr.language import chosen_language
@@ -39,15 +40,17 @@ class Decoded:
     transcripts: dict[str, Transcript]
     faults: Faults
 
+    __repr__ = brief_repr
+
 
 @takes_arrays
 def decode(
     model: StrPath | Model,
     data: Data,
-    out: StrPath,
+    out: StrPath | None = None,
     *,
-    lexicon: StrPath | None = None,
-    add_words: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
+    add_words: AnyLexicon | None = None,
     lm: StrPath | None = None,
     rescore_lm: StrPath | None = None,
     nbest: int | None = None,
@@ -68,25 +71,30 @@ def decode(
     is a larger ARPA file for the lattices. With `lattices`, from Kaldi (whose ids are in `words`)
     or HTK, only their word strings are considered. With `log_likelihoods`, `data` has a matrix of
     scores by tied state for each utterance. `export` names further formats, such as `srt`.
+    Without `out`, the transcripts are only returned.
     """
     if nbest is not None and not 1 <= nbest <= MOST_HYPOTHESES:
         raise SonorantError(f"--nbest must be from 1 to {MOST_HYPOTHESES}, not {nbest}.")
+    if (export or textgrid) and out is None:
+        raise SonorantError("`export` and `textgrid` write files. Give a folder for them as `out`.")
     choice, settings = corpus_choice(settings)
     defaults = {"textgrid.short": textgrid or "textgrid" in as_list(export)}
     exports, settings = export_choice(export, {**defaults, **settings}, ["textgrid"])
-    model, folder, faults = Model.given(model).with_settings(settings), Path(out), Faults()
+    exports = [] if out is None else exports
+    model, faults = Model.given(model).with_settings(settings), Faults()
     if choice:
         _, utterances = choice.read(data_path(data), "test")
     else:
         reading = Reading(tiers, allow_pipes, model.takes_matrices or log_likelihoods)
         utterances = read_data(data_path(data), False, faults, reading)
-    _refuse_data_directory(folder)
+    if out is not None:
+        _refuse_data_directory(Path(out))
     lattice_files = _files(paths(lattices))
-    language = [optional_path(path) for path in (lexicon, add_words, lm)]
+    language = [lexicon_path(lexicon), lexicon_path(add_words), optional_path(lm)]
     inputs = [*input_files(data_path(data), utterances), *lattice_files, *language]
     optional = {"nbest": nbest, "phones": phones}
     names = ["text", "ctm", *(name for name, wanted in optional.items() if wanted)]
-    with output_folder(folder, names, inputs) as output:
+    with folder_or_temporary(out) as folder, output_folder(folder, names, inputs) as output:
         job = ExportJob(output, model, {u.id: u for u in utterances}, faults, False, phones)
         require_replaceable(exports, job)
         if any(language):
@@ -107,7 +115,13 @@ def decode(
             results = exported(exports, job, decoded)
         _write(folder, results, nbest, model.recogniser.lexicon.phones if phones else None)
         output.discard(optional.keys() - names)
-    return Decoded({utterance.id: transcript for utterance, transcript in results}, faults)
+    return Decoded(described(results, model), faults)
+
+
+def described(results: list[Result], model: Model) -> dict[str, Transcript]:
+    """Return the transcripts by id, each with the names of its phones and its place."""
+    phones = model.recogniser.lexicon.phones
+    return {u.id: replace(t, phone_names=phones, utterance=u) for u, t in results}
 
 
 def _refuse_data_directory(folder: Path) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sonorant.api import StrPath, optional_path
+from sonorant.api.arrays import Data, data_path, takes_arrays
 from sonorant.asr.exports import kaldi_ids
 from sonorant.asr.model import Model
 from sonorant.asr.training import log_skipped, prepare_training
@@ -17,14 +18,15 @@ from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
+@takes_arrays
 def import_kaldi(
     exp: StrPath,
     out: StrPath,
     *,
     lang: StrPath,
     mfcc_config: StrPath | None = None,
-    dev: StrPath | None = None,
-    svm: StrPath | None = None,
+    dev: Data | None = None,
+    svm: Data | None = None,
     allow_pipes: bool = False,
     settings: Settings | None = None,
     jobs: int | None = None,
@@ -36,7 +38,7 @@ def import_kaldi(
     exchange, faults = chosen("exchange", "kaldi", settings), Faults()
     reading = Reading(allow_pipes=allow_pipes)
     train, tune = (
-        read_data(Path(data), True, faults, reading) if data else [] for data in (svm, dev)
+        read_data(data_path(data), True, faults, reading) if data else [] for data in (svm, dev)
     )
     with output_folder(Path(out), ["model.json"]):
         model = exchange.read(Path(exp), Path(lang), optional_path(mfcc_config))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sonorant.api import StrPath, optional_path, paths
+from sonorant.api import StrPath, paths
+from sonorant.api.arrays import AnyLexicon, lexicon_path, takes_arrays
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
@@ -40,11 +41,12 @@ class Perplexity:
     unknown: int
 
 
+@takes_arrays
 def lm_train(
     text: StrPath | Sequence[StrPath],
     out: StrPath,
     *,
-    lexicon: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
     size: int | None = None,
     settings: Settings | None = None,
 ) -> NGramModel:
@@ -53,9 +55,10 @@ def lm_train(
     The vocabulary is the lexicon's, or else the text's. `size` bounds the number of n-grams.
     """
     parts = _Parts.chosen(settings)
-    words = read_any_lexicon(Path(lexicon)).words if lexicon else ()
+    lexicon_file = lexicon_path(lexicon)
+    words = read_any_lexicon(lexicon_file).words if lexicon_file else ()
     sentences = _tokenised(text, Vocabulary(words))
-    with output_file(Path(out), [*paths(text), optional_path(lexicon)]):
+    with output_file(Path(out), [*paths(text), lexicon_file]):
         lm = parts.lm.train(sentences, words or sorted({w for s in sentences for w in s}))
         return _written(parts.pruner.prune(lm, size) if size else lm, out)
 

@@ -1,7 +1,8 @@
 """`sonorant score`."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sonorant import registry
 from sonorant.api import StrPath, optional_path
@@ -10,12 +11,14 @@ from sonorant.evaluation.scores import Score
 if TYPE_CHECKING:
     from sonorant.interfaces.commands import BoundaryScorer, Scorer
 
+AnyTexts = StrPath | Mapping[Any, Any] | Sequence[Any]
+
 
 def score(
-    reference: StrPath,
-    hypothesis: StrPath,
+    reference: AnyTexts,
+    hypothesis: AnyTexts,
     *,
-    against: StrPath | None = None,
+    against: AnyTexts | None = None,
     glm: StrPath | None = None,
     lenient: bool = False,
     characters: bool = False,
@@ -25,12 +28,15 @@ def score(
     Both files are Kaldi's `text`, NIST's `trn` or HTK's MLF; or the hypothesis is a `ctm` and the
     reference an `stm` or `ctm`. The reference may also be transcribed DATA. An utterance without a
     hypothesis counts as deleted. `against` is a second hypothesis, for a paired test.
+
+    Each may also be a dict by id, or all may be lists in one order, whose items are strings, lists
+    of words or `Transcript`s.
     """
     scorer: Scorer = registry.command("score")
     return scorer(
-        Path(reference),
-        Path(hypothesis),
-        against=optional_path(against),
+        reference,
+        hypothesis,
+        against=against,
         glm=optional_path(glm),
         lenient=lenient,
         characters=characters,

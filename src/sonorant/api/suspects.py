@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sonorant.api import StrPath
 from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.arguments import brief_repr
 from sonorant.asr.front_end import extract_batches
 from sonorant.asr.model import Model
 from sonorant.asr.training import transcribed
@@ -26,6 +27,8 @@ class Suspects:
     segments: list[Suspect]
     utterances: dict[str, float]
     faults: Faults
+
+    __repr__ = brief_repr
 
 
 @takes_arrays

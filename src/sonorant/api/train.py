@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from sonorant.api import StrPath, optional_path, paths
-from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api import StrPath, folder_or_temporary, optional_path, paths
+from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
 from sonorant.asr.front_end import is_given
 from sonorant.asr.inputs import Inputs
@@ -24,9 +23,9 @@ from sonorant.runtime.workspace import Workspace
 @takes_arrays
 def train(
     data: Data,
-    out: StrPath,
+    out: StrPath | None = None,
     *,
-    lexicon: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
     letters: StrPath | None = None,
     lm: StrPath | None = None,
     text: StrPath | Sequence[StrPath] = (),
@@ -39,7 +38,7 @@ def train(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Model:
-    """Train a recogniser, save it in the folder `out`, and return it.
+    """Train a recogniser, save it in the folder `out` if there is one, and return it.
 
     Without `lexicon`, words are spelled out, by the table `letters` if there is one. Without `lm`,
     an n-gram is made from the transcripts and any `text`. Weights are tuned on `dev`, or else on
@@ -52,7 +51,7 @@ def train(
     guessing, settings = guessing_options(LearnedGuessing, settings)
     refinement_settings, settings = RefinementOptions.split(settings)
     refinement = RefinementOptions.of(refinement_settings)
-    plugin, faults, folder = configured("system", system, settings), Faults(), Path(out)
+    plugin, faults = configured("system", system, settings), Faults()
     reading = Reading(tiers, allow_pipes, is_given(plugin.features))
     corpus = None
     if choice:
@@ -64,13 +63,13 @@ def train(
     held_out = list(corpus.dev) if corpus and choice and choice.part in (None, "train") else []
     if dev:
         held_out = read_data(data_path(dev), True, faults, reading)
-    files = optional_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
+    files = lexicon_path(lexicon), optional_path(letters), optional_path(lm), paths(text)
     inputs = Inputs.read(utterances, *files, corpus)
     inputs = inputs.with_guesses([*utterances, *held_out], guessing)
     prepared, unusable = prepare_training(
         utterances, held_out, inputs.lexicon, inputs.lm, rate=rate
     )
-    with output_folder(folder, ["model.json"]) as output:
+    with folder_or_temporary(out) as folder, output_folder(folder, ["model.json"]) as output:
         inputs.guesses.write(output)
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
             model, skipped = train_model(plugin, replace(prepared, text=inputs.text), workspace)
@@ -78,6 +77,7 @@ def train(
             model = model.with_trained_refiner(prepared.train, workspace)
         log_skipped(faults | unusable | skipped)
         model = replace(model, g2p=inputs.g2p or inputs.learned_g2p)
-        model.save(folder)
+        if out is not None:
+            model.save(folder)
         workspace.clear_cache()
     return model

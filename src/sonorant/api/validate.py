@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sonorant import registry
 from sonorant.api import StrPath, optional_path
-from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.asr.validation import Validation
 from sonorant.formats.folder import Reading
 from sonorant.interfaces.commands import Validator
@@ -14,7 +14,7 @@ from sonorant.interfaces.commands import Validator
 def validate(
     data: Data,
     *,
-    lexicon: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
     letters: StrPath | None = None,
     lm: StrPath | None = None,
     tiers: Sequence[str] = (),
@@ -26,7 +26,7 @@ def validate(
     return check(
         data_path(data),
         Reading(tiers, allow_pipes),
-        lexicon=optional_path(lexicon),
+        lexicon=lexicon_path(lexicon),
         letters=optional_path(letters),
         lm=optional_path(lm),
         jobs=jobs,

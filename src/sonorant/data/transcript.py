@@ -1,12 +1,18 @@
 """What a recogniser says of an utterance."""
 
+import os
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from sonorant import registry
+from sonorant.arguments import checked
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START, word_spans
+from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.phones import PAUSE, WORD_POSITIONS, ends_word, starts_word
 from sonorant.data.tiers import Interval
@@ -41,6 +47,8 @@ class Transcript:
     then has the index in the reference of each of the `words`, and `unspoken` has the rest.
     `untranscribed` has the start and end in seconds of each stretch of speech that has no text.
     Such a stretch lies within a pause of the `phone_segments`, and its `steps` are that pause's.
+
+    `phone_names` are the lexicon's phones, and `utterance` tells where any audio file is.
     """
 
     nbest: NBest
@@ -57,6 +65,12 @@ class Transcript:
     reference_positions: tuple[int, ...] | None = None
     unspoken: tuple[Unspoken, ...] = ()
     untranscribed: tuple[tuple[float, float], ...] = ()
+    phone_names: tuple[str, ...] = ()
+    utterance: Utterance | None = None
+
+    def __repr__(self) -> str:
+        text = textwrap.shorten(self.text, 200) if " " in self.text else self.text[:200]
+        return f"Transcript({text!r}, words={len(self.words)}, seconds={self.seconds:.2f})"
 
     @classmethod
     def joined(cls, parts: Sequence[tuple[float, "Transcript"]], seconds: float) -> "Transcript":
@@ -88,6 +102,7 @@ class Transcript:
             offset=first.offset,
             duration=seconds,
             exact_times=times,
+            phone_names=first.phone_names,
         )
 
     def timed(self, first_centre: float, duration: float | None) -> "Transcript":
@@ -164,6 +179,31 @@ class Transcript:
             for (a, b), n in pairs
             if n != PAUSE or (pauses and a < b)
         ]
+
+    def word_records(self) -> list[dict[str, Any]]:
+        """Return each `word`, `start`, `end` and `confidence`, as rows for a DataFrame."""
+        return list(registry.command("word-records")(self))
+
+    def phone_records(self) -> list[dict[str, Any]]:
+        """Return each `phone`, `start` and `end`, with its `word`, `word_index`, `confidence`."""
+        return list(registry.command("phone-records")(self))
+
+    @checked
+    def plot(
+        self,
+        audio: Array | str | os.PathLike[str] | None = None,
+        rate: int | None = None,
+        *,
+        start: float = 0.0,
+        end: float | None = None,
+        ax: Any = None,
+    ) -> Any:
+        """Draw the words and phones over a spectrogram, and return matplotlib's axes.
+
+        Unless the transcript came from a file, give its `audio`: a path, or samples at `rate` Hz.
+        The picture runs from `start` to `end` seconds, or for at most 30.
+        """
+        return registry.command("plot")(self, audio, rate, start, end, ax)
 
     @property
     def confidences(self) -> Array:

@@ -3,7 +3,8 @@
 Each is a function that a plugin registers as a `command`, under the name that its docstring gives.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from inspect import BoundArguments
 from io import RawIOBase
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -57,14 +58,14 @@ class TrackWriter(Protocol[EmaModel]):
 
 
 class Scorer(Protocol):
-    """`score`: counts the errors in a file of hypotheses, as `sonorant.score` describes."""
+    """`score`: counts the errors in hypotheses, as `sonorant.score` describes."""
 
     def __call__(
         self,
-        reference: Path,
-        hypothesis: Path,
+        reference: Any,
+        hypothesis: Any,
         *,
-        against: Path | None,
+        against: Any,
         glm: Path | None,
         lenient: bool,
         characters: bool,
@@ -101,6 +102,17 @@ class UtteranceFinder(Protocol):
     def __call__(
         self, path: Path, transcripts: bool, faults: Faults, how: Reading
     ) -> list[Utterance]: ...
+
+
+class ArgumentBinder(Protocol):
+    """`check-arguments`: binds a call's arguments, and raises if one is of the wrong type.
+
+    `stage-arguments` is a context manager of the same form, which writes data to temporary files.
+    """
+
+    def __call__(
+        self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> BoundArguments: ...
 
 
 class ManifestTest(Protocol):
