@@ -1,14 +1,17 @@
 """The toolkit from a notebook: data in memory, wrong types, and exchange with kaldiio."""
 
+import csv
 import inspect
 import pickle
 import weakref
 from collections.abc import Mapping
+from dataclasses import replace
 
 import kaldiio
 import numpy as np
 import pytest
 import soundfile
+from matplotlib.figure import Figure
 
 import sonorant
 from sonorant import Dataset, Recording, SonorantError
@@ -57,6 +60,39 @@ def test_nothing_is_written_without_out(trained, folder, tmp_path, monkeypatch):
         sonorant.align(trained, folder / "audio", export="srt")
 
 
+def test_records_agree_with_the_exported_table(trained, folder, tmp_path):
+    aligned = sonorant.align(trained, folder / "audio/1", tmp_path, export="csv", jobs=1)
+    key, transcript = next(iter(aligned.transcripts.items()))
+    with (tmp_path / "intervals.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["utterance"] == key]
+    for tier, records in {
+        "word": transcript.word_records(),
+        "phone": transcript.phone_records(),
+    }.items():
+        assert [(r[tier], r["start"], r["end"], r["word"]) for r in records] == [
+            (row["label"], float(row["start"]), float(row["end"]), row["word"])
+            for row in rows
+            if row["tier"] == tier
+        ]
+    assert transcript.text in repr(transcript) and len(repr(transcript)) < 300
+
+
+def test_a_plot_has_the_labels_over_the_sound_of_its_time(trained, folder):
+    transcripts = sonorant.align(trained, folder / "audio/1", jobs=1).transcripts
+    transcript = next(iter(transcripts.values()))
+    labels = [r["phone"] for r in transcript.phone_records()] + list(transcript.words)
+    assert [text.get_text() for text in transcript.plot(ax=Figure().subplots()).texts] == labels
+    click = np.zeros(44_100)
+    click[22_050] = 0.5
+    image = transcript.plot(click, 44_100, start=0.2, end=0.9, ax=Figure().subplots()).images[0]
+    levels, (left, right, *_) = image.get_array().sum(axis=0), image.get_extent()
+    assert left + (right - left) * (levels.argmax() + 0.5) / len(levels) == pytest.approx(
+        0.5, abs=0.003
+    )
+    with pytest.raises(SonorantError, match="Give the audio"):
+        replace(transcript, utterance=None).plot()
+
+
 def test_kaldiio_reads_our_features_and_we_read_its_own(folder, tmp_path):
     ours = sonorant.read_archive(folder / "features/feats.scp")
     theirs = kaldiio.load_scp(str(folder / "features/feats.scp"))
@@ -83,13 +119,14 @@ def test_a_mapping_of_matrices_gives_what_its_directory_does(folder, lexicon):
 
 
 def test_matrices_are_fetched_one_at_a_time(tmp_path):
+    alive = weakref.WeakValueDictionary()
+
     class Lazy(Mapping):
-        alive = weakref.WeakValueDictionary()
         most = 0
 
         def __getitem__(self, key):
-            self.alive[key] = matrix = np.full((5, 3), float(key))
-            self.most = max(self.most, len(self.alive))
+            alive[key] = matrix = np.full((5, 3), float(key))
+            self.most = max(self.most, len(alive))
             return matrix
 
         def __iter__(self):

@@ -113,7 +113,7 @@ def test_a_sheet_about_something_else_hides_no_transcript(tmp_path):
     write(sound(tmp_path / "a.wav").with_suffix(".txt"), "one")
     table = write(tmp_path / "metadata.csv", "file_name,age\na.wav,30\n")
     assert rows(tmp_path) == [("a", "a", "one")]
-    with pytest.raises(SonorantError, match="columns file_name, age. Name the one"):
+    with pytest.raises(SonorantError, match=r"columns file_name, age\. Name the one"):
         rows(table)
 
 

@@ -134,7 +134,7 @@ def _required_columns(table: Path, transcripts: bool) -> Columns:
 
 
 def _cell(row: dict[str, Any], column: str | None) -> str:
-    value = row.get(column or "")
+    value = row.get(column) if column else None
     if isinstance(value, list):
         return " ".join(map(str, value))
     return "" if value is None else str(value).strip()

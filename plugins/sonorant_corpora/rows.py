@@ -91,7 +91,9 @@ def _cells(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
             continue
         # A quoted cell may run over several lines, which the reader takes as it needs them.
         texts = (f"{text.rstrip()}\n" for _, text in chain([(number, line)], lines))
-        reader = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=header.is_spaced, strict=True)
+        reader = csv.reader(
+            texts, delimiter=header.delimiter, skipinitialspace=header.is_spaced, strict=True
+        )
         try:
             yield number, next(reader)
         except csv.Error as error:
