@@ -20,6 +20,7 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.data.levels import lacks_speech
 from sonorant.data.transcript import Transcript, Unspoken
 from sonorant.interfaces.acoustics import AcousticModel
+from sonorant_systems.aligner import align_batch
 from sonorant_systems.anchors import find_anchors
 from sonorant_systems.gaps import Gap, find_gaps
 from sonorant_systems.mismatch import Fit, fit_of
@@ -84,8 +85,10 @@ def _aligned(
     acoustics, decoder = searcher.acoustics, searcher.options.decoder
     graphs = list(map(searcher.transcript_graph, references))
     features = acoustics.transform(batch)
-    if acoustics.adaptation:
-        features, _ = acoustics.adaptation.to_words(decoder, features, graphs)
+    if adaptation := acoustics.adaptation:
+        # With the right words known, one estimate of fMLLR is enough, as in Kaldi's align_fmllr.sh.
+        first_pass = align_batch(decoder, adaptation.unadapted, features, graphs)
+        features = adaptation.adapt(features, first_pass)
 
     def one(frames: Array, graph: SearchGraph) -> tuple[Alignment, Array, Fit] | None:
         if not (path := decoder.align(graph, model, frames)):

@@ -50,7 +50,7 @@ def fit_of(
     if (gaussians := gaussians_of(model)) and pdf_count > _RIVALS:
         rivals = np.arange(_RIVALS) * pdf_count // _RIVALS
         source = OnDemand.of(gaussians, np.append(rivals, pdfs[::_STRIDE]), frames[::_STRIDE])
-        rows = _suspicious_rows(source, phones, window, gaps)
+        rows = np.flatnonzero(_is_suspicious(source, phones, window, gaps))
     for block, scores in _scores_of_all_pdfs(model, frames, rows):
         of_aligned_phone = np.where(model.tree.members[phones[block]], scores, -np.inf)
         gaps[block] = scores.max(axis=1) - of_aligned_phone.max(axis=1)
@@ -70,7 +70,10 @@ def _confidences(gaps: Array, segments: Array) -> Array:
         if position not in (WORD_END, SINGLE):
             continue
         rows = gaps[first : -(-segments[n, END] // _STRIDE) + 1]
-        log_odds = _CONFIDENCE_SLOPE * (_EVEN_GAP - np.minimum(rows, _MOST_GAP).mean())
+        total = 0.0
+        for gap in rows:  # numba's own mean would import scipy.linalg at each start
+            total += min(gap, _MOST_GAP)
+        log_odds = _CONFIDENCE_SLOPE * (_EVEN_GAP - total / len(rows))
         # An unknown word may sound like anything, so its sound tells nothing.
         confidences[count] = 0.5 if phone == NOISE else 1 / (1 + np.exp(-log_odds))
         count += 1
@@ -88,8 +91,8 @@ def _phone_of_each_row(segments: Array) -> Array:
 
 
 @kernel
-def _suspicious_rows(source: OnDemand, phones: Array, window: int, gaps: Array) -> Array:
-    """Fill `gaps` against a few rivals, and return the rows of the seconds that look wrong.
+def _is_suspicious(source: OnDemand, phones: Array, window: int, gaps: Array) -> Array:
+    """Fill `gaps` against a few rivals, and say of each row whether its second looks wrong.
 
     `source` has the rivals' pdfs, and then the aligned pdf of each row.
     """
@@ -104,7 +107,7 @@ def _suspicious_rows(source: OnDemand, phones: Array, window: int, gaps: Array) 
         if mean > _SUSPICIOUS_GAP:
             for later in range(row, row + window):
                 suspicious[later] = True
-    return np.flatnonzero(suspicious)
+    return suspicious
 
 
 @brief_kernel
