@@ -69,6 +69,11 @@ def test_quotes_in_common_voice_are_text(common_voice):
     assert all(first_and_last(u) == [0, 19] for u in read_data(common_voice))
 
 
+def test_a_spreadsheet_may_have_doubled_the_quotes(tmp_path):
+    table = write(tmp_path / "a.tsv", 'path\tsentence\na\t"""No"", I said."\nb\t"No."\n')
+    assert [text for *_, text in rows(table)] == ['"No", I said.', '"No."']
+
+
 def test_a_folder_of_several_splits_names_them(common_voice):
     write(common_voice.with_name("train.tsv"), common_voice.read_text())
     write(common_voice.with_name("clip_durations.tsv"), "clip\tduration[ms]\na.mp3\t2000\n")

@@ -75,6 +75,8 @@ def read_clip_tables(tables: Sequence[Path], transcripts: bool, faults: Faults) 
                     f"{table}, line {number} lists {clip.file.name} again, with another text or "
                     "speaker. Keep one row for each file."
                 )
+    if not clips and not faults:
+        raise SonorantError(f"{tables[0]} has no rows under its header. Add one for each clip.")
     utterances = []
     for clip, utterance in zip(clips.values(), _utterances(list(clips.values())), strict=True):
         if clip.file in conflicts:

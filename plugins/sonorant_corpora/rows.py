@@ -14,6 +14,7 @@ from sonorant.formats.files import FENCE, UNPACKERS, read_lines
 Row = tuple[int, dict[str, Any]]
 SURPLUS = "\0"  # This key of a row has the cells that lie beyond the header's last.
 _DELIMITERS = "\t,;|"
+_ESCAPED = re.compile(r'"(?:[^"]|"")*+"')
 _MOST_TITLE_LINES = 20
 
 
@@ -79,6 +80,12 @@ def table_rows(path: Path, header: Header) -> Iterator[Row]:
             yield number, row
 
 
+def _without_escapes(cell: str) -> str:
+    """A spreadsheet encloses a cell that has quotation marks, and doubles them."""
+    is_escaped = '""' in cell and _ESCAPED.fullmatch(cell)
+    return cell[1:-1].replace('""', '"') if is_escaped else cell
+
+
 def _cells(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     lines = (
         (number, line)
@@ -87,7 +94,7 @@ def _cells(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     )
     for number, line in lines:
         if not header.has_quoting or '"' not in line:
-            yield number, line.split(header.delimiter)
+            yield number, [_without_escapes(cell) for cell in line.split(header.delimiter)]
             continue
         # A quoted cell may run over several lines, which the reader takes as it needs them.
         texts = (f"{text.rstrip()}\n" for _, text in chain([(number, line)], lines))
