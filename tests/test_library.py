@@ -207,6 +207,8 @@ def test_each_argument_refuses_a_wrong_type(name):
 def test_what_a_wrong_type_says():
     with pytest.raises(SonorantError, match=r"`samples` takes an array of numbers, not str"):
         sonorant.extract("speech.wav", 16000)
+    with pytest.raises(SonorantError, match=r"`samples` takes an array of numbers, not list"):
+        sonorant.extract([[1, 2], [3]], 16000)
     with pytest.raises(SonorantError, match=r"`tiers` takes a list \(each item a string\), not"):
         sonorant.validate("data", tiers="Ana")
     with pytest.raises(SonorantError, match=r"`data\['a'\]` takes a Recording\(samples, rate\)"):

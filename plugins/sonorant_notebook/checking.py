@@ -111,10 +111,14 @@ def _is_array_type(origin: Any) -> bool:
 
 
 def _is_list_of_numbers(value: Any) -> bool:
-    """Only the first item is looked at. The function checks the values and the shape."""
+    import numpy as np
+
     if not isinstance(value, Sequence) or isinstance(value, str | bytes):
         return False
-    return not value or isinstance(value[0], Real | _ArrayLike) or _is_list_of_numbers(value[0])
+    try:
+        return np.asarray(value).dtype.kind in "iuf"
+    except ValueError:  # Its rows differ in length.
+        return False
 
 
 def _described(annotation: Any) -> str:

@@ -1,4 +1,4 @@
-"""References and hypotheses that are dicts, lists, or the results of `decode` and `align`."""
+"""References and hypotheses that are dicts or lists."""
 
 import os
 from collections.abc import Mapping, Sequence

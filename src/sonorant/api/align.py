@@ -9,6 +9,7 @@ from sonorant.api.corpora import corpus_choice
 from sonorant.api.decode import described
 from sonorant.arguments import brief_repr
 from sonorant.asr.exports import ExportChoice, export_choice, exported, require_replaceable
+from sonorant.asr.inputs import report_guesses
 from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
@@ -76,7 +77,7 @@ def align(
     with folder_or_temporary(out) as folder, output_folder(folder, ["ctm"], inputs) as output:
         job = ExportJob(output, aligner, {u.id: u for u in typed}, faults, is_alignment=True)
         require_replaceable(exports, job)
-        guesses.write(output)
+        report_guesses(guesses, None if out is None else output)
         with Workspace(jobs=jobs) as workspace, workspace.timed("align"):
             results = exported(exports, job, aligner.align(utterances, workspace, faults))
         write_ctm(folder / "ctm", timed_words(results))
