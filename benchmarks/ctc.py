@@ -41,8 +41,8 @@ def common_voice(folder, part):
 
 
 def librispeech(folder, part):
-    """Return all of `test`, or else the first three utterances of each speaker of `train`."""
-    folder, most = (folder / "test", None) if part == "test" else (folder / "train", 3)
+    """Return all of `test`, or else the first ten utterances of each speaker of `train`."""
+    folder, most = (folder / "test", None) if part == "test" else (folder / "train", 10)
     lines = (line for file in folder.rglob("*.txt") for line in file.read_text().splitlines())
     texts = dict(line.split(" ", 1) for line in lines)
     speakers = (sorted(speaker.rglob("*.opus"))[:most] for speaker in sorted(folder.iterdir()))

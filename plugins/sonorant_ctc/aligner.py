@@ -28,8 +28,9 @@ _LEAST_UNTRANSCRIBED_SECONDS = 0.5
 _MOST_GAP = 10.0  # One frame must not outweigh the rest.
 _WINDOW_SECONDS = 2.0
 _EVIDENCE_FRAMES = 10  # A window is scored as if it had this many more frames that fit.
-_WRONG_GAP = 3.5
-_EVEN_GAP, _CONFIDENCE_SLOPE = 4.0, 1.0
+_WRONG_GAP = 2.6  # Right transcripts of accented speech mostly stay under 2, and wrong ones pass 3.
+_EVEN_GAP = 3.0  # A word with this mean gap is as likely wrong as right.
+_CONFIDENCE_SLOPE = 1.5
 
 
 def aligned(

@@ -16,9 +16,9 @@ class CtcOptions:
     lm_weight: float = option(0.4, "higher trusts the language model more", above=0, most=1000)
     word_penalty: float = option(1.0, "higher gives fewer words", least=-100, most=100)
     unknown_penalty: float = option(
-        12.0, "cost of a word outside the vocabulary, besides its letters", least=0, most=1000
+        8.0, "cost of a word outside the vocabulary, besides its letters", least=0, most=1000
     )
-    letter_penalty: float = option(1.5, "cost of each letter of such a word", least=0, most=100)
+    letter_penalty: float = option(2.2, "cost of each letter of such a word", least=0, most=100)
     boost: tuple[str, ...] = option((), "words to favour, such as names")
     boost_weight: float = option(12.0, "bonus for each boosted word", least=0, most=100)
     beam: float = option(20.0, "wider is slower, and loses fewer good paths", above=0)
