@@ -4,11 +4,12 @@
 
 - `alphabet.py` says what the labels spell, and `language.py` what each word costs.
 - `word_graph.py` makes a small graph of the vocabulary, from the parts in `token_graph.py`. The
-  toolkit's one beam search finds a lattice of alignments in it.
-- `word_lattice.py` reads the words that those alignments spell. The whole n-gram model then scores
-  them, and `transcripts.py` gives them times and confidences.
+  toolkit's one beam search finds a lattice of alignments in it, from the scores of `frames.py`.
+- `word_lattice.py` reads the words that those alignments spell. `ngrams.py` scores them with the
+  whole language model, and `transcripts.py` gives them times and confidences.
 
-`aligner.py` does forced alignment. `recogniser.py` and `importing.py` make a model of all this.
+`aligner.py` does forced alignment, in a `transcript_graph.py`. `recogniser.py`, `tuning.py` and
+`importing.py` make a model of all this.
 """
 
 from sonorant import Register, hookimpl

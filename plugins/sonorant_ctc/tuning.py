@@ -8,8 +8,8 @@ from sonorant.options import Settings
 from sonorant_ctc.recogniser import CtcRecogniser
 
 _CANDIDATES = {
-    "lm_weight": (0.1, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0),
-    "word_penalty": (-2.0, 0.0, 2.0, 4.0),
+    "lm_weight": (0.1, 0.2, 0.3, 0.45, 0.7, 1.0),
+    "word_penalty": (-3.0, -1.0, 1.0, 3.0),
     "unknown_penalty": (6.0, 12.0, 18.0, 26.0),
     "letter_penalty": (0.5, 1.0, 2.0, 3.0),
 }

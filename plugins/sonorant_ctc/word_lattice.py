@@ -7,7 +7,7 @@ words outside the vocabulary need no special treatment.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -236,17 +236,17 @@ def _segments(
     prefixes: Array, ends: Array, links: Array, times: Array, letters: Letters
 ) -> tuple[Array, Array]:
     """Trace each word back. Return the (N, 3) tokens and frames of all, and each word's first."""
-    rows = [(0, 0, 0) for _ in range(0)]  # This tells numba the empty list's type.
+    rows: list[Any] = [(0, 0, 0) for _ in range(0)]  # This tells numba the empty list's type.
     counts_after = np.zeros(len(ends) + 1, np.int64)
     for word in range(len(ends) - 1, -1, -1):
-        n, following = np.int64(ends[word]), BLANK
+        n, following = ends[word], BLANK
         while n != _NONE and prefixes[n].link != _NONE:
             link = links[prefixes[n].link]
-            token, start = np.int64(link.label), np.int64(times[link.source])
+            token, start = link.label, times[link.source]
             if token != EPSILON:
                 if letters.first[token + 1] > letters.first[token]:
-                    end = rows.pop()[2] if token == following else np.int64(times[link.target])
-                    rows.append((token, start, end))
+                    end = rows.pop()[2] if token == following else times[link.target]
+                    rows.append((np.int64(token), np.int64(start), np.int64(end)))
                 following = token
             n = prefixes[n].previous
         counts_after[word] = len(rows)
