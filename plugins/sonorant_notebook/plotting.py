@@ -95,7 +95,7 @@ def _draw_spectrogram(ax: Axes, samples: Array, rate: int, start: float) -> None
     size, hop = rate // 125, rate // 500  # A window of 8 ms resolves formants, and not harmonics.
     emphasised = np.pad(samples[1:] - 0.95 * samples[:-1], (size // 2, size))
     power, _, _ = mlab.specgram(emphasised, NFFT=size, noverlap=size - hop, pad_to=2 * size)
-    levels = 10 * np.log10(power + 1e-6)
+    levels = 10 * np.log10(np.asarray(power) + 1e-6)
     left = start - hop / rate / 2
     extent = left, left + levels.shape[1] * hop / rate, 0, rate / 2000
     lowest = levels.max() - _RANGE_DB
