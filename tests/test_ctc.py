@@ -163,7 +163,7 @@ def test_times_and_confidences():
     transcript = decoder.decode(spoken(frames))
     for result in (transcript, decoder.align(spoken(frames), "Hi, ax!")):
         np.testing.assert_allclose(result.word_times, [[0.08, 0.28], [0.44, 0.52]])
-        assert [phone.text for phone in result.phone_intervals(decoder.phones)] == list("hiax")
+        assert [phone.text for phone in result.phone_intervals(result.phone_names)] == list("hiax")
         assert result.seconds == pytest.approx(0.6)
     np.testing.assert_allclose(transcript.confidences, [1, 0.5], atol=0.02)
 

@@ -71,6 +71,10 @@ class CtcDecoder:
             lm_weight, self._costs.word_penalty, scale=_POSTERIOR_SCALE * lm_weight
         )
 
+    def __repr__(self) -> str:
+        lm = f"a {self.lm.order}-gram model" if self.lm else "no language model"
+        return f"<CtcDecoder of {len(self.alphabet.labels)} labels, with {lm}>"
+
     def decode(self, log_probabilities: Any, nbest: int = 1) -> Transcript:
         """Return the `nbest` best word strings for (T, labels) log probabilities or logits."""
         if not isinstance(nbest, int | np.integer) or nbest < 1:
@@ -97,7 +101,7 @@ class CtcDecoder:
         spellings = [[spelling_of(self.alphabet, word)] for word in words]
         scores = self.alphabet.log_probabilities(log_probabilities)
         if transcript := aligned(self.alphabet, scores, words, spellings, self.shift):
-            return transcript
+            return replace(transcript, phone_names=self.phones)
         raise SonorantError(
             f"The text does not fit in {len(scores)} frames. Give only what was said."
         )
@@ -142,12 +146,12 @@ class CtcDecoder:
         nbest = NBest(
             best.words, best.scores, np.concatenate(segments), offsets_of(map(len, segments))
         )
-        return Transcript(nbest, self._weights, self.shift, posteriors)
+        return Transcript(nbest, self._weights, self.shift, posteriors, phone_names=self.phones)
 
     def _silence(self) -> Transcript:
         scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
         nothing = NBest(((),), scores, np.zeros((1, 3), np.int32), np.arange(2))
-        return Transcript(nothing, self._weights, self.shift)
+        return Transcript(nothing, self._weights, self.shift, phone_names=self.phones)
 
 
 def _within(lattice: Lattice, weights: Weights, beam: float) -> tuple[Array, Array]:

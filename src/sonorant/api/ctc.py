@@ -4,18 +4,20 @@ from typing import Any
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.api.arrays import Data, takes_arrays
 from sonorant.asr.model import Model
 from sonorant.options import Settings
 
 CtcDecoder: Any = registry.command("ctc-decoder")
 
 
+@takes_arrays
 def import_ctc(
     network: StrPath,
     out: StrPath,
     *,
     lm: StrPath | None = None,
-    dev: StrPath | None = None,
+    dev: Data | None = None,
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Model:
