@@ -6,3 +6,4 @@ from sonorant import Register, hookimpl
 @hookimpl
 def register_plugins(register: Register) -> None:
     register("command", "validate", "sonorant_validation.command:validate")
+    register("command", "suspects", "sonorant_validation.suspects:find_suspects")

@@ -60,7 +60,9 @@ def lm_train(
     sentences = _tokenised(text, Vocabulary(words))
     with output_file(Path(out), [*paths(text), lexicon_file]):
         lm = parts.lm.train(sentences, words or sorted({w for s in sentences for w in s}))
-        return _written(parts.pruner.prune(lm, size) if size else lm, out)
+        lm = parts.pruner.prune(lm, size) if size else lm
+        write_arpa(Path(out), lm)
+    return lm
 
 
 def lm_prune(
@@ -70,7 +72,8 @@ def lm_prune(
     pruner = _Parts.chosen(settings).pruner
     whole = read_arpa(Path(lm))
     with output_file(Path(out), [Path(lm)]):
-        return _written(pruner.prune(whole, size), out)
+        write_arpa(Path(out), pruned := pruner.prune(whole, size))
+    return pruned
 
 
 def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
@@ -88,8 +91,3 @@ def _tokenised(text: StrPath | Sequence[StrPath], vocabulary: Vocabulary) -> lis
     if sentences := [words for words in map(vocabulary.tokenise, typed) if words]:
         return sentences
     raise SonorantError("The text has no words. Give one sentence on each line.")
-
-
-def _written(lm: NGramModel, out: StrPath) -> NGramModel:
-    write_arpa(Path(out), lm)
-    return lm

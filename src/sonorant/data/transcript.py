@@ -1,7 +1,6 @@
 """What a recogniser says of an utterance."""
 
 import os
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -69,7 +68,7 @@ class Transcript:
     utterance: Utterance | None = None
 
     def __repr__(self) -> str:
-        text = textwrap.shorten(self.text, 200) if " " in self.text else self.text[:200]
+        text = self.text if len(self.text) <= 200 else f"{self.text[:200]}…"
         return f"Transcript({text!r}, words={len(self.words)}, seconds={self.seconds:.2f})"
 
     @classmethod

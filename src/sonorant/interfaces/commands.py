@@ -115,6 +115,14 @@ class ArgumentBinder(Protocol):
     ) -> BoundArguments: ...
 
 
+class SuspectFinder(Protocol):
+    """`suspects`: writes both tables for a `sonorant.Model`. Returns the fields of `Suspects`."""
+
+    def __call__(
+        self, model: Any, data: Path, how: Reading, out: Path, settings: Settings, jobs: int | None
+    ) -> tuple[list[Any], dict[str, float], Faults]: ...
+
+
 class ManifestTest(Protocol):
     """`is-manifest`: whether a file lists recordings, as Common Voice's and lhotse's do."""
 
