@@ -214,3 +214,14 @@ def test_what_a_wrong_type_says():
     with pytest.raises(SonorantError, match=r"`data\['a'\]` takes a Recording\(samples, rate\)"):
         sonorant.validate({"a": np.zeros(16000)})
     assert sonorant.extract([0.0] * 800, np.float64(8000)).frames.shape[0] == 8
+
+
+def test_results_print_briefly(trained, folder, lexicon, tmp_path):
+    results = [
+        sonorant.plugins(),
+        sonorant.validate(folder / "audio", lexicon={"one": "W AH N"}, jobs=1),
+        sonorant.score(["one"] * 99, ["two"] * 99),
+        sonorant.lm_train(folder / "audio", tmp_path / "lm.arpa", lexicon=lexicon),
+        sonorant.adapt(trained, folder / "audio/1", tmp_path / "model", lexicon=lexicon, jobs=1),
+    ]
+    assert max(len(repr(result)) for result in results) < 300

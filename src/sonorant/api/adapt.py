@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonorant import registry
-from sonorant.api import StrPath, optional_path
-from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.api import StrPath
+from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
+from sonorant.arguments import brief_repr
 from sonorant.asr.front_end import extract_batches
 from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
@@ -35,6 +36,8 @@ class Adapted:
     corrections: Corrections
     faults: Faults
 
+    __repr__ = brief_repr
+
 
 @takes_arrays
 def adapt(
@@ -42,7 +45,7 @@ def adapt(
     data: Data,
     out: StrPath,
     *,
-    lexicon: StrPath | None = None,
+    lexicon: AnyLexicon | None = None,
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
     settings: Settings | None = None,
@@ -60,7 +63,7 @@ def adapt(
     utterances = read_data(folder, True, faults, Reading(tiers, allow_pipes, model.takes_matrices))
     _require_words(utterances)
     aligner, utterances, _ = prepare_alignment(
-        model, utterances, optional_path(lexicon), guessing, faults
+        model, utterances, lexicon_path(lexicon), guessing, faults
     )
     recordings = open_recordings(utterances, faults, LONGEST_SECONDS)
     learn_corrections: CorrectionLearner[Model] = registry.command("learn-corrections")

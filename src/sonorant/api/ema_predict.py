@@ -5,6 +5,8 @@ from pathlib import Path
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.api.arrays import Data, data_path, takes_arrays
+from sonorant.arguments import brief_repr
 from sonorant.data.corpus import Faults
 from sonorant.ema.model import EmaModel
 from sonorant.interfaces.commands import TrackWriter
@@ -17,11 +19,14 @@ class Predicted:
     speaker: str
     faults: Faults
 
+    __repr__ = brief_repr
 
+
+@takes_arrays
 def ema_predict(
-    model: StrPath | EmaModel, data: StrPath, out: StrPath, *, jobs: int | None = None
+    model: StrPath | EmaModel, data: Data, out: StrPath, *, jobs: int | None = None
 ) -> Predicted:
     """Write `out/<id>.csv` for each recording: a `time` column, and then millimetres."""
     loaded = model if isinstance(model, EmaModel) else EmaModel.load(model)
     write_tracks: TrackWriter[EmaModel] = registry.command("ema-predict")
-    return Predicted(loaded.speaker, write_tracks(loaded, Path(data), Path(out), jobs))
+    return Predicted(loaded.speaker, write_tracks(loaded, data_path(data), Path(out), jobs))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.arguments import brief_repr
 from sonorant.data.corpus import Faults
 from sonorant.ema.model import EmaModel
 from sonorant.evaluation.results import Table
@@ -22,6 +23,8 @@ class TrainedEma:
     quality: Table
     errors: Table
     faults: Faults
+
+    __repr__ = brief_repr
 
 
 def ema_train(

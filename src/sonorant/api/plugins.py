@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sonorant import registry
+from sonorant.arguments import brief_repr
 from sonorant.errors import SonorantError
 
 
@@ -12,6 +13,8 @@ class Plugins:
 
     entries: list[registry.Entry]
     failures: list[str]
+
+    __repr__ = brief_repr
 
 
 def plugins() -> Plugins:

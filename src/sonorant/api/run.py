@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sonorant import registry
 from sonorant.api import StrPath
+from sonorant.api.arrays import AnyLexicon, Data, takes_arrays
 from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Results
 from sonorant.interfaces.commands import ReportWriter
@@ -13,15 +14,16 @@ from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
 
+@takes_arrays
 def run(
     recipe: str,
     out: StrPath,
     *,
     corpus: StrPath | None = None,
-    train: StrPath | None = None,
-    test: StrPath | None = None,
-    dev: StrPath | None = None,
-    lexicon: StrPath | None = None,
+    train: Data | None = None,
+    test: Data | None = None,
+    dev: Data | None = None,
+    lexicon: AnyLexicon | None = None,
     letters: StrPath | None = None,
     lm: StrPath | None = None,
     tiers: Sequence[str] = (),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from sonorant.arguments import brief_repr
 from sonorant.data.corpus import Faults
 from sonorant.errors import SonorantError
 
@@ -20,6 +21,8 @@ class Validation:
     faults: Faults = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     speechless: list[str] = field(default_factory=list)
+
+    __repr__ = brief_repr
 
     @property
     def verdict(self) -> str:

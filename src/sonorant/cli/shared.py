@@ -11,7 +11,7 @@ import sonorant
 from sonorant.errors import suggestion
 
 T = TypeVar("T")
-DATA_HELP = "a Kaldi data directory, a folder of audio (a sub-folder is a speaker), or one file"
+DATA_HELP = "a Kaldi data directory, a manifest, a file, or a folder (a sub-folder is a speaker)"
 _LISTED = 50
 
 
@@ -70,7 +70,7 @@ def add_tiers(parser: argparse.ArgumentParser) -> None:
 
 
 def add_pipes(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+    parser.add_argument("--allow-pipes", action="store_true", help="run the commands in DATA")
 
 
 def add_language(parser: argparse.ArgumentParser) -> None:

@@ -25,6 +25,9 @@ class NGramModel:
     log_probabilities: tuple[Array, ...]
     backoffs: tuple[Array, ...]
 
+    def __repr__(self) -> str:
+        return f"NGramModel(order={self.order}, ngrams={[len(grams) for grams in self.grams]})"
+
     @classmethod
     def open_loop(cls, vocabulary: Sequence[str]) -> "NGramModel":
         """Return the model in which any word, or the end, is always equally likely."""

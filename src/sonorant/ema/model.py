@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sonorant.arguments import brief_repr, checked
 from sonorant.data import Array
 from sonorant.data.track import Track
 from sonorant.formats import audio
@@ -23,13 +24,18 @@ class EmaModel:
     track_rate: float
     inverter: Inverter
 
+    __repr__ = brief_repr
+
     @classmethod
+    @checked
     def load(cls, folder: str | os.PathLike[str]) -> "EmaModel":
         return load_model(Path(folder), cls)
 
+    @checked
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(Path(folder), self)
 
+    @checked
     def predict(self, samples: Array, rate: int, name: str = "The audio") -> Track:
         """Return millimetres for all of (N,) samples: floats within ±1, or 16-bit integers."""
         samples = audio.scaled(samples, rate)

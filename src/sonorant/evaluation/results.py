@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sonorant.arguments import brief_repr
 from sonorant.data.tiers import Interval
 
 
@@ -77,6 +78,8 @@ class Results:
     options: dict[str, Any] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
     items: dict[str, Any] = field(default_factory=dict)
+
+    __repr__ = brief_repr
 
 
 def _cell_text(value: object) -> str:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from sonorant.arguments import brief_repr
 from sonorant.evaluation.results import Table
 from sonorant.evaluation.wer import Errors
 
@@ -54,6 +55,8 @@ class Score(Errors):
     speakers: dict[str, Errors] = field(default_factory=dict)
     comparison: Comparison | None = None
 
+    __repr__ = brief_repr
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Errors) and self.as_dict() == other.as_dict()
 
@@ -64,3 +67,5 @@ class Compared:
 
     differences: Table
     errors: Table
+
+    __repr__ = brief_repr
