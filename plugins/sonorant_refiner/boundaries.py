@@ -93,26 +93,30 @@ class Boundaries:
         spectra = _LEVELS_AND_STEPS @ (around - self.sums[:, None, None, _CENTRE])
         steps = spectra[:, :, len(_SPANS) - 1 :]
         step_sizes = 1.5 * np.sqrt(np.einsum("bksd,bksd->bks", steps, steps) / BANDS)
-        log_lengths = np.log(self.lengths.clip(4, 100) / 32, dtype=np.float32)
-        context = np.hstack([embeddings[self.phones].reshape(len(self), -1), log_lengths])
         parts = (
             spectra.reshape(len(self), len(offsets), -1),
             step_sizes,
-            np.broadcast_to(context[:, None], (len(self), len(offsets), context.shape[1])),
+            self.contexts(len(offsets), embeddings),
         )
         return np.concatenate(parts, axis=2, dtype=np.float32)
+
+    def contexts(self, count: int, embeddings: Array) -> Array:
+        """Return both phones' embeddings and lengths, repeated as (B, `count`, F)."""
+        log_lengths = np.log(self.lengths.clip(4, 100) / 32, dtype=np.float32)
+        context = np.hstack([embeddings[self.phones].reshape(len(self), -1), log_lengths])
+        return np.broadcast_to(context[:, None], (len(self), count, context.shape[1]))
 
     def log_priors(self, offsets: Array) -> Array:
         """Return (B, K) log priors, which favour candidates near the aligner's boundary."""
         is_outside = (offsets < 2 - self.lengths[:, :1]) | (offsets > self.lengths[:, 1:] - 2)
         return -0.5 * (offsets / _PRIOR_DEVIATION) ** 2 + _IMPOSSIBLE * is_outside
 
-    def best_offsets(self, scores: Array) -> Array:
-        """Return the (B,) posterior medians, given (B, K) log scores of all the CANDIDATES.
+    def best_offsets(self, log_odds: Array) -> Array:
+        """Return the (B,) posterior medians, given the (B, K) log odds of all the CANDIDATES.
 
         The median has the least expected absolute error. It is interpolated between candidates.
         """
-        posteriors = softmax(scores + self.log_priors(CANDIDATES))
+        posteriors = softmax(log_odds)
         totals = posteriors.cumsum(axis=1)
         rows, columns = np.arange(len(self)), (totals < 0.5).sum(axis=1)
         return CANDIDATES[columns] + 0.5 - (totals[rows, columns] - 0.5) / posteriors[rows, columns]

@@ -3,45 +3,53 @@
 It needs no human labels. The transitions of `transitions.py` are right on average but noisy, so a
 classifier learns from them what each kind of boundary looks like, and then learns again from its
 own choices. Classifiers that refine boundaries go back to Toledano et al. (2003) and Lo and Wang
-(2007), who trained them on hand-placed ones. Here those only fine-tune it.
+(2007), who trained them on hand-placed ones.
+
+Here hand-placed ones teach two more scorers: a copy of the first, and a new one that sees where a
+candidate lies. A minute is too little for either alone, but they err differently, so their log
+odds are averaged.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.phones import SILENCE
-from sonorant.interfaces.refinement import AlignedSpeech, RankingClassifier
+from sonorant.interfaces.refinement import AlignedSpeech
 from sonorant.interfaces.rescoring import Classifier, TrainedClassifier
 from sonorant.numerics import sum_rows
 from sonorant.options import option, part
 from sonorant.runtime.workspace import Workspace
-from sonorant_refiner.boundaries import CANDIDATES, REACH, Boundaries, softmax
+from sonorant_refiner.boundaries import CANDIDATES, REACH, Boundaries
+from sonorant_refiner.placement import placement_vectors
+from sonorant_refiner.ranking import Lesson, scores_of
 from sonorant_refiner.transitions import likeness, transition_offsets
 
 _FEWEST_BOUNDARIES = 2000  # about three minutes; a scorer of fewer is no better than its teacher
 _EMBEDDING_SIZE = 12
 _PRIOR_TOKENS = 3  # A rare phone's embedding is drawn towards the mean by this many tokens.
-_TARGET_DEVIATION = 1.5  # steps by which a training boundary may be off
 _LIKENESS_WEIGHT = 0.15  # The scorer knows the usual phones, and these votes know this token's.
+_UNCORRECTED_WEIGHT = 0.5  # of the uncorrected log odds, as the prior of the placement scorer
 _BLOCK = 64  # boundaries whose candidates fit in the processor's cache
 _LEAST_SECONDS = 0.01  # of a segment, unless the aligner made it shorter
-_CLASSIFIED_BOUNDARIES, _WRONG_CANDIDATES = 4000, 4  # for a classifier that cannot rank
 
 
 @dataclass(frozen=True)
 class LandmarkRefiner:
     """`embeddings` (phones, E) describe the phones. Without a `scorer`, transitions are used.
 
-    `delay` is the steps by which the person who corrected it puts all boundaries later.
+    The rest comes from corrections. `delay` is the steps by which the person puts all boundaries
+    later, `tuned_scorer` is `scorer` after learning from them, and `placement_scorer` is new.
     """
 
     classifier: Classifier
     embeddings: Array
     scorer: TrainedClassifier | None = None
     delay: float = 0.0
+    tuned_scorer: TrainedClassifier | None = None
+    placement_scorer: TrainedClassifier | None = None
 
     def refine(self, speech: AlignedSpeech) -> Array:
         if len(speech.phones) < 2:
@@ -63,10 +71,7 @@ class LandmarkRefiner:
         if self.scorer is None:
             refiner = replace(self, embeddings=_embeddings(boundaries, len(self.embeddings)))
             refiner = refiner.taught(boundaries, transition_offsets(boundaries), workspace)
-        boundaries, offsets = boundaries.take(in_reach), offsets[in_reach]
-        delay = float(np.median(offsets - refiner.offsets(boundaries)))
-        refiner = refiner.taught(boundaries, offsets - delay, workspace, is_manual=True)
-        return replace(refiner, delay=delay)
+        return refiner._personalised(boundaries.take(in_reach), offsets[in_reach], workspace)
 
     def offsets(self, boundaries: Boundaries) -> Array:
         """Return the (B,) steps by which to move the boundaries."""
@@ -74,25 +79,51 @@ class LandmarkRefiner:
         return np.concatenate([self._moves(boundaries.take(slice(n, n + _BLOCK))) for n in starts])
 
     def taught(
-        self, boundaries: Boundaries, offsets: Array, workspace: Workspace, is_manual: bool = False
+        self, boundaries: Boundaries, offsets: Array, workspace: Workspace
     ) -> "LandmarkRefiner":
-        """Return the refiner after it has learnt that the boundaries belong at (B,) `offsets`.
+        """Return the refiner after it has learnt its own (B,) `offsets` of the boundaries.
 
-        Offsets that are not manual came from the votes, so those cannot count as a prior for them.
+        These came from the votes, so the votes cannot count as a prior for them.
         """
-        votes = _LIKENESS_WEIGHT * likeness(boundaries) if is_manual else None
-        lists = _CandidateLists(boundaries, offsets, self.embeddings, votes)
-        if isinstance(self.classifier, RankingClassifier):
-            return replace(self, scorer=self.classifier.fit_ranking(lists, self.scorer, workspace))
-        return replace(self, scorer=self.classifier.fit(*lists.classified(), 1, workspace))
+        lesson = Lesson(boundaries, offsets, self._sounds, Boundaries.log_priors)
+        return replace(self, scorer=lesson.teach(self.classifier, self.scorer, workspace))
+
+    def _personalised(
+        self, boundaries: Boundaries, offsets: Array, workspace: Workspace
+    ) -> "LandmarkRefiner":
+        """Return the refiner after it has learnt a person's (B,) `offsets` of the boundaries."""
+        delay = float(np.median(offsets - self.offsets(boundaries)))
+        sounds = Lesson(boundaries, offsets - delay, self._sounds, _voted_priors)
+        placements = Lesson(boundaries, offsets - delay, self._placements, self._placement_priors)
+        return replace(
+            self,
+            delay=delay,
+            tuned_scorer=sounds.teach(self.classifier, self.tuned_scorer or self.scorer, workspace),
+            placement_scorer=placements.teach(self.classifier, self.placement_scorer, workspace),
+        )
 
     def _moves(self, boundaries: Boundaries) -> Array:
         if self.scorer is None:
             return transition_offsets(boundaries)
-        vectors = boundaries.vectors(CANDIDATES, self.embeddings)
-        scores = self.scorer.scores(vectors.reshape(-1, vectors.shape[2]))
-        votes = _LIKENESS_WEIGHT * likeness(boundaries)
-        return boundaries.best_offsets(scores.reshape(votes.shape) + votes)
+        log_odds = self._log_odds(self.tuned_scorer or self.scorer, boundaries, CANDIDATES)
+        if self.placement_scorer:
+            scores = scores_of(self.placement_scorer, self._placements(boundaries, CANDIDATES))
+            log_odds = (log_odds + scores + self._placement_priors(boundaries, CANDIDATES)) / 2
+        return boundaries.best_offsets(log_odds)
+
+    def _sounds(self, boundaries: Boundaries, offsets: Array) -> Array:
+        return boundaries.vectors(offsets, self.embeddings)
+
+    def _placements(self, boundaries: Boundaries, offsets: Array) -> Array:
+        return placement_vectors(boundaries, offsets, self.embeddings)
+
+    def _log_odds(self, scorer: TrainedClassifier, boundaries: Boundaries, offsets: Array) -> Array:
+        scores = scores_of(scorer, self._sounds(boundaries, offsets))
+        return scores + _voted_priors(boundaries, offsets)
+
+    def _placement_priors(self, boundaries: Boundaries, offsets: Array) -> Array:
+        assert self.scorer is not None
+        return _UNCORRECTED_WEIGHT * self._log_odds(self.scorer, boundaries, offsets)
 
 
 @dataclass(frozen=True)
@@ -120,40 +151,9 @@ class Landmarks:
         return refiner
 
 
-@dataclass(frozen=True)
-class _CandidateLists:
-    """The candidates of boundaries that belong at (B,) `offsets`. Any (B, K) `votes` are priors."""
-
-    boundaries: Boundaries
-    offsets: Array
-    embeddings: Array
-    votes: Array | None
-    random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
-
-    def __len__(self) -> int:
-        return len(self.boundaries)
-
-    def draw(self, rows: Array) -> tuple[Array, Array, Array]:
-        # Every other candidate teaches as much as all of them, in half the time.
-        candidates = CANDIDATES[self.random.integers(2) :: 2]
-        boundaries = self.boundaries.take(rows)
-        targets = softmax(-0.5 * ((candidates - self.offsets[rows, None]) / _TARGET_DEVIATION) ** 2)
-        priors = boundaries.log_priors(candidates)
-        if self.votes is not None:
-            priors += self.votes[rows[:, None], REACH + candidates]
-        return boundaries.vectors(candidates, self.embeddings), priors, targets
-
-    def classified(self) -> tuple[Array, Array]:
-        """Return vectors of the right candidates, in class 0, and of a few wrong ones, in -1."""
-        vectors = []
-        for row in self.random.permutation(len(self))[:_CLASSIFIED_BOUNDARIES]:
-            distances = np.abs(CANDIDATES - self.offsets[row])
-            wrong = self.random.choice(
-                CANDIDATES[distances > 2 * _TARGET_DEVIATION], _WRONG_CANDIDATES
-            )
-            candidates = np.append(CANDIDATES[distances.argmin()], wrong)
-            vectors.append(self.boundaries.take(row[None]).vectors(candidates, self.embeddings)[0])
-        return np.vstack(vectors), np.tile([0] + [-1] * _WRONG_CANDIDATES, len(vectors))
+def _voted_priors(boundaries: Boundaries, offsets: Array) -> Array:
+    votes = likeness(boundaries)[:, REACH + offsets]
+    return boundaries.log_priors(offsets) + _LIKENESS_WEIGHT * votes
 
 
 def _embeddings(boundaries: Boundaries, phone_count: int) -> Array:

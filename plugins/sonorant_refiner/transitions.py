@@ -20,8 +20,9 @@ _CHANGE_FRAMES, _CHANGE_WEIGHT, _LEAST_CHANGE = 6, 2.0, 0.02
 
 def transition_offsets(boundaries: Boundaries) -> Array:
     """Return the (B,) offset of each transition. An edge beside a pause stays where it is."""
-    scores = likeness(boundaries) + _CHANGE_WEIGHT * np.log(_change(boundaries) + _LEAST_CHANGE)
-    return np.where(boundaries.is_beside_pause, 0.0, boundaries.best_offsets(scores))
+    scores = likeness(boundaries) + _CHANGE_WEIGHT * log_change(boundaries)
+    offsets = boundaries.best_offsets(scores + boundaries.log_priors(CANDIDATES))
+    return np.where(boundaries.is_beside_pause, 0.0, offsets)
 
 
 def likeness(boundaries: Boundaries) -> Array:
@@ -39,9 +40,11 @@ def likeness(boundaries: Boundaries) -> Array:
     return votes.cumsum(axis=1) - votes
 
 
-def _change(boundaries: Boundaries) -> Array:
+def log_change(boundaries: Boundaries) -> Array:
+    """Return the (B, K) log size of the step in the spectrum at each candidate."""
     before = boundaries.means(CANDIDATES, -_CHANGE_FRAMES, 0)
-    return np.sqrt(_mean_square(boundaries.means(CANDIDATES, 0, _CHANGE_FRAMES) - before))
+    after = boundaries.means(CANDIDATES, 0, _CHANGE_FRAMES)
+    return np.log(np.sqrt(_mean_square(after - before)) + _LEAST_CHANGE)
 
 
 def _mean_square(differences: Array) -> Array:
