@@ -37,9 +37,11 @@ nav:
       - boundaries.md
       - long-recordings.md
       - exports.md
+      - python.md
       - recipes.md
       - recognition.md
       - pretrained.md
+      - ctc.md
       - large-vocabularies.md
       - scoring.md
       - kaldi.md
