@@ -34,8 +34,7 @@ def best_transform(scatters: Array, linear: Array, frames: float) -> Array:
     `linear` and the matrices G of `scatters`.
     """
     transform = np.eye(*linear.shape)
-    inverses = np.array(scatters, float, order="C")
-    _invert(inverses)
+    inverses = np.linalg.inv(scatters.astype(float))
     # These would be the best rows if the determinant did not count.
     least_squares = (inverses @ linear[:, :, None])[:, :, 0]
     cofactors, direction = np.eye(len(linear)), np.empty(linear.shape[1])
@@ -55,23 +54,6 @@ def _products(columns: Array) -> Array:
                 products[n, t] = columns[i, t] * columns[j, t]
             n += 1
     return products
-
-
-@inner_kernel
-def _invert(matrices: Array) -> None:
-    """Gauss-Jordan elimination of positive definite matrices. numpy's inverse holds the GIL."""
-    for m in range(len(matrices)):
-        for k in range(matrices.shape[1]):
-            pivots, scale = matrices[m, k], 1 / matrices[m, k, k]
-            pivots[k] = 1
-            for j in range(len(pivots)):
-                pivots[j] *= scale
-            for i in range(len(pivots)):
-                row, factor = matrices[m, i], matrices[m, i, k]
-                if i != k:
-                    row[k] = 0
-                    for j in range(len(row)):
-                        row[j] -= factor * pivots[j]
 
 
 @inner_kernel
