@@ -2,6 +2,9 @@
 
 A node's future is known by a 64-bit hash, which looks one arc further in each round. Two of ten
 million nodes are confused about once in 400,000 graphs.
+
+With kaldifst's minimisation in its place, `decode --lm` with a 20,000-word trigram takes 17.9 s and
+not 10.6.
 """
 
 import numpy as np

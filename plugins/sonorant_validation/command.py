@@ -15,11 +15,13 @@ from sonorant.asr.rates import WIDEBAND, chosen_rate, require_bandwidth, upsampl
 from sonorant.asr.recordings import noting, open_recordings, require_most
 from sonorant.asr.training import TOO_SHORT
 from sonorant.asr.validation import Validation
+from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.levels import lacks_speech
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.training import Recordings
 from sonorant.errors import SonorantError, listing
+from sonorant.formats.audio import read_audio
 from sonorant.formats.folder import Reading, read_data
 from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
@@ -28,6 +30,7 @@ from sonorant_validation.text_checks import check_text
 
 T = TypeVar("T")
 _PHONE_SECONDS = 0.03  # the least that the default HMMs allow
+_SPEECH_RANGE = 16.0  # 12 dB between the loud and the quiet tenth of a recording
 _GROUP = 16  # utterances in one task
 
 
@@ -96,14 +99,28 @@ def _check_audio(
 
 
 def _speechless_ids(recordings: Recordings, faults: Faults, group: list[Utterance]) -> list[str]:
-    mfcc, speechless = registry.create("features", "mfcc"), []
+    speechless = []
     for utterance in group:
         with noting(faults, utterance):
-            features = FrontEnd(mfcc, min(recordings.rates[utterance.id], WIDEBAND)).of(utterance)
+            samples, rate = read_audio(
+                utterance, rate=min(recordings.rates[utterance.id], WIDEBAND)
+            )
             has_words = any(not word.startswith(("[", "<")) for word in utterance.words or ())
+            if _rises_and_falls(samples, rate):
+                continue
+            features = FrontEnd(registry.create("features", "mfcc"), rate).of(utterance)
             if has_words and lacks_speech(features.frames, features.shift):
                 speechless.append(utterance.id)
     return speechless
+
+
+def _rises_and_falls(samples: Array, rate: int) -> bool:
+    """Whether the level changes far more than steady noise does, so that it needs no spectra."""
+    size = rate // 20
+    blocks = samples[: len(samples) // size * size].reshape(-1, size)
+    energies = np.sort(np.einsum("bn,bn->b", blocks, blocks))
+    tenth = len(energies) // 10
+    return bool(tenth and energies[-1 - tenth] > _SPEECH_RANGE * energies[tenth] > 0)
 
 
 def _check_rates(validation: Validation, recordings: Recordings) -> None:

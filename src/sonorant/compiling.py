@@ -5,6 +5,9 @@ This is the only file that imports numba. It uses two things beyond numba's publ
 
 - `_Cache` loads cached code without importing the compiler, which shortens every command's start.
 - The options `_nrt` and `no_cfunc_wrapper` leave out reference counting and an unused C wrapper.
+
+With the public interface alone, decoding one file takes 0.57 s and not 0.43, and decoding AN4's
+test set 1.44 s and not 1.19.
 """
 
 import linecache

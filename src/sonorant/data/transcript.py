@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -150,7 +151,7 @@ class Transcript:
         labels, times = self.phone_segments[:, LABEL], self.phone_times
         return np.column_stack([times[starts_word(labels), 0], times[ends_word(labels), 1]])
 
-    @property
+    @cached_property
     def phone_times(self) -> Array:
         """The (N, 2) start and end of each of the `phone_segments`, likewise."""
         if self.exact_times is not None:

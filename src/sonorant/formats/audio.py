@@ -11,7 +11,7 @@ from sonorant.data.levels import ChannelActivity
 from sonorant.errors import SonorantError
 from sonorant.formats.audio_headers import cut_off
 from sonorant.formats.audio_sources import FULL_SCALE as FULL_SCALE
-from sonorant.formats.audio_sources import Headerless, Sound, opened
+from sonorant.formats.audio_sources import Headerless, Layout, Sound, layout_of, opened
 
 LOSSLESS_SUFFIXES = {".wav", ".flac", ".sph", ".nist", ".aif", ".aiff", ".aifc", ".au", ".caf"}
 LOSSLESS_SUFFIXES |= {".wv1", ".wv2", ".w64", ".rf64", ".bwf", ".wv", ".ape"}
@@ -35,9 +35,9 @@ class AudioInfo(NamedTuple):
 
 
 def audio_info(utterance: Utterance, raw: Headerless | None = None) -> AudioInfo:
-    with opened(utterance, raw) as sound:
-        first, last = _span(utterance, sound)
-        return AudioInfo((last - first) / sound.rate, sound.rate, sound.channels)
+    sound = layout_of(utterance, raw)
+    first, last = _span(utterance, sound)
+    return AudioInfo((last - first) / sound.rate, sound.rate, sound.channels)
 
 
 def read_audio(
@@ -87,7 +87,7 @@ def _blocks(utterance: Utterance, sound: Sound) -> Iterator[tuple[Array, int]]:
         raise cut_off(utterance.audio)
 
 
-def _span(utterance: Utterance, sound: Sound) -> tuple[int, int]:
+def _span(utterance: Utterance, sound: Layout) -> tuple[int, int]:
     """Return the utterance's first sample and the one after its last."""
     rate, length = sound.rate, sound.length
     if rate not in RATES:

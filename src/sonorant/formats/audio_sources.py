@@ -6,7 +6,7 @@ import re
 import struct
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate
@@ -41,6 +41,7 @@ _MOST_LOST = 0.01  # of a block's samples may be NaN or infinite
 _OFFSET = re.compile(r"\d{1,18}")
 Version = tuple[str, int, int]  # a recording's name, size and time of change
 _known_sizes: dict[Version, tuple[int, list[int]]] = {}
+_layouts: dict[object, "Layout"] = {}
 _gains: dict[Version, np.float32] = {}
 
 
@@ -53,12 +54,18 @@ class Headerless:
 
 
 @dataclass(frozen=True)
-class Sound:
-    """Open audio. `read(first, count)` returns (N, channels) float32 on the 16-bit scale."""
+class Layout:
+    """A recording's sample rate in Hz, its channels, and its length in samples."""
 
     rate: int
     channels: int
     length: int
+
+
+@dataclass(frozen=True)
+class Sound(Layout):
+    """Open audio. `read(first, count)` returns (N, channels) float32 on the 16-bit scale."""
+
     read: Callable[[int, int], Array]
     is_length_exact: bool = True
 
@@ -101,6 +108,19 @@ def opened(utterance: Utterance, raw: Headerless | None = None) -> Iterator[Soun
                 f"{utterance.audio} cannot be read as audio: {error.error_string.rstrip('.')}. "
                 "Copy it again, or convert it to WAV or FLAC."
             ) from error
+
+
+def layout_of(utterance: Utterance, raw: Headerless | None = None) -> Layout:
+    """Return the layout of a whole recording. A file is opened again only if it has changed."""
+    key = None
+    with suppress(OSError, ValueError):  # It may be a command, or a place in an archive.
+        status = os.stat(utterance.audio)  # noqa: PTH116
+        key = utterance.audio, status.st_size, status.st_mtime_ns, status.st_ctime_ns, raw
+    if key in _layouts:
+        return _layouts[key]
+    with opened(utterance, raw) as sound:
+        layout = Layout(sound.rate, sound.channels, sound.length)
+    return _layouts.setdefault(key, layout) if key else layout
 
 
 def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sound:
