@@ -32,7 +32,7 @@ class FeatureStream:
                 "This model cannot stream, since its features are given, or need the whole "
                 "utterance as pretrained ones do. Use decode, or features such as mfcc."
             )
-        if not isinstance(rate, int | float | np.number) or rate not in audio.RATES:
+        if rate not in audio.RATES:
             raise SonorantError(f"The rate is in Hz, such as 16000, and cannot be {rate!r}.")
         self._front_end, self._rate = front_end, int(rate)
         require_bandwidth("The stream", self._rate, front_end.rate)

@@ -11,7 +11,7 @@ import numpy as np
 from sonorant import registry
 from sonorant.asr.front_end import FrontEnd
 from sonorant.data import Array
-from sonorant.data.alignment import END, LABEL, START
+from sonorant.data.alignment import END, LABEL, START, word_spans
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.levels import lacks_speech
 from sonorant.data.phones import PAUSE, ends_word
@@ -24,7 +24,6 @@ from sonorant_streaming.features import FeatureStream
 PAUSE_SECONDS = 0.6
 LONGEST_SECONDS = 20.0  # of an utterance
 _LEAD_SECONDS = 0.5  # kept before speech
-_TAIL_SECONDS = 0.3  # kept after it
 _STEADY_SECONDS = 1.0  # Steady noise that lasts this much longer than a pause counts as one.
 _UNSETTLED_SECONDS = 0.5  # The search may yet change its mind about the last words.
 
@@ -41,7 +40,7 @@ class AudioStream:
         pause: float | None = None,
     ) -> None:
         pause = PAUSE_SECONDS if pause is None else pause
-        if not isinstance(pause, int | float) or not 0.1 <= pause <= 10:
+        if not 0.1 <= pause <= 10:
             raise SonorantError(f"The pause is from 0.1 to 10 seconds, and cannot be {pause!r}.")
         self.features = FeatureStream(front_end, rate)
         self.speaker = Speaker() if speaker is None else speaker
@@ -90,10 +89,9 @@ class AudioStream:
             if searched >= 2 * lead:
                 self._drop(len(self._frames) - lead)
         elif partial.pause >= self._pause:
-            tail = min(self._count(_TAIL_SECONDS), partial.pause)
-            self._end_utterance(searched - partial.pause + tail)
+            self._end_utterance(searched, shared=min(partial.pause // 2, lead))
         elif len(self._frames) >= steady and lacks_speech(self._frames[-steady:], self._shift):
-            self._end_utterance(len(self._frames) - lead)
+            self._end_utterance(len(self._frames), shared=lead)
         elif len(self._frames) >= self._count(LONGEST_SECONDS):
             self._end_utterance(self._best_cut(partial))
 
@@ -108,18 +106,22 @@ class AudioStream:
         word_ends = segments[ends_word(segments[:, LABEL]), END]
         return int(word_ends[-1]) if len(word_ends) else latest
 
-    def _end_utterance(self, end: int) -> None:
+    def _end_utterance(self, end: int, shared: int = 0) -> None:
+        """End it at frame `end`. The last `shared` frames, of a pause, also begin the next."""
         transcript = (self._search or self._new_search()).finish(self._frames[:end])
+        cut = end - shared
         if transcript and transcript.words:
-            self.finals.append(self._in_stream_time(transcript))
-        self._drop(end)
+            cut = max(cut, int(word_spans(transcript.phone_segments).max()))
+            self.finals.append(self._in_stream_time(transcript, cut))
+        self._drop(cut)
 
-    def _in_stream_time(self, transcript: Transcript) -> Transcript:
-        """Return only the best hypothesis, with frames and times from the start of the stream."""
-        times = (self._offset + self._shift * transcript.phone_segments[:, START:]).clip(min=0)
-        start, seconds = self._first_frame * self._shift, self.features.seconds
-        times = times.clip(max=seconds - start)
-        timed = replace(transcript, offset=self._offset, exact_times=times)
+    def _in_stream_time(self, transcript: Transcript, end: int) -> Transcript:
+        """Return the best hypothesis up to frame `end`, timed from the start of the stream."""
+        start = self._first_frame * self._shift
+        frames = transcript.phone_segments[:, START:].clip(max=end)
+        times = (self._offset + self._shift * frames).clip(-start, self.features.seconds - start)
+        phones = self._recogniser.lexicon.phones
+        timed = replace(transcript, offset=self._offset, exact_times=times, phone_names=phones)
         return Transcript.joined([(start, timed)], start + times[-1, 1])
 
     def _drop(self, count: int) -> None:

@@ -3,6 +3,9 @@
 Each new block of frames is normalised by the mean of all that has been heard, and adapted by the
 transform of the speaker's earlier utterances. The search gives partial results, and says how long
 the speaker has paused, as Kaldi's online endpointing does.
+
+Its lattice is also the final one, once the speaker's statistics have settled. Until then, the
+finished utterance is searched again, with the adaptation that its own words allow.
 """
 
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL
+from sonorant.data.lattice import Lattice
 from sonorant.data.levels import windows
 from sonorant.data.phones import PAUSE, is_speech, starts_word
 from sonorant.data.transcript import Transcript
@@ -52,6 +56,7 @@ class HmmLiveSearch:
         self._recogniser, self._speaker, self._shift = recogniser, speaker, shift
         self._memory = Memory.of(speaker, recogniser)
         acoustics = recogniser.acoustics
+        self._is_settled = self._memory.is_settled(acoustics, shift)
         self._model, self._generative = acoustics.model, acoustics.generative
         if acoustics.adaptation and self._memory.fmllr is None:
             self._model = self._generative = acoustics.adaptation.unadapted
@@ -74,7 +79,7 @@ class HmmLiveSearch:
 
     def advance(self, features: Array) -> Partial:
         heard = self._memory.frame_count + len(features)
-        if heard >= 2 * self._frames_at_start:
+        if not self._is_settled and heard >= 2 * self._frames_at_start:
             # The first frames were normalised by a poor mean. Doubling bounds the repeated work.
             self._search, self._frames, self._pause_gaps = self._new_search(), [], np.zeros(0)
             self._frames_at_start = heard
@@ -90,7 +95,21 @@ class HmmLiveSearch:
 
     def finish(self, features: Array) -> Transcript | None:
         recogniser = SpeakerRecogniser(self._recogniser, self._speaker)
-        return recogniser.recognise(one_speaker([features], self._shift), 1)[0]
+        batch = one_speaker([features], self._shift)
+        if not (lattice := self._final_lattice(features)):
+            return recogniser.recognise(batch, 1)[0]
+        frames = np.concatenate(self._frames)
+        transcript = self._recogniser.final_transcript(features, frames, lattice, 1, self._shift)
+        recogniser.remember(batch, [transcript])
+        return transcript
+
+    def _final_lattice(self, features: Array) -> Lattice | None:
+        """Finish the live search, unless another would be better or would see other frames."""
+        is_whole_model = self._model is self._recogniser.acoustics.model
+        if not self._is_settled or not is_whole_model or len(features) < self._search.frames_decoded:
+            return None
+        self._search_until(features, len(features))
+        return self._search.finish()
 
     def _new_search(self) -> Search:
         options = self._recogniser.search

@@ -4,6 +4,9 @@
 one, so the features and the alignments of the last half minute are kept, and each new utterance is
 normalised and adapted together with them. That works with any transform and adapter, takes bounded
 time and memory, and follows a voice or a room that changes.
+
+Once the memory holds ten seconds, its own fMLLR transform is used as it is. That saves the first
+pass, and makes fewer errors, since an utterance is not adapted towards its own mistakes.
 """
 
 from dataclasses import dataclass, replace
@@ -29,6 +32,7 @@ from sonorant_systems.acoustics import Acoustics, Adaptation, transformed
 from sonorant_systems.recogniser import HmmRecogniser
 
 MEMORY_SECONDS = 30.0
+SETTLED_SECONDS = 10.0
 _UTTERANCE = Utterance("", "", "")
 
 
@@ -48,8 +52,6 @@ class Memory:
 
     @classmethod
     def of(cls, speaker: Speaker, recogniser: HmmRecogniser) -> "Memory":
-        if not isinstance(speaker, Speaker):
-            raise SonorantError(f"A speaker is a sonorant.Speaker(), and cannot be {speaker!r}.")
         adaptation = recogniser.acoustics.adaptation
         fingerprint = recogniser.pdf_count, recogniser.topology.costs.tobytes(), not adaptation
         if not isinstance(speaker.memory, Memory):
@@ -61,6 +63,11 @@ class Memory:
     @property
     def frame_count(self) -> int:
         return sum(map(len, self.features))
+
+    def is_settled(self, acoustics: Acoustics, shift: float) -> bool:
+        """Whether one more utterance would add little to the statistics."""
+        has_transform = self.fmllr is not None or not acoustics.adaptation
+        return has_transform and self.frame_count * shift >= SETTLED_SECONDS
 
     def before(self, batch: Batch) -> Batch:
         """Return one speaker's batch of the remembered utterances, and then those of `batch`."""
@@ -114,12 +121,19 @@ class SpeakerRecogniser:
         return self.recogniser.lexicon
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
-        transcripts = self.primed(batch).recognise(batch, count)
+        memory, acoustics = Memory.of(self.speaker, self.recogniser), self.recogniser.acoustics
+        if memory.is_settled(acoustics, batch.shift):
+            transforms = _TransformWithMemory(acoustics.transforms, memory), _KnownFmllr(memory)
+            acoustics = replace(acoustics, transforms=transforms, adaptation=None)
+            recogniser = replace(self.recogniser, acoustics=acoustics)
+        else:
+            recogniser = self._primed(batch)
+        transcripts = recogniser.recognise(batch, count)
         self.remember(batch, transcripts)
         return transcripts
 
     def align(self, batch: Batch) -> list[Transcript | None]:
-        transcripts = self.primed(batch).align(batch)
+        transcripts = self._primed(batch).align(batch)
         self.remember(batch, transcripts)
         return transcripts
 
@@ -129,7 +143,7 @@ class SpeakerRecogniser:
     def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> "SpeakerRecogniser":
         return replace(self, recogniser=self.recogniser.with_language(lexicon, lm))
 
-    def primed(self, batch: Batch) -> HmmRecogniser:
+    def _primed(self, batch: Batch) -> HmmRecogniser:
         """Return a recogniser that normalises and adapts `batch` together with the memory."""
         memory, acoustics = Memory.of(self.speaker, self.recogniser), self.recogniser.acoustics
         if not memory.features:
@@ -178,6 +192,14 @@ class _TransformWithMemory:
     def apply(self, batch: Batch) -> Batch:
         both = transformed(self.transforms, self.memory.before(batch))
         return batch.with_frames(both.frames[self.memory.frame_count :])
+
+
+@dataclass(frozen=True)
+class _KnownFmllr:
+    memory: Memory
+
+    def apply(self, batch: Batch) -> Batch:
+        return batch.with_frames(self.memory.adapted(batch.frames))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sonorant import registry
+from sonorant.arguments import checked
 from sonorant.asr.front_end import FrontEnd
 from sonorant.asr.pronouncing import Guessing, for_words, pronounce
 from sonorant.asr.rates import at_rate, upsampling_notes
@@ -58,7 +59,13 @@ class Model:
     refiner: TrainedRefiner | None = None
     refiner_plugin: Refiner | None = None
 
+    def __repr__(self) -> str:
+        lexicon = self.recogniser.lexicon
+        sizes = f"words={len(lexicon.words) - 1}, phones={len(lexicon.phones)}"
+        return f"Model(system={self.system!r}, rate={self.front_end.rate}, {sizes})"
+
     @classmethod
+    @checked
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         return load_model(folder, cls)
 
@@ -66,6 +73,7 @@ class Model:
     def given(cls, model: "Model | str | os.PathLike[str]") -> "Model":
         return model if isinstance(model, Model) else cls.load(model)
 
+    @checked
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(Path(folder), self)
 
@@ -113,6 +121,7 @@ class Model:
             front_end = replace(front_end, extractor=registry.create("features", "given", **layout))
         return replace(self, front_end=front_end, recogniser=self.searcher.with_request(request))
 
+    @checked
     def transcribe(
         self, samples: Array, rate: int, nbest: int = 1, speaker: Speaker | None = None
     ) -> Transcript:
@@ -120,11 +129,12 @@ class Model:
 
         A `speaker` keeps the adaptation to a voice from one call to the next.
         """
-        samples, rate = self._resampled(samples, rate), self.front_end.rate
+        samples = self._resampled(samples, rate)
         if (transcript := self._for(speaker).recognise(self._batch(samples), nbest)[0]) is None:
             raise SonorantError(f"The audio {NO_PATH}")
-        return transcript.timed(self.front_end.start, len(samples) / rate)
+        return self._timed(transcript, samples)
 
+    @checked
     def align_text(
         self, samples: Array, rate: int, text: str, speaker: Speaker | None = None
     ) -> Transcript:
@@ -134,13 +144,14 @@ class Model:
         batch = self._batch(samples, " ".join(pronounced.texts[0]))
         if (transcript := for_words(self._for(speaker), pronounced).align(batch)[0]) is None:
             raise SonorantError(f"The audio {TOO_SHORT}")
-        transcript = transcript.timed(self.front_end.start, len(samples) / rate)
+        transcript = self._timed(transcript, samples)
         if not self.refine:
             return transcript
         refiner = self.refiner or self._learnt([], Workspace(jobs=1))
         refined: RefinerApplier = registry.command("refine")
         return refined(refiner, transcript, samples, rate)
 
+    @checked
     def stream(
         self, rate: int, speaker: Speaker | None = None, pause: float | None = None
     ) -> Stream:
@@ -202,6 +213,10 @@ class Model:
             return self.recogniser
         for_speaker: SpeakerBinder = registry.command("for-speaker")
         return for_speaker(self.recogniser, speaker)
+
+    def _timed(self, transcript: Transcript, samples: Array) -> Transcript:
+        timed = transcript.timed(self.front_end.start, len(samples) / self.front_end.rate)
+        return replace(timed, phone_names=self.recogniser.lexicon.phones)
 
     def _resampled(self, samples: Array, rate: int) -> Array:
         samples = audio.scaled(samples, rate)
