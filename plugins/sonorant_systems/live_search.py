@@ -106,7 +106,11 @@ class HmmLiveSearch:
     def _final_lattice(self, features: Array) -> Lattice | None:
         """Finish the live search, unless another would be better or would see other frames."""
         is_whole_model = self._model is self._recogniser.acoustics.model
-        if not self._is_settled or not is_whole_model or len(features) < self._search.frames_decoded:
+        if (
+            not self._is_settled
+            or not is_whole_model
+            or len(features) < self._search.frames_decoded
+        ):
             return None
         self._search_until(features, len(features))
         return self._search.finish()
