@@ -56,6 +56,9 @@ class AudioStream:
         # This compiles the graph, and refuses a model that cannot stream, before audio arrives.
         self._new_search()
 
+    def __repr__(self) -> str:
+        return f"Stream(seconds={self.features.seconds:.1f}, partial={self.partial!r})"
+
     def accept(self, samples: Array | bytes) -> list[Transcript]:
         if self._is_finished:
             raise SonorantError("This stream has finished. Start another with model.stream.")

@@ -8,24 +8,26 @@ Its lattice is also the final one, once the speaker's statistics have settled. U
 finished utterance is searched again, with the adaptation that its own words allow.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import END, LABEL
-from sonorant.data.lattice import Lattice
+from sonorant.data.alignment import END, LABEL, Alignment
+from sonorant.data.graph import SearchGraph
+from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.levels import windows
+from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import PAUSE, is_speech, starts_word
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, HasContext, context_of, scores_between
-from sonorant.interfaces.search import Search, StartsSearches
+from sonorant.interfaces.search import Decoder, Language, Search, StartsSearches
 from sonorant.interfaces.streaming import Partial, Speaker
 from sonorant.interfaces.systems import Recogniser
 from sonorant_systems.acoustics import transformed
 from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.speakers import Memory, SpeakerRecogniser, one_speaker
+from sonorant_systems.speakers import SETTLED_SECONDS, Memory, SpeakerRecogniser, one_speaker
 
 _MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
 _SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count
@@ -44,6 +46,34 @@ class _Scores:
         return scores_between(self.model, self.frames, start - self.first, end - self.first, pdfs)
 
 
+@dataclass(frozen=True)
+class _AlreadySearched:
+    """A decoder for one utterance, whose `lattice` in `hclg` the live search has found."""
+
+    decoder: Decoder
+    hclg: SearchGraph
+    lattice: Lattice
+
+    def search(
+        self, graph: SearchGraph, model: AcousticModel, frames: Array, weights: Weights
+    ) -> Lattice | None:
+        if graph is self.hclg:
+            return self.lattice
+        return self.decoder.search(graph, model, frames, weights)
+
+    def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        return self.decoder.language_graph(lm, lexicon, model)
+
+    def transcript_graph(self, words: Array, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        return self.decoder.transcript_graph(words, lexicon, model)
+
+    def align(self, graph: SearchGraph, model: AcousticModel, frames: Array) -> Alignment | None:
+        return self.decoder.align(graph, model, frames)
+
+    def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
+        return self.decoder.nbest(lattice, lexicon, weights, count)
+
+
 class HmmLiveSearch:
     """A `sonorant.interfaces.streaming.LiveSearch` with the recogniser of any bundled system."""
 
@@ -56,7 +86,7 @@ class HmmLiveSearch:
         self._recogniser, self._speaker, self._shift = recogniser, speaker, shift
         self._memory = Memory.of(speaker, recogniser)
         acoustics = recogniser.acoustics
-        self._is_settled = self._memory.is_settled(acoustics, shift)
+        self._is_settled = self._memory.is_settled(recogniser, shift)
         self._model, self._generative = acoustics.model, acoustics.generative
         if acoustics.adaptation and self._memory.fmllr is None:
             self._model = self._generative = acoustics.adaptation.unadapted
@@ -79,7 +109,10 @@ class HmmLiveSearch:
 
     def advance(self, features: Array) -> Partial:
         heard = self._memory.frame_count + len(features)
-        if not self._is_settled and heard >= 2 * self._frames_at_start:
+        if (
+            self._memory.frame_count * self._shift < SETTLED_SECONDS
+            and heard >= 2 * self._frames_at_start
+        ):
             # The first frames were normalised by a poor mean. Doubling bounds the repeated work.
             self._search, self._frames, self._pause_gaps = self._new_search(), [], np.zeros(0)
             self._frames_at_start = heard
@@ -94,14 +127,13 @@ class HmmLiveSearch:
         return Partial(words, segments, self._pause(segments))
 
     def finish(self, features: Array) -> Transcript | None:
-        recogniser = SpeakerRecogniser(self._recogniser, self._speaker)
+        """The recogniser itself ranks, calibrates and rejects, exactly as it does in `decode`."""
+        recogniser = self._recogniser
+        if lattice := self._final_lattice(features):
+            decoder = _AlreadySearched(recogniser.search.decoder, recogniser.searcher.hclg, lattice)
+            recogniser = replace(recogniser, search=replace(recogniser.search, decoder=decoder))
         batch = one_speaker([features], self._shift)
-        if not (lattice := self._final_lattice(features)):
-            return recogniser.recognise(batch, 1)[0]
-        frames = np.concatenate(self._frames)
-        transcript = self._recogniser.final_transcript(features, frames, lattice, 1, self._shift)
-        recogniser.remember(batch, [transcript])
-        return transcript
+        return SpeakerRecogniser(recogniser, self._speaker).recognise(batch, 1)[0]
 
     def _final_lattice(self, features: Array) -> Lattice | None:
         """Finish the live search, unless another would be better or would see other frames."""

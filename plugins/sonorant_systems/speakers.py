@@ -17,6 +17,7 @@ from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START, Alignment, BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
+from sonorant.data.graph import Grammar
 from sonorant.data.lattice import LINK, Lattice
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.transcript import Transcript
@@ -64,9 +65,14 @@ class Memory:
     def frame_count(self) -> int:
         return sum(map(len, self.features))
 
-    def is_settled(self, acoustics: Acoustics, shift: float) -> bool:
-        """Whether one more utterance would add little to the statistics."""
-        has_transform = self.fmllr is not None or not acoustics.adaptation
+    def is_settled(self, recogniser: HmmRecogniser, shift: float) -> bool:
+        """Whether the memory alone should adapt the next utterance.
+
+        It should not with a grammar, since unadapted frames decide what lies outside that.
+        """
+        if isinstance(recogniser.lm, Grammar):
+            return False
+        has_transform = self.fmllr is not None or not recogniser.acoustics.adaptation
         return has_transform and self.frame_count * shift >= SETTLED_SECONDS
 
     def before(self, batch: Batch) -> Batch:
@@ -122,7 +128,7 @@ class SpeakerRecogniser:
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
         memory, acoustics = Memory.of(self.speaker, self.recogniser), self.recogniser.acoustics
-        if memory.is_settled(acoustics, batch.shift):
+        if memory.is_settled(self.recogniser, batch.shift):
             transforms = _TransformWithMemory(acoustics.transforms, memory), _KnownFmllr(memory)
             acoustics = replace(acoustics, transforms=transforms, adaptation=None)
             recogniser = replace(self.recogniser, acoustics=acoustics)
