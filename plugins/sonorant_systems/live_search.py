@@ -109,10 +109,8 @@ class HmmLiveSearch:
 
     def advance(self, features: Array) -> Partial:
         heard = self._memory.frame_count + len(features)
-        if (
-            self._memory.frame_count * self._shift < SETTLED_SECONDS
-            and heard >= 2 * self._frames_at_start
-        ):
+        is_new = self._memory.frame_count * self._shift < SETTLED_SECONDS
+        if is_new and heard >= 2 * self._frames_at_start:
             # The first frames were normalised by a poor mean. Doubling bounds the repeated work.
             self._search, self._frames, self._pause_gaps = self._new_search(), [], np.zeros(0)
             self._frames_at_start = heard
