@@ -33,14 +33,17 @@ chmod -R a-w new
 touch no-home
 export HOME=$work/no-home XDG_CACHE_HOME=$work/no-home
 
-# hmmlearn has no wheel there. The default systems run without it, after one note, and asking for
-# it by name says what to install.
+# hmmlearn has no wheel there, so asking for the baseline says what to install.
 new/bin/python -c 'import importlib.util as u; assert not u.find_spec("hmmlearn")'
-new/bin/sonorant run alphadigits --out from-wheel 2>&1 | tee defaults.log
-test -s from-wheel/report.html
-test "$(grep -c 'hmmlearn is left out' defaults.log)" = 1
 if new/bin/sonorant run alphadigits --out baseline --set systems=hmmlearn 2> refusal.log; then
     echo "The baseline ran without hmmlearn." >&2
     exit 1
 fi
-tr '\n' ' ' < refusal.log | grep -q 'pip install hmmlearn'
+grep -q 'pip install hmmlearn' refusal.log
+demo new from-wheel tri+svm
+
+# The wheel holds the English model, so one command aligns a recording.
+mkdir interview
+cp source/recipes/demo/speech/AD-1.p1.opus source/recipes/demo/trans/AD-1.p1.txt interview
+new/bin/sonorant align english interview --out aligned
+grep -q phones aligned/AD-1.p1.TextGrid

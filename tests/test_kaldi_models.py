@@ -196,7 +196,7 @@ def test_a_mismatched_import_is_refused(run, tmp_path, capsys):
     exp, flags = run.folder / "exp", ["--out", tmp_path / "model", "--mfcc-config", tmp_path / "c"]
     for config, cause in {
         "--num-ceps=20": "20 MFCCs",
-        "--snip-edges=false": "not implemented",
+        "--htk-compat=true": "htk-compat",
     }.items():
         write(tmp_path / "c", config)
         assert cause in refusal(capsys, "import-kaldi", exp / "sat", "--lang", exp / "lang", *flags)

@@ -38,7 +38,8 @@ def books(shared, tmp_path_factory):
     for part in ("train", "dev"):
         files = sorted((shared / "corpora/librispeech-5h" / part).rglob("*.trans.txt"))
         lines = (line.split(" ", 1)[1] for f in files for line in f.read_text().splitlines(True))
-        write(folder / part, "".join(lines).lower())
+        # OpenGrm would take a quotation mark at a word's edge as part of the word.
+        write(folder / part, re.sub(r"(?<!\w)'|'(?!\w)", "", "".join(lines).lower()))
     return folder
 
 
