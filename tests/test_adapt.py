@@ -14,7 +14,7 @@ from sonorant.data.tiers import Interval, Tier
 from sonorant.formats.annotations import read_tiers, write_textgrid
 from sonorant.gmm import GmmHmm, Mixtures
 from sonorant.testing import tone_corpus, tone_speech
-from sonorant.testing.miniature import RATE, WORDS
+from sonorant_authoring.miniature import RATE, WORDS
 from sonorant_hmm.map_adaptation import PRIOR_FRAMES
 from sonorant_refiner.pairing import Labelling, Pairing
 from sonorant_refiner.reviewing import reviewed_times

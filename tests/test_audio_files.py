@@ -17,7 +17,7 @@ from sonorant.formats import audio
 from sonorant.formats.folder import read_data
 from sonorant.formats.htk.features import ParameterKind, write_htk
 from sonorant.formats.matrices import frame_count
-from sonorant.testing.miniature import tone_corpus
+from sonorant_authoring.miniature import tone_corpus
 from sonorant_ffmpeg import containers
 from support import call, write
 

@@ -9,7 +9,7 @@ from sonorant.asr.channels import by_channel
 from sonorant.asr.pauses import split_at_pauses
 from sonorant.asr.recordings import open_recordings
 from sonorant.data.corpus import Utterance
-from sonorant.testing.miniature import RATE, tone_corpus, tone_speech
+from sonorant_authoring.miniature import RATE, tone_corpus, tone_speech
 from support import write
 
 FIRST, SECOND = ("re", "mi", "re", "mi"), ("mi", "do", "mi", "re")

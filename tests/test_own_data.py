@@ -71,7 +71,9 @@ def test_three_commands_without_a_lexicon_in_another_script(speech, tmp_path, ca
     assert "36 words spelled out" in printed and ". (144×)" in printed and "CER" in printed
     words, phones = read_tiers(out / "AD-1.p1.TextGrid")
     assert (words.name, words.intervals[-1].text) == ("words", "сен")
-    assert "".join(row.text for row in phones.intervals) == text_of([words]).replace(" ", "").lower()
+    assert (
+        "".join(row.text for row in phones.intervals) == text_of([words]).replace(" ", "").lower()
+    )
     assert words.intervals[0].text.istitle()
     loaded = sonorant.Model.load(model)
     assert loaded.held_out["wer"] < 60 and "они" in loaded.recogniser.lm.words

@@ -13,7 +13,7 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.levels import ChannelActivity
 from sonorant.formats.folder import read_data
-from sonorant.testing.miniature import RATE, tone_corpus, tone_speech
+from sonorant_authoring.miniature import RATE, tone_corpus, tone_speech
 from sonorant_features.transforms import Normalise
 from support import DEMO, call, write
 

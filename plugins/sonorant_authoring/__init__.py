@@ -7,3 +7,5 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("command", "new-plugin", "sonorant_authoring.new_plugin:write_package")
     register("command", "check", "sonorant_authoring.checks:run_checks")
+    for name in ("tone_batch", "tone_corpus", "tone_speech", "tone_takes"):
+        register("command", name, f"sonorant_authoring.miniature:{name}")

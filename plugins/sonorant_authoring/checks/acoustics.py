@@ -10,9 +10,9 @@ from sonorant.asr.front_end import is_given
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch, Features
 from sonorant.interfaces.acoustics import Training, context_of
-from sonorant.testing.miniature import RATE, WORDS, tone_batch, tone_speech
 from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
 from sonorant_authoring.checks.known_aligner import KnownAligner
+from sonorant_authoring.miniature import RATE, WORDS, tone_batch, tone_speech
 
 
 def tone_training(harness: Harness) -> Training:

@@ -7,8 +7,8 @@ import numpy as np
 
 from sonorant.data.track import Track
 from sonorant.interfaces.inversion import Estimate, Examples
-from sonorant.testing.miniature import tone_takes
 from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
+from sonorant_authoring.miniature import tone_takes
 
 
 def _regressor(plugin: Any, harness: Harness) -> None:

@@ -10,7 +10,7 @@ from sonorant.data.features import Batch
 from sonorant.data.hmm import Topology
 from sonorant.data.phones import WORD_POSITIONS
 from sonorant.interfaces.acoustics import AcousticModel
-from sonorant.testing.miniature import LEXICON, PHONE_FRAMES, phone_labels
+from sonorant_authoring.miniature import LEXICON, PHONE_FRAMES, phone_labels
 
 
 class KnownAligner:

@@ -6,8 +6,8 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.interfaces.refinement import AlignedSpeech
-from sonorant.testing.miniature import LEXICON, RATE, WORDS, tone_speech
 from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
+from sonorant_authoring.miniature import LEXICON, RATE, WORDS, tone_speech
 
 _PHONE_SECONDS = 0.09
 _DELAY = 0.012  # of the corrections

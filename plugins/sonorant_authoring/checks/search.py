@@ -9,9 +9,9 @@ from sonorant.data.alignment import word_spans
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
-from sonorant.testing.miniature import LEXICON, WORDS, tone_batch
 from sonorant_authoring.checks.acoustics import tone_training
 from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
+from sonorant_authoring.miniature import LEXICON, WORDS, tone_batch
 
 
 def _require_lm(lm: Any, case: str) -> None:

@@ -17,8 +17,8 @@ from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Results, Section
 from sonorant.evaluation.wer import count_character_errors
 from sonorant.interfaces.systems import Suspect
-from sonorant.testing.miniature import tone_corpus
 from sonorant_authoring.checks.harness import Cases, Harness, require
+from sonorant_authoring.miniature import tone_corpus
 
 
 def _data(corpus: Corpus) -> TrainingData:

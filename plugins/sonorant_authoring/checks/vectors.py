@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.testing.miniature import tone_batch
 from sonorant_authoring.checks.acoustics import tone_training
 from sonorant_authoring.checks.harness import Cases, Harness, require, require_array
+from sonorant_authoring.miniature import tone_batch
 
 _COUNT = 4  # Of these classes, number 2 has no examples, as can happen to a rare phone.
 

@@ -1,4 +1,4 @@
-"""Conformance checks and miniature corpora, for the authors of plugins."""
+"""Conformance checks, and the miniature data of `sonorant_authoring.miniature`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 from sonorant import registry
 from sonorant.interfaces.commands import ConformanceCheck
 from sonorant.options import Settings
-from sonorant.testing.miniature import tone_batch, tone_corpus, tone_speech, tone_takes
 
-__all__ = ["ConformanceError", "check", "tone_batch", "tone_corpus", "tone_speech", "tone_takes"]
+_MINIATURES = ("tone_batch", "tone_corpus", "tone_speech", "tone_takes")
 
 
 class ConformanceError(AssertionError):
@@ -26,3 +25,9 @@ def check(
     """
     run_checks: ConformanceCheck = registry.command("check")
     run_checks(kind, plugin, settings, Path(corpus) if corpus else None)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MINIATURES:
+        raise AttributeError(f"module 'sonorant.testing' has no attribute '{name}'")
+    return registry.command(name)
