@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -205,6 +206,18 @@ def test_alignment_teaches_a_speaker_only_from_the_right_text(trained, rate, cli
     noise = np.random.default_rng(0).normal(0, 0.1, 3 * rate)
     trained.align_text(noise, rate, " ".join(clips[0][0]), speaker)
     assert len(speaker.memory.features) == 3
+
+
+def test_the_memory_starts_anew_for_another_voice(trained, rate, clips):
+    speaker = Speaker()
+    for _, samples in clips:
+        trained.transcribe(samples, rate, speaker=speaker)
+    assert len(speaker.memory.features) > 3
+    deeper = soxr.resample(clips[0][1], rate, 1.2 * rate)
+    assert summary(trained.transcribe(deeper, rate, speaker=speaker)) == summary(
+        trained.transcribe(deeper, rate)
+    )
+    assert len(speaker.memory.features) == 1
 
 
 def test_a_speaker_of_another_model_is_refused(trained, rate, clips):

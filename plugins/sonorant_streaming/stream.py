@@ -94,7 +94,7 @@ class AudioStream:
         elif partial.pause >= self._pause:
             self._end_utterance(searched, shared=min(partial.pause // 2, lead))
         elif len(self._frames) >= steady and lacks_speech(self._frames[-steady:], self._shift):
-            self._end_utterance(len(self._frames), shared=lead)
+            self._end_utterance(len(self._frames) - steady + lead // 2)
         elif len(self._frames) >= self._count(LONGEST_SECONDS):
             self._end_utterance(self._best_cut(partial))
 

@@ -8,7 +8,7 @@ Its lattice is also the final one, once the speaker's statistics have settled. U
 finished utterance is searched again, with the adaptation that its own words allow.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.levels import windows
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import PAUSE, is_speech, starts_word
+from sonorant.data.phones import is_speech, starts_word
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, HasContext, context_of, scores_between
@@ -27,7 +27,13 @@ from sonorant.interfaces.streaming import Partial, Speaker
 from sonorant.interfaces.systems import Recogniser
 from sonorant_systems.acoustics import transformed
 from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.speakers import SETTLED_SECONDS, Memory, SpeakerRecogniser, one_speaker
+from sonorant_systems.speakers import (
+    SETTLED_SECONDS,
+    Memory,
+    SpeakerRecogniser,
+    one_speaker,
+    pause_pdfs,
+)
 
 _MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
 _SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count
@@ -101,7 +107,7 @@ class HmmLiveSearch:
             self._context += last.context
             self._global.pop()
         self._local = acoustics.transforms[len(self._global) :]
-        self._pause_pdfs = _pause_pdfs(self._generative)
+        self._pause_pdfs = pause_pdfs(self._generative)
         self._search = self._new_search()
         self._frames: list[Array] = []
         self._frames_at_start = self._memory.frame_count
@@ -126,12 +132,11 @@ class HmmLiveSearch:
 
     def finish(self, features: Array) -> Transcript | None:
         """The recogniser itself ranks, calibrates and rejects, exactly as it does in `decode`."""
-        recogniser = self._recogniser
+        recogniser, decoder = self._recogniser, None
         if lattice := self._final_lattice(features):
             decoder = _AlreadySearched(recogniser.search.decoder, recogniser.searcher.hclg, lattice)
-            recogniser = replace(recogniser, search=replace(recogniser.search, decoder=decoder))
         batch = one_speaker([features], self._shift)
-        return SpeakerRecogniser(recogniser, self._speaker).recognise(batch, 1)[0]
+        return SpeakerRecogniser(recogniser, self._speaker, decoder).recognise(batch, 1)[0]
 
     def _final_lattice(self, features: Array) -> Lattice | None:
         """Finish the live search, unless another would be better or would see other frames."""
@@ -180,7 +185,3 @@ class HmmLiveSearch:
             self._pause_gaps = np.append(self._pause_gaps, gaps)
         smoothed = windows(self._pause_gaps[start:], _SMOOTHING, _SMOOTHING).mean(axis=1)
         return len(smoothed) - 1 - int(np.flatnonzero(smoothed > _MOST_PAUSE_GAP).max(initial=-1))
-
-
-def _pause_pdfs(model: AcousticModel) -> Array:
-    return model.tree.states(np.full((1, 3), PAUSE, np.int32), int(model.topology.sizes[0]))[0]

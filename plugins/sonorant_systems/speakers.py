@@ -6,7 +6,8 @@ normalised and adapted together with them. That works with any transform and ada
 time and memory, and follows a voice or a room that changes.
 
 Once the memory holds ten seconds, its own fMLLR transform is used as it is. That saves the first
-pass, and makes fewer errors, since an utterance is not adapted towards its own mistakes.
+pass, and makes fewer errors, since an utterance is not adapted towards its own mistakes. If the
+transform makes an utterance less likely, someone else is speaking, and the memory starts anew.
 """
 
 from dataclasses import dataclass, replace
@@ -20,11 +21,12 @@ from sonorant.data.features import Batch
 from sonorant.data.graph import Grammar
 from sonorant.data.lattice import LINK, Lattice
 from sonorant.data.lexicon import Lexicon
+from sonorant.data.phones import PAUSE
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter
 from sonorant.interfaces.features import FeatureTransform
-from sonorant.interfaces.search import Language
+from sonorant.interfaces.search import Decoder, Language
 from sonorant.interfaces.streaming import Speaker
 from sonorant.interfaces.systems import Recogniser
 from sonorant.lattices.hmm_states import link_hmm_states
@@ -34,6 +36,7 @@ from sonorant_systems.recogniser import HmmRecogniser
 
 MEMORY_SECONDS = 30.0
 SETTLED_SECONDS = 10.0
+_SAMPLED_FRAMES = 80  # of an utterance, to tell whether the voice has changed
 _UTTERANCE = Utterance("", "", "")
 
 
@@ -74,6 +77,20 @@ class Memory:
             return False
         has_transform = self.fmllr is not None or not recogniser.acoustics.adaptation
         return has_transform and self.frame_count * shift >= SETTLED_SECONDS
+
+    def is_another_voice(self, acoustics: Acoustics, batch: Batch) -> bool:
+        """Whether the fMLLR transform makes the batch's speech less likely than it is unadapted."""
+        if self.fmllr is None or not (adaptation := acoustics.adaptation):
+            return False
+        frames = _TransformWithMemory(acoustics.transforms, self).apply(_beginning(batch)).frames
+        frames = frames[:: max(len(frames) // _SAMPLED_FRAMES, 1)]
+        pdfs = np.arange(adaptation.target.tree.state_count)
+        unadapted = adaptation.unadapted.log_scores(frames, pdfs)
+        is_speech = ~np.isin(unadapted.argmax(axis=1), pause_pdfs(adaptation.unadapted))
+        adapted = adaptation.target.log_scores(self.adapted(frames), pdfs)
+        log_jacobian = np.linalg.slogdet(self.fmllr[:-1]).logabsdet
+        gains = adapted.max(axis=1) + log_jacobian - unadapted.max(axis=1)
+        return bool(gains[is_speech].sum() < 0)
 
     def before(self, batch: Batch) -> Batch:
         """Return one speaker's batch of the remembered utterances, and then those of `batch`."""
@@ -117,30 +134,35 @@ class Memory:
 
 @dataclass(frozen=True)
 class SpeakerRecogniser:
-    """A recogniser whose batches are all of one `speaker`, whom it remembers."""
+    """A recogniser whose batches are all of one `speaker`, whom it remembers.
+
+    A `settled_decoder` takes the place of the recogniser's own when the memory alone adapts.
+    """
 
     recogniser: HmmRecogniser
     speaker: Speaker
+    settled_decoder: Decoder | None = None
 
     @property
     def lexicon(self) -> Lexicon:
         return self.recogniser.lexicon
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
-        memory, acoustics = Memory.of(self.speaker, self.recogniser), self.recogniser.acoustics
-        if memory.is_settled(self.recogniser, batch.shift):
-            transforms = _TransformWithMemory(acoustics.transforms, memory), _KnownFmllr(memory)
-            acoustics = replace(acoustics, transforms=transforms, adaptation=None)
-            recogniser = replace(self.recogniser, acoustics=acoustics)
-        else:
-            recogniser = self._primed(batch)
+        memory = Memory.of(self.speaker, self.recogniser)
+        if memory.is_another_voice(self.recogniser.acoustics, batch):
+            newcomer = SpeakerRecogniser(self.recogniser, Speaker())
+            transcripts = newcomer.recognise(batch, count)
+            self.speaker.memory = newcomer.speaker.memory or memory
+            return transcripts
+        is_settled = memory.is_settled(self.recogniser, batch.shift)
+        recogniser = self._settled(memory) if is_settled else self._primed(batch)
         transcripts = recogniser.recognise(batch, count)
-        self.remember(batch, transcripts)
+        self._remember(batch, transcripts)
         return transcripts
 
     def align(self, batch: Batch) -> list[Transcript | None]:
         transcripts = self._primed(batch).align(batch)
-        self.remember(batch, transcripts)
+        self._remember(batch, transcripts)
         return transcripts
 
     def with_settings(self, settings: Settings) -> "SpeakerRecogniser":
@@ -149,6 +171,16 @@ class SpeakerRecogniser:
     def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> "SpeakerRecogniser":
         return replace(self, recogniser=self.recogniser.with_language(lexicon, lm))
 
+    def _settled(self, memory: Memory) -> HmmRecogniser:
+        """Return a recogniser that takes its fMLLR transform from the memory alone."""
+        acoustics, search = self.recogniser.acoustics, self.recogniser.search
+        transforms = _TransformWithMemory(acoustics.transforms, memory), _KnownFmllr(memory)
+        return replace(
+            self.recogniser,
+            acoustics=replace(acoustics, transforms=transforms, adaptation=None),
+            search=replace(search, decoder=self.settled_decoder or search.decoder),
+        )
+
     def _primed(self, batch: Batch) -> HmmRecogniser:
         """Return a recogniser that normalises and adapts `batch` together with the memory."""
         memory, acoustics = Memory.of(self.speaker, self.recogniser), self.recogniser.acoustics
@@ -156,9 +188,8 @@ class SpeakerRecogniser:
             return self.recogniser
         adaptation = acoustics.adaptation
         if adaptation:
-            # The remembered frames must lose the same mean as the new ones, of which a few will do.
-            new = one_speaker([batch.frames[: round(MEMORY_SECONDS / batch.shift)]], batch.shift)
-            both = acoustics.transform(memory.before(new))
+            # The remembered frames must lose the same mean as the new ones.
+            both = acoustics.transform(memory.before(_beginning(batch)))
             earlier = both.select(np.arange(len(both.utterances)) < len(memory.features))
             adapter = _AdapterWithMemory(adaptation.adapter, memory, earlier)
             adaptation = replace(adaptation, adapter=adapter)
@@ -166,7 +197,7 @@ class SpeakerRecogniser:
         acoustics = replace(acoustics, transforms=(transform,), adaptation=adaptation)
         return replace(self.recogniser, acoustics=acoustics)
 
-    def remember(self, batch: Batch, transcripts: list[Transcript | None]) -> None:
+    def _remember(self, batch: Batch, transcripts: list[Transcript | None]) -> None:
         """Learn from each utterance, unless it was rejected or does not match its text."""
         for (_, features), transcript in zip(batch, transcripts, strict=True):
             if transcript and transcript.words and transcript.doubt <= 1:
@@ -188,6 +219,15 @@ def for_speaker(recogniser: Recogniser, speaker: Speaker) -> Recogniser:
 
 def one_speaker(utterances: list[Array], shift: float) -> Batch:
     return Batch.join([_UTTERANCE] * len(utterances), utterances, shift)
+
+
+def pause_pdfs(model: AcousticModel) -> Array:
+    return model.tree.states(np.full((1, 3), PAUSE, np.int32), int(model.topology.sizes[0]))[0]
+
+
+def _beginning(batch: Batch) -> Batch:
+    """Return enough of a batch for its statistics, so that a long one costs no more."""
+    return one_speaker([batch.frames[: round(MEMORY_SECONDS / batch.shift)]], batch.shift)
 
 
 @dataclass(frozen=True)
