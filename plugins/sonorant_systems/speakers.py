@@ -37,6 +37,7 @@ from sonorant_systems.recogniser import HmmRecogniser
 MEMORY_SECONDS = 30.0
 SETTLED_SECONDS = 10.0
 _SAMPLED_FRAMES = 80  # of an utterance, to tell whether the voice has changed
+_LEAST_GAIN = -1.0  # in log likelihood a frame; the right voice gains about 2, and others lose 3
 _UTTERANCE = Utterance("", "", "")
 
 
@@ -79,7 +80,7 @@ class Memory:
         return has_transform and self.frame_count * shift >= SETTLED_SECONDS
 
     def is_another_voice(self, acoustics: Acoustics, batch: Batch) -> bool:
-        """Whether the fMLLR transform makes the batch's speech less likely than it is unadapted."""
+        """Whether the fMLLR transform makes the batch's speech clearly less likely than before."""
         if self.fmllr is None or not (adaptation := acoustics.adaptation):
             return False
         frames = _TransformWithMemory(acoustics.transforms, self).apply(_beginning(batch)).frames
@@ -90,7 +91,7 @@ class Memory:
         adapted = adaptation.target.log_scores(self.adapted(frames), pdfs)
         log_jacobian = np.linalg.slogdet(self.fmllr[:-1]).logabsdet
         gains = adapted.max(axis=1) + log_jacobian - unadapted.max(axis=1)
-        return bool(gains[is_speech].sum() < 0)
+        return bool(gains[is_speech].sum() < _LEAST_GAIN * is_speech.sum())
 
     def before(self, batch: Batch) -> Batch:
         """Return one speaker's batch of the remembered utterances, and then those of `batch`."""
