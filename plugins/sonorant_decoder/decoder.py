@@ -44,6 +44,9 @@ class BeamDecoder:
         return (self.pause,)
 
     def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
+        if isinstance(lm, Grammar) and lm.rejects_others:
+            # A person's grammar may be ambiguous, and then determinising it need never end.
+            return self._small_graph(language_graph(lm, lexicon), lexicon, model)
         from sonorant_decoder.hclg import compile_hclg
 
         return compile_hclg(lm, lexicon, model, self.pause)

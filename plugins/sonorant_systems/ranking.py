@@ -15,6 +15,7 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.interfaces.rescoring import Combiner
 from sonorant.lattices.paths import pruned
 from sonorant.lattices.posteriors import word_links
+from sonorant_systems.confidence import LATTICE_CALIBRATION, UNCHANGED, Calibration
 from sonorant_systems.search import Searcher
 
 RESCORING_BEAM_HELP = "rescorers see the lattice pruned to this; wider is slower, and 0 uses lists"
@@ -30,13 +31,21 @@ class Rescorer(Protocol):
 
 @dataclass(frozen=True)
 class Ranking:
-    """`weights` rank the `nbest` best word strings. With a `rescoring_beam`, lattices are used."""
+    """`weights` rank the `nbest` best word strings. With a `rescoring_beam`, lattices are used.
+
+    `calibration` turns posteriors into confidences, if held-out speech has fitted one.
+    """
 
     combiner: Combiner
     weights: Weights
     nbest: int
     rescoring_beam: float = 0.0
     rescorers: tuple[Rescorer, ...] = ()
+    calibration: Calibration | None = None
+
+    @property
+    def default_calibration(self) -> Calibration:
+        return LATTICE_CALIBRATION if self.rescoring_beam else UNCHANGED
 
     def rescored_lattice(self, searcher: Searcher, frames: Array, lattice: Lattice) -> Lattice:
         """Return the lattice with the rescorers' scores on its links, if they score lattices."""

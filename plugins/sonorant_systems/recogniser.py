@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from sonorant.data import Array
 from sonorant.data.features import Batch
 from sonorant.data.graph import Grammar, SearchGraph
@@ -23,15 +25,27 @@ from sonorant.interfaces.search import (
 )
 from sonorant.interfaces.systems import DecodingRequest
 from sonorant.lattices.hmm_states import link_hmm_states
-from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
+from sonorant.options import Settings, apply_settings, group, option, part, refuse_unknown
 from sonorant_systems.acoustics import Acoustics, GivenScores
+from sonorant_systems.confidence import calibrated
 from sonorant_systems.forced_alignment import align_references
 from sonorant_systems.lm_rescoring import LanguageSwap
 from sonorant_systems.ranking import RESCORING_BEAM_HELP, Ranking
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
+from sonorant_systems.speech_detection import has_speech
 
 _LM_RESCORING_BEAM = 8.0  # of the paths that a larger language model sees
 _USUAL_PAUSE = 0.5  # the probability that Kaldi gives a pause between two words
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """When to give no words."""
+
+    reject: bool = option(True, "give no words for noise, music and speech outside a grammar")
+    least_match: float = option(
+        0.3, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,7 @@ class _DecodingOptions:
     combiner: Combiner = part("combiner", "linear", "ranks hypotheses")
     nbest: int = option(50, "hypotheses kept for rescoring and confidences", least=1)
     rescoring_beam: float = option(0.0, RESCORING_BEAM_HELP, least=0)
+    rejection: Rejection = group(Rejection)
     lm_weight: float | None = option(None, "in place of the tuned one", above=0)
     word_penalty: float | None = option(None, "in place of the tuned one")
 
@@ -60,6 +75,7 @@ class HmmRecogniser:
     ranking: Ranking
     held_out: dict[str, float] | None = None
     request: DecodingRequest = field(default_factory=DecodingRequest)
+    rejection: Rejection = field(default_factory=Rejection)
 
     @property
     def lexicon(self) -> Lexicon:
@@ -82,11 +98,18 @@ class HmmRecogniser:
         return Searcher(self.acoustics, self.language, self.search)
 
     def recognise(self, batch: Batch, count: int) -> list[Transcript | None]:
-        features, lattices = self.searcher.lattices(batch, self._candidate_graphs(batch))
-        return [
-            self._transcript(frames, lattice, count, batch.shift) if lattice else None
-            for (_, frames), lattice in zip(features, lattices, strict=True)
-        ]
+        """Sounds without speech are set apart, so that they spoil no speaker's CMVN."""
+        request = self.request
+        if not self.rejection.reject or request.log_likelihoods or request.candidates is not None:
+            return self._recognised(batch, count)
+        is_speech = np.array([has_speech(frames, batch.shift) for _, frames in batch])
+        if is_speech.all():
+            return self._recognised(batch, count)
+        others = batch.select(~is_speech)
+        pauses = [self.searcher.transcript_graph(())] * len(others.utterances)
+        empty = iter(self._transcripts(self.acoustics.transform(others), pauses, count))
+        spoken = iter(self._recognised(batch.select(is_speech), count) if is_speech.any() else ())
+        return [next(spoken if has_words else empty) for has_words in is_speech]
 
     def align(self, batch: Batch) -> list[Transcript | None]:
         return align_references(self.searcher, batch)
@@ -94,21 +117,21 @@ class HmmRecogniser:
     def with_settings(self, settings: Settings) -> "HmmRecogniser":
         search, ranking = self.search, self.ranking
         saved = _DecodingOptions(
-            search.decoder, ranking.combiner, ranking.nbest, ranking.rescoring_beam
+            search.decoder, ranking.combiner, ranking.nbest, ranking.rescoring_beam, self.rejection
         )
         chosen = apply_settings(saved, settings)
         refuse_unknown(settings, [chosen])
         weights = {"lm_weight": chosen.lm_weight, "word_penalty": chosen.word_penalty}
         weights = {name: value for name, value in weights.items() if value is not None}
         search = replace(search, decoder=chosen.decoder, weights=replace(search.weights, **weights))
-        ranking = Ranking(
-            chosen.combiner,
-            replace(ranking.weights, **weights),
-            chosen.nbest,
-            chosen.rescoring_beam,
-            ranking.rescorers,
+        ranking = replace(
+            ranking,
+            combiner=chosen.combiner,
+            weights=replace(ranking.weights, **weights),
+            nbest=chosen.nbest,
+            rescoring_beam=chosen.rescoring_beam,
         )
-        changed = replace(self, search=search, ranking=ranking)
+        changed = replace(self, search=search, ranking=ranking, rejection=chosen.rejection)
         if graph_options_of(chosen.decoder) == graph_options_of(saved.decoder):
             return changed
         return changed.with_language(None, None)
@@ -150,6 +173,32 @@ class HmmRecogniser:
             adaptation.adapter if adaptation else None,
             is_whole=not self.ranking.rescorers,
         )
+
+    def _recognised(self, batch: Batch, count: int) -> list[Transcript | None]:
+        features = self.acoustics.transform(batch)
+        if self.language.rejects_others and self.rejection.reject:
+            return self._verified(features, count)
+        calibration = self.ranking.calibration or self.ranking.default_calibration
+        transcripts = self._transcripts(features, self._candidate_graphs(batch), count)
+        return [transcript and calibrated(transcript, calibration) for transcript in transcripts]
+
+    def _verified(self, features: Batch, count: int) -> list[Transcript | None]:
+        """Speech outside the grammar is searched as one pause, from which fMLLR learns nothing."""
+        searcher, least_match = self.searcher, self.rejection.least_match
+        matches = [searcher.match_probability(frames) for _, frames in features]
+        pause = searcher.transcript_graph(())
+        graphs = [searcher.hclg if match >= least_match else pause for match in matches]
+        pairs = zip(self._transcripts(features, graphs, count), matches, strict=True)
+        return [t and replace(t, posteriors=match * t.confidences) for t, match in pairs]
+
+    def _transcripts(
+        self, features: Batch, graphs: list[SearchGraph], count: int
+    ) -> list[Transcript | None]:
+        adapted, lattices = self.searcher.lattices_of(features, graphs)
+        return [
+            self._transcript(frames, lattice, count, features.shift) if lattice else None
+            for (_, frames), lattice in zip(adapted, lattices, strict=True)
+        ]
 
     def _candidate_graphs(self, batch: Batch) -> list[SearchGraph]:
         if self.request.candidates is None:

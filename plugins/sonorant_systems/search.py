@@ -11,13 +11,14 @@ from functools import cached_property
 
 from sonorant.data import Array
 from sonorant.data.features import Batch
-from sonorant.data.graph import SearchGraph
+from sonorant.data.graph import Grammar, SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.lexicon import Lexicon
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Decoder, Language
 from sonorant_systems.acoustics import Acoustics, Adaptation
 from sonorant_systems.graph_cache import cached_hclg
+from sonorant_systems.verification import match_probability
 
 _COMPILING = threading.Lock()  # One thread compiles HCLG while the others wait for it.
 
@@ -33,11 +34,17 @@ class CompiledLanguage:
     lm: Language
     graph: SearchGraph | None = None
 
+    @property
+    def rejects_others(self) -> bool:
+        return isinstance(self.lm, Grammar) and self.lm.rejects_others
+
     def hclg(self, decoder: Decoder, model: AcousticModel) -> SearchGraph:
         if self.graph:
             return self.graph
         with _COMPILING:
-            if not self._compiled:
+            if not self._compiled and self.rejects_others:  # This is too quick to be worth a file.
+                self._compiled.append(decoder.language_graph(self.lm, self.lexicon, model))
+            elif not self._compiled:
                 self._compiled.append(cached_hclg(decoder, self.lm, self.lexicon, model))
         return self._compiled[0]
 
@@ -76,8 +83,13 @@ class Searcher:
 
         `graphs` has one for each utterance, to be searched in place of HCLG.
         """
-        graphs = graphs or [self.hclg] * len(batch.utterances)
-        features = self.acoustics.transform(batch)
+        return self.lattices_of(self.acoustics.transform(batch), graphs)
+
+    def lattices_of(
+        self, features: Batch, graphs: Sequence[SearchGraph] = ()
+    ) -> tuple[Batch, Iterator[Lattice | None]]:
+        """Do as `lattices` does, with frames that are already transformed."""
+        graphs = graphs or [self.hclg] * len(features.utterances)
         if adaptation := self.acoustics.adaptation:
             return self._adapted_lattices(adaptation, features, graphs)
         pairs = zip(features, graphs, strict=True)
@@ -87,6 +99,21 @@ class Searcher:
         """Search (T, D) frames that are already transformed and adapted."""
         graph, options = graph or self.hclg, self.options
         return options.decoder.search(graph, self.acoustics.model, frames, options.weights)
+
+    def match_probability(self, frames: Array) -> float:
+        """Return the probability that transformed (T, D) frames are a sentence of the grammar.
+
+        They are judged unadapted, since adapting to a wrong sentence would make it fit.
+        """
+        model, best = self.unadapted_best(frames)
+        return match_probability(model, frames, best.segments_of(0)) if best else 0.0
+
+    def unadapted_best(self, frames: Array) -> tuple[AcousticModel, NBest | None]:
+        """Return the GMMs for frames without adaptation, and their best hypothesis."""
+        adaptation, options = self.acoustics.adaptation, self.options
+        model = adaptation.unadapted if adaptation else self.acoustics.generative
+        lattice = options.decoder.search(self.hclg, model, frames, options.weights)
+        return model, self.nbest(lattice, 1) if lattice else None
 
     def nbest(self, lattice: Lattice, count: int) -> NBest:
         """Return the `count` best word strings by the search's own weights."""

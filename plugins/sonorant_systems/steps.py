@@ -39,7 +39,7 @@ from sonorant_systems.rescorer import SCORE, SegmentRescorer
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
 from sonorant_systems.svm_training import SegmentLearner, train_rescorer
 from sonorant_systems.training_run import TrainingRun
-from sonorant_systems.tuning import tuned_weights
+from sonorant_systems.tuning import tuned_ranking
 
 T = TypeVar("T")
 
@@ -211,8 +211,7 @@ def rescoring_beam(run: TrainingRun) -> float:
 
 def _with_tuned_ranking(run: TrainingRun, recogniser: HmmRecogniser) -> HmmRecogniser:
     held_out = run.held_out_batches()
-    weights, errors = run.workspace.stage("tune weights", tuned_weights, recogniser, held_out)
-    ranking = replace(recogniser.ranking, weights=weights)
+    ranking, errors = run.workspace.stage("tune weights", tuned_ranking, recogniser, held_out)
     return replace(recogniser, ranking=ranking, held_out=errors)
 
 

@@ -1,4 +1,4 @@
-"""Chooses a recogniser's weights on held-out speech.
+"""Chooses a recogniser's weights, and calibrates its confidences, on held-out speech.
 
 The speech is searched once, and the combiner then tunes on N-best lists. Lists from lattices depend
 on the weights, so they are drawn again with the new weights and merged, as in minimum error rate
@@ -6,14 +6,21 @@ training (Och, 2003).
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from sonorant.data import Array
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest, Weights
+from sonorant.data.transcript import Transcript
 from sonorant.evaluation.wer import Errors, count_character_errors, count_errors, errors_of_each
 from sonorant.lattices.paths import pruned
 from sonorant.runtime.workspace import Workspace
+from sonorant_systems.confidence import are_correct, fitted_calibration, word_cues
+from sonorant_systems.ranking import Ranking
 from sonorant_systems.recogniser import HmmRecogniser
 
 SearchResults = list[tuple[Utterance, Lattice | NBest]]
@@ -22,10 +29,10 @@ _LATTICE_ROUNDS = 3
 _KEPT_BEAM = 8.0
 
 
-def tuned_weights(
+def tuned_ranking(
     workspace: Workspace, recogniser: HmmRecogniser, held_out: Sequence[Batch]
-) -> tuple[Weights, dict[str, float] | None]:
-    """Return better weights for the ranking, and the errors that it makes with them."""
+) -> tuple[Ranking, dict[str, float] | None]:
+    """Return the ranking with better weights and calibrated confidences, and its errors."""
     ranking, batches = recogniser.ranking, some_batches(held_out, _MOST_FRAMES)
     results = workspace.map_to_disk(partial(_searched, recogniser), batches)
     weights, lists = ranking.weights, dict[Utterance, NBest]()
@@ -37,7 +44,14 @@ def tuned_weights(
         if lists:
             weights = ranking.combiner.tune(list(lists.values()), errors, ranking.weights)
     pairs = [(u.words or (), ranking.combiner.rank(n, weights).words[0]) for u, n in lists.items()]
-    return weights, _error_rates(pairs)
+    tuned = replace(recogniser, ranking=replace(ranking, weights=weights))
+    label = partial(_labelled_words, tuned, batches[0].shift if batches else 0.0)
+    examples = [example for group in workspace.map(label, results) for example in group]
+    if not examples:
+        return tuned.ranking, _error_rates(pairs)
+    cues, correct = map(np.concatenate, zip(*examples, strict=True))
+    calibration = fitted_calibration(cues, correct, ranking.default_calibration)
+    return replace(tuned.ranking, calibration=calibration), _error_rates(pairs)
 
 
 def some_batches(batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
@@ -70,6 +84,22 @@ def _nbest_lists(
         return recogniser.search.decoder.nbest(result, recogniser.lexicon, weights, count)
 
     return [(utterance, as_list(result)) for utterance, result in results]
+
+
+def _labelled_words(
+    recogniser: HmmRecogniser, shift: float, results: SearchResults
+) -> list[tuple[Array, Array]]:
+    """Return the cues of each best hypothesis's words, and whether each of them is right."""
+    ranking, examples = recogniser.ranking, []
+    lists = _nbest_lists(recogniser, ranking.weights, results)
+    for (utterance, result), (_, nbest) in zip(results, lists, strict=True):
+        ranked, posteriors = ranking.combiner.rank(nbest, ranking.weights), None
+        if isinstance(result, Lattice):
+            posteriors = ranking.word_posteriors(result, ranked, recogniser.lexicon)
+        if words := ranked.words[0]:
+            cues = word_cues(Transcript(ranked, ranking.weights, shift, posteriors))
+            examples.append((cues, are_correct(utterance.words or (), words)))
+    return examples
 
 
 def _error_rates(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> dict[str, float] | None:

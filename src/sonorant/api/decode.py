@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 
 from sonorant import registry
@@ -49,6 +50,7 @@ def decode(
     data: Data,
     out: StrPath | None = None,
     *,
+    grammar: StrPath | Sequence[str] | None = None,
     lexicon: AnyLexicon | None = None,
     add_words: AnyLexicon | None = None,
     lm: StrPath | None = None,
@@ -71,12 +73,14 @@ def decode(
     is a larger ARPA file for the lattices. With `lattices`, from Kaldi (whose ids are in `words`)
     or HTK, only their word strings are considered. With `log_likelihoods`, `data` has a matrix of
     scores by tied state for each utterance. `export` names further formats, such as `srt`.
-    Without `out`, the transcripts are only returned.
+    Without `out`, the transcripts are only returned. `grammar` is as in `Model.with_grammar`.
     """
     if nbest is not None and not 1 <= nbest <= MOST_HYPOTHESES:
         raise SonorantError(f"--nbest must be from 1 to {MOST_HYPOTHESES}, not {nbest}.")
     if (export or textgrid) and out is None:
         raise SonorantError("`export` and `textgrid` write files. Give a folder for them as `out`.")
+    if grammar is not None and (lm or rescore_lm or lattices):
+        raise SonorantError("Give --grammar without --lm, --rescore-lm and --lattices.")
     choice, settings = corpus_choice(settings)
     defaults = {"textgrid.short": textgrid or "textgrid" in as_list(export)}
     exports, settings = export_choice(export, {**defaults, **settings}, ["textgrid"])
@@ -92,12 +96,15 @@ def decode(
     lattice_files = _files(paths(lattices))
     language = [lexicon_path(lexicon), lexicon_path(add_words), optional_path(lm)]
     inputs = [*input_files(data_path(data), utterances), *lattice_files, *language]
+    if grammar is not None:
+        inputs += [Path(grammar)] if isinstance(grammar, str | PathLike) else []
+        model = registry.command("grammar")(model, grammar, [path for path in language if path])
     optional = {"nbest": nbest, "phones": phones}
     names = ["text", "ctm", *(name for name, wanted in optional.items() if wanted)]
     with folder_or_temporary(out) as folder, output_folder(folder, names, inputs) as output:
         job = ExportJob(output, model, {u.id: u for u in utterances}, faults, False, phones)
         require_replaceable(exports, job)
-        if any(language):
+        if any(language) and grammar is None:
             job = replace(job, model=_with_language(model, folder, *language))
         request = DecodingRequest(
             read_arpa(Path(rescore_lm)) if rescore_lm else None,

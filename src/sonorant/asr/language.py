@@ -123,15 +123,21 @@ def prepare_alignment(
     The words are as they were typed. `lexicon` adds to the model's, or corrects it.
     """
     trained, texts = model.recogniser.lexicon, [u.words or () for u in utterances]
-    corrections = defaultdict(list)
-    for entry in new_entries(model, lexicon) if lexicon else ():
-        corrections[_listed_spelling(trained, entry.word)].append(entry)
+    corrections = read_corrections(model, [lexicon] if lexicon else [])
     pronounced = pronounce(trained, model.g2p, texts, options, corrections)
     recogniser = for_words(model.recogniser, pronounced)
     pairs = zip(utterances, pronounced.texts, strict=True)
     typed = with_words([replace(u, words=text) for u, text in pairs], recogniser.lexicon, faults)
     check_vocabulary(typed, Lexicon.build(pronounced.entries, trained.phones))
     return replace(model, recogniser=recogniser), typed, pronounced.guesses
+
+
+def read_corrections(model: Model, lexicons: Iterable[Path]) -> dict[str, list[Pronunciation]]:
+    """Return the entries of a user's lexicons, by word as the model lists it."""
+    corrections = defaultdict(list)
+    for entry in (entry for path in lexicons for entry in new_entries(model, path)):
+        corrections[_listed_spelling(model.recogniser.lexicon, entry.word)].append(entry)
+    return corrections
 
 
 def _listed_spelling(lexicon: Lexicon, word: str) -> str:

@@ -122,6 +122,11 @@ class Model:
         return replace(self, front_end=front_end, recogniser=self.searcher.with_request(request))
 
     @checked
+    def with_grammar(self, grammar: str | os.PathLike[str] | Sequence[str]) -> "Model":
+        """Recognise only a list of phrases, or a file of them or of JSGF, and reject the rest."""
+        return registry.command("grammar")(self, grammar)
+
+    @checked
     def transcribe(
         self, samples: Array, rate: int, nbest: int = 1, speaker: Speaker | None = None
     ) -> Transcript:

@@ -11,6 +11,7 @@ def declare(parser: ArgumentParser) -> None:
     add_data(parser)
     add_work_flags(parser, "folder for text and ctm")
     words = parser.add_argument_group("other words").add_argument
+    words("--grammar", metavar="FILE", help="JSGF, or a phrase on each line; the rest is rejected")
     words("--lexicon", metavar="FILE", help="replaces the model's")
     words("--add-words", metavar="FILE", help="a lexicon of words to add or correct")
     words("--lm", metavar="ARPA", help="replaces the model's")

@@ -40,10 +40,14 @@ class Graph:
 
 @dataclass(frozen=True)
 class Grammar:
-    """A language as a graph, whose labels and words are both numbers of `words`."""
+    """A language as a graph, whose labels and words are both numbers of `words`.
+
+    With `rejects_others`, speech that is none of its sentences gives no words.
+    """
 
     words: tuple[str, ...]
     graph: Graph
+    rejects_others: bool = False
 
     @property
     def size(self) -> int:

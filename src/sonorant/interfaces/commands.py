@@ -20,6 +20,7 @@ from sonorant.runtime.workspace import Workspace
 
 # These stand for classes of the same names in layers that are built on the interfaces.
 Validation = TypeVar("Validation", covariant=True)
+Model = TypeVar("Model")
 EmaModel = TypeVar("EmaModel", contravariant=True)
 
 
@@ -175,3 +176,11 @@ class Validator(Protocol[Validation]):
         lm: Path | None,
         jobs: int | None,
     ) -> Validation: ...
+
+
+class GrammarSetter(Protocol[Model]):
+    """`grammar`: does the work of `Model.with_grammar`. `lexicons` add words, or correct them."""
+
+    def __call__(
+        self, model: Model, grammar: Path | Sequence[str], lexicons: Sequence[Path] = ()
+    ) -> Model: ...

@@ -1,0 +1,114 @@
+"""Tells from a front end's frames whether an utterance has any speech.
+
+CMVN moves any sound to the middle of the model's space, where some word always fits. But speech
+keeps changing the shape of its spectrum. Noise does not change it, and music holds it for a note
+and then jumps, often to a beat. The cues follow Scheirer and Slaney, "Construction and evaluation
+of a robust multifeature speech/music discriminator" (1997). All are ratios, so loudness plays no
+part. One stretch that may be speech is enough to keep the whole utterance.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sonorant.data import Array
+
+# These lengths are seconds.
+_SHORTEST_NOISE, _SHORTEST_MUSIC = 0.8, 2.5  # a briefer sound could be one steady phone
+_SYLLABLE, _STRETCH = 0.4, 4.0
+_LAG = 0.03  # frames this far apart share no samples
+_STEP = 0.05  # over which the spectrum's movement is measured
+_GLIDE, _WORD = 0.16, 0.26  # speech keeps moving for this long
+_BEATS = 0.15, 1.05
+
+_LEAST_MODULATION = 0.2  # steady noise stays under 0.17, and speech as loud as its noise passes it
+_COARSE_CEPSTRA = 5
+_MOST_CEPSTRA = 20  # The weights were fitted on cepstra, and say nothing of wider frames.
+# A logistic regression on `music_cues`, which `benchmarks/fit_rejection.py` prints.
+MUSIC_WEIGHTS = np.array([2.26, 1.06, 1.65, 1.16, 0.68, 7.44])
+MUSIC_THRESHOLD = 18.1  # This is 1 above even odds, since losing speech is the worse error.
+_TINY = 1e-6
+
+
+def has_speech(frames: Array, shift: float) -> bool:
+    """Whether (T, D) frames, before any transform, may hold speech."""
+    seconds = len(frames) * shift
+    if seconds < _SHORTEST_NOISE or frames.shape[1] < _COARSE_CEPSTRA:
+        return bool(np.ptp(frames, axis=0).any())
+    may_be_music = seconds >= _SHORTEST_MUSIC and frames.shape[1] <= _MOST_CEPSTRA
+    return any(
+        is_modulated(stretch, shift)
+        and not (may_be_music and music_cues(stretch, shift) @ MUSIC_WEIGHTS > MUSIC_THRESHOLD)
+        for stretch in stretches(frames, shift)
+    )
+
+
+def stretches(frames: Array, shift: float) -> Iterator[Array]:
+    """Yield stretches of a few seconds that overlap by about half, and cover all the frames."""
+    length = round(_STRETCH / shift)
+    last = max(0, len(frames) - length)
+    for start in (*range(0, last, length // 2), last):
+        yield frames[start : start + length]
+
+
+def is_modulated(frames: Array, shift: float) -> bool:
+    """Whether nearby frames are correlated in any span of a syllable's length.
+
+    The first cepstrum is left out, so that noise which only swells and fades counts as steady.
+    """
+    lag, spans = _frames_in(_LAG, shift), _syllables(frames[:, 1:], shift)
+    centred = spans - spans[:, :, :1]  # This makes constant frames exactly zero.
+    centred -= centred.mean(axis=2, keepdims=True)
+    covariances = np.einsum("ndt,ndt->n", centred[:, :, lag:], centred[:, :, :-lag])
+    variances = np.einsum("ndt,ndt->n", centred, centred)
+    return bool((covariances > _LEAST_MODULATION * variances).any())
+
+
+def music_cues(frames: Array, shift: float) -> Array:
+    """Return six measures of a stretch of (T, D) cepstra. The comments say what music has."""
+    whole = _movement(frames[:, 1:], shift)
+    coarse = _movement(frames[:, 1:_COARSE_CEPSTRA], shift)
+    sustained, peaks = _floors_and_peaks(whole, _frames_in(_WORD, shift))
+    glides, _ = _floors_and_peaks(coarse, _frames_in(_GLIDE, shift))
+    best, lag, energy = sustained.argmax(), _frames_in(_LAG, shift), frames[:, 0]
+    swing = _syllables(energy, shift).var(axis=1).max() + _TINY
+    ratios = [
+        whole.max() / sustained[best],  # Jumps are far faster than any movement that lasts.
+        coarse.max() / glides.max(),  # The same holds for the spectrum's coarse shape.
+        peaks[best] / sustained[best],  # Even the most sustained movement is uneven.
+        np.sort(glides)[len(glides) * 7 // 10] / glides.max(),  # No glide stands out.
+        (frames[:, 1:].var(axis=0).sum() + _TINY) / swing,  # The shape varies more than the level.
+    ]
+    return np.append(np.log(ratios), _beat(np.maximum(energy[lag:] - energy[:-lag], 0), shift))
+
+
+def _syllables(values: Array, shift: float) -> Array:
+    """Return a view of overlapping spans of the first axis, with time as a new last axis."""
+    length = _frames_in(_SYLLABLE, shift)
+    return sliding_window_view(values, length, axis=0)[:: max(1, length // 4)]
+
+
+def _movement(cepstra: Array, shift: float) -> Array:
+    """Return the squared distance that the smoothed cepstra cover in each step."""
+    step = _frames_in(_STEP, shift)
+    changes = cepstra[step:] - cepstra[:-step]
+    smoothed = changes[:-2] + changes[1:-1] + changes[2:]
+    return np.asarray(np.einsum("td,td->t", smoothed, smoothed) + _TINY)
+
+
+def _floors_and_peaks(movement: Array, length: int) -> tuple[Array, Array]:
+    """For spans of `length` frames, return the movement that 5/6 of each has, and its highest."""
+    ordered = np.sort(sliding_window_view(movement, length)[::2], axis=1)
+    return ordered[:, length // 6], ordered[:, -1]
+
+
+def _beat(onsets: Array, shift: float) -> float:
+    """Return the highest autocorrelation of (T,) onset strengths at the lag of any beat."""
+    centred, (shortest, longest) = onsets - onsets.mean(), (_frames_in(s, shift) for s in _BEATS)
+    products = np.correlate(np.append(centred, np.zeros(longest, centred.dtype)), centred)
+    return float(products[shortest:].max() / (products[0] + _TINY))
+
+
+def _frames_in(seconds: float, shift: float) -> int:
+    return max(1, round(seconds / shift))

@@ -1,0 +1,104 @@
+"""Noise, music and speech outside a grammar give no words, and confidences are calibrated."""
+
+import runpy
+
+import numpy as np
+import pytest
+import soundfile
+
+import sonorant
+from sonorant import SonorantError, registry
+from sonorant_systems.confidence import UNCHANGED, fitted_calibration, logistic
+from sonorant_systems.speech_detection import has_speech
+from support import DEMO, ROOT, write
+
+SOUNDS = runpy.run_path(str(ROOT / "benchmarks/sounds.py"))
+sound, RATE = SOUNDS["sound"], SOUNDS["RATE"]
+COMMANDS = ["yes", "no", "go", "stop", "repeat", "enter 7", "enter 21", "enter 30"]
+
+
+@pytest.fixture(scope="module")
+def english():
+    return sonorant.Model.load("english")
+
+
+@pytest.fixture(scope="module")
+def an4(shared):
+    """The file of each sentence of AN4's test speakers, whom `english` has never heard."""
+    folder = shared / "corpora/an4"
+    names = (folder / "etc/an4_test.fileids").read_text().split()
+    lines = (folder / "etc/an4_test.transcription").read_text().lower().splitlines()
+    texts = (line.partition("(")[0].strip() for line in lines)
+    return {text: folder / f"wav/{name}.flac" for text, name in zip(texts, names, strict=True)}
+
+
+def detected(samples, features="mfcc"):
+    extracted = registry.create("features", features).extract(samples.astype(np.float32), RATE)
+    return has_speech(extracted.frames, extracted.shift)
+
+
+@pytest.mark.parametrize("kind", [*SOUNDS["NOISES"], *SOUNDS["MUSIC"]])
+def test_synthetic_noise_and_music_are_not_speech(kind):
+    assert not detected(sound(kind, 20, seed=0))
+    assert not detected(sound(kind, 35, seed=1))
+
+
+@pytest.mark.parametrize("features", ["mfcc", "plp", "fbank", "kaldi-mfcc", "kaldi-plp", "htk"])
+def test_one_word_is_speech_however_quiet_noisy_or_padded(an4, features):
+    for word in ("yes", "no", "go", "stop"):
+        samples = soundfile.read(an4[word], dtype="int16")[0].astype(float)
+        padded, noise = np.pad(samples, 4 * RATE), sound("pink", 20, 0).astype(float)
+        noisy = padded + noise[: len(padded)] * samples.std() / noise.std() / 2
+        for variant in (samples, (samples / 50).round(), padded, noisy, np.tile(samples, 6)):
+            assert detected(variant, features)
+
+
+def test_noise_gives_no_words_and_spoils_no_speech_beside_it(tmp_path):
+    model, folder = sonorant.Model.load(ROOT / "tests/format-1/0.3.0/sat"), tmp_path / "audio"
+    folder.mkdir()
+    samples, rate = soundfile.read(DEMO / "speech/AD-43.p1.opus")
+    soundfile.write(folder / "speech.wav", samples, rate, "FLOAT")
+    soundfile.write(folder / "music.wav", sound("piano", 15, 0), RATE)
+    transcripts = sonorant.decode(model, folder, jobs=1).transcripts
+    alone = model.transcribe(samples, rate)
+    assert transcripts["music"].words == ()
+    np.testing.assert_array_equal(transcripts["speech"].phone_segments, alone.phone_segments)
+    assert model.with_settings({"reject": False}).transcribe(sound("piano", 15, 0), RATE).words
+
+
+def test_commands_are_recognised_and_other_sentences_rejected(english, an4):
+    model = english.with_grammar(COMMANDS)
+    texts = "stop", "repeat", "enter twenty one", "enter seven one five four", "w o o d"
+    transcripts = [model.transcribe(*soundfile.read(an4[text])) for text in texts]
+    assert [transcript.text for transcript in transcripts] == ["stop", "repeat", "enter 21", "", ""]
+    assert transcripts[1].confidences.min() > 0.5
+    forced = model.with_settings({"reject": False})
+    assert forced.transcribe(*soundfile.read(an4[texts[3]])).words
+
+
+def test_decode_takes_a_grammar_and_further_words(english, an4, tmp_path):
+    files = "".join(f"{key} {an4[text]}\n" for key, text in (("a", "repeat"), ("b", "w o o d")))
+    (tmp_path / "data").mkdir()
+    write(tmp_path / "data/wav.scp", files)
+    grammar = write(tmp_path / "g.gram", "#JSGF V1.0;\npublic <s> = [please]* (rpt | stop);")
+    words, out = {"rpt": "R IH0 P IY1 T"}, tmp_path / "out"
+    sonorant.decode(english, tmp_path / "data", out, grammar=grammar, add_words=words, jobs=1)
+    assert (out / "text").read_text().split() == ["a", "rpt", "b"]
+    with pytest.raises(SonorantError, match="without --lm"):
+        sonorant.decode(english, tmp_path / "data", grammar=grammar, lm=grammar)
+
+
+def test_calibration_agrees_with_scikit_learn():
+    from sklearn.linear_model import LogisticRegression
+
+    random = np.random.default_rng(0)
+    cues = np.column_stack([np.ones(5000), random.normal(size=(5000, 5))])
+    correct = random.random(5000) < logistic(cues @ [2, 0.5, -1, 0, 0.3, -0.7])
+    oracle = LogisticRegression(C=1e6, fit_intercept=False).fit(cues, correct).coef_[0]
+    np.testing.assert_allclose(fitted_calibration(cues, correct, UNCHANGED), oracle, atol=0.03)
+
+
+def test_training_fits_a_calibration(model):
+    calibration = sonorant.Model.load(model).recogniser.ranking.calibration
+    assert len(calibration) == len(UNCHANGED)
+    assert calibration != UNCHANGED
