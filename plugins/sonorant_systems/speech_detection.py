@@ -26,8 +26,8 @@ _LEAST_MODULATION = 0.2  # steady noise stays under 0.17, and speech as loud as 
 _COARSE_CEPSTRA = 5
 _MOST_CEPSTRA = 20  # The weights were fitted on cepstra, and say nothing of wider frames.
 # A logistic regression on `music_cues`, which `benchmarks/fit_rejection.py` prints.
-MUSIC_WEIGHTS = np.array([2.26, 1.06, 1.65, 1.16, 0.68, 7.44])
-MUSIC_THRESHOLD = 18.1  # This is 1 above even odds, since losing speech is the worse error.
+MUSIC_WEIGHTS = np.array([1.97, 0.87, 1.72, 1.33, 0.78, 4.8, 13.75])
+MUSIC_THRESHOLD = 16.8  # This is 1 above even odds, since losing speech is the worse error.
 _TINY = 1e-6
 
 
@@ -66,7 +66,7 @@ def is_modulated(frames: Array, shift: float) -> bool:
 
 
 def music_cues(frames: Array, shift: float) -> Array:
-    """Return six measures of a stretch of (T, D) cepstra. The comments say what music has."""
+    """Return seven measures of a stretch of (T, D) cepstra. The comments say what music has."""
     whole = _movement(frames[:, 1:], shift)
     coarse = _movement(frames[:, 1:_COARSE_CEPSTRA], shift)
     sustained, peaks = _floors_and_peaks(whole, _frames_in(_WORD, shift))
@@ -80,7 +80,10 @@ def music_cues(frames: Array, shift: float) -> Array:
         np.sort(glides)[len(glides) * 7 // 10] / glides.max(),  # No glide stands out.
         (frames[:, 1:].var(axis=0).sum() + _TINY) / swing,  # The shape varies more than the level.
     ]
-    return np.append(np.log(ratios), _beat(np.maximum(energy[lag:] - energy[:-lag], 0), shift))
+    rises = energy[lag:] - energy[:-lag]
+    beat, decay = _beat(np.maximum(rises, 0), shift), max(0.5, np.mean(rises < 0))
+    # A word can be repeated to a beat, but it does not strike and die away as a drum does.
+    return np.append(np.log(ratios), [beat, beat * (decay - 0.5)])
 
 
 def _syllables(values: Array, shift: float) -> Array:
