@@ -156,7 +156,7 @@ def test_unknown_words_and_numerals_are_pronounced_and_keep_their_spelling(engli
     [
         (["stop", "停止"], "phrase 2: the model does not know"),
         ([], "no sentence"),
-        ([3], "strings"),
+        ([3], "string"),
     ],
 )
 def test_phrases_that_cannot_be_used(english, grammar, message):

@@ -20,10 +20,7 @@ _OPERATOR = re.compile(r"[|<>\[\]{}()]")
 def read_rules(source: Source) -> Rules:
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source))
-    phrases = list(source) if isinstance(source, Iterable) else [source]
-    if wrong := [phrase for phrase in phrases if not isinstance(phrase, str)]:
-        raise SonorantError(f"A grammar is a path or a list of strings, but has {wrong[0]!r:.60}.")
-    numbered = enumerate(phrases, 1)
+    numbered = enumerate(source, 1)
     return _phrase_rules({f"The grammar, phrase {n}": text for n, text in numbered}, "The grammar")
 
 

@@ -28,6 +28,7 @@ _MOST_CEPSTRA = 20  # The weights were fitted on cepstra, and say nothing of wid
 # A logistic regression on `music_cues`, which `benchmarks/fit_rejection.py` prints.
 MUSIC_WEIGHTS = np.array([1.97, 0.87, 1.72, 1.33, 0.78, 4.8, 13.75])
 MUSIC_THRESHOLD = 16.8  # This is 1 above even odds, since losing speech is the worse error.
+_LEAST_JUMP = 2.2  # All the music of that fit has a higher first cue, and most speech a lower one.
 _TINY = 1e-6
 
 
@@ -38,8 +39,7 @@ def has_speech(frames: Array, shift: float) -> bool:
         return bool(np.ptp(frames, axis=0).any())
     may_be_music = seconds >= _SHORTEST_MUSIC and frames.shape[1] <= _MOST_CEPSTRA
     return any(
-        is_modulated(stretch, shift)
-        and not (may_be_music and music_cues(stretch, shift) @ MUSIC_WEIGHTS > MUSIC_THRESHOLD)
+        is_modulated(stretch, shift) and not (may_be_music and _is_music(stretch, shift))
         for stretch in stretches(frames, shift)
     )
 
@@ -63,6 +63,11 @@ def is_modulated(frames: Array, shift: float) -> bool:
     covariances = np.einsum("ndt,ndt->n", centred[:, :, lag:], centred[:, :, :-lag])
     variances = np.einsum("ndt,ndt->n", centred, centred)
     return bool((covariances > _LEAST_MODULATION * variances).any())
+
+
+def _is_music(frames: Array, shift: float) -> bool:
+    cues = music_cues(frames, shift)
+    return bool(cues[0] > _LEAST_JUMP and cues @ MUSIC_WEIGHTS > MUSIC_THRESHOLD)
 
 
 def music_cues(frames: Array, shift: float) -> Array:
