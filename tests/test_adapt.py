@@ -122,8 +122,25 @@ def test_corrections_that_teach_nothing_leave_the_refiner_alone(tones, tmp_path,
     assert sonorant.Model.load(tmp_path / "model").refiner.scorer is None
 
 
-def test_our_own_output_is_no_correction(tones, tmp_path):
-    data = corrected(tones, tmp_path / "data", lambda *tiers: tiers)
+def test_scattered_corrections_count_alike_with_and_without_a_text_file(tones, tmp_path):
+    def edit(words, phones):
+        starts = {interval.start for interval in phones.intervals[5::9]}
+        return [
+            later(tier, delay=lambda time: 0.015 * (time in starts)) for tier in (words, phones)
+        ]
+
+    folders = [corrected(tones, tmp_path / str(text), edit, text) for text in (True, False)]
+    with_text, without = (
+        sonorant.adapt(tones / "model", data, tmp_path / f"model-{data.name}").corrections
+        for data in folders
+    )
+    assert with_text.count > 200
+    assert (without.count, without.before) == (with_text.count, with_text.before)
+
+
+@pytest.mark.parametrize("with_text", [True, False])
+def test_our_own_output_is_no_correction(with_text, tones, tmp_path):
+    data = corrected(tones, tmp_path / "data", lambda *tiers: tiers, with_text)
     assert sonorant.adapt(tones / "model", data, tmp_path / "model").corrections.count == 0
 
 
@@ -183,3 +200,11 @@ def test_only_the_corrected_stretch_counts(delay, scatter):
     phone_times = written + delay * ((written >= 20) & (written < 30))
     used = np.flatnonzero(np.isfinite(reviewed_times(np.array([phone_times, written]), ours)))
     assert 180 <= used.min() <= 200 and 299 <= used.max() < 320 and len(used) >= 100
+
+
+@pytest.mark.parametrize(("every", "is_used"), [(3, True), (25, False)])
+def test_rounded_corrections_are_told_from_the_strays_of_a_new_alignment(every, is_used):
+    written = np.arange(1000) / 10
+    ours = written + np.random.default_rng(0).normal(0, 0.001, 1000)
+    phone_times = (written + 0.015 * (np.arange(1000) % every == 0)).round(4)
+    assert (np.isfinite(reviewed_times(np.array([phone_times, written]), ours)) == is_used).all()

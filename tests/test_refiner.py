@@ -92,9 +92,11 @@ def test_phones_stay_in_order_and_cover_the_utterance(segments):
     samples = random.standard_normal(round(transcript.seconds * 2000), np.float32)
     samples *= np.repeat(random.choice([0, 30, 3000], len(samples)), 50)[: len(samples)]
     times = refined(refiner, transcript, samples, 2000).phone_times
-    assert times[0, 0] == 0 and times[-1, 1] == transcript.seconds
-    assert (times[1:, 0] == times[:-1, 1]).all()
     is_word = transcript.phone_segments[:, 0] != PAUSE
+    # Only a word at an end of the utterance may leave a gap there, where that is quiet.
+    assert times[0, 0] == 0 or (is_word[0] and times[0, 0] > 0)
+    assert times[-1, 1] == transcript.seconds or (is_word[-1] and times[-1, 1] < transcript.seconds)
+    assert (times[1:, 0] == times[:-1, 1]).all()
     assert (np.diff(times)[is_word] > 0.00999).all() and (np.diff(times) >= 0).all()
 
 
@@ -112,3 +114,32 @@ def test_speech_without_text_is_not_taken_for_silence(untaught):
     result = refined(untaught, transcript, samples, 8000)
     np.testing.assert_allclose(result.word_times, [[1.0075, 1.3075]], atol=0.006)
     assert result.untranscribed[0][1] == result.word_times[0, 0]
+
+
+@pytest.mark.parametrize("silence", [0, 0.15])
+def test_silence_at_the_ends_is_found_where_the_aligner_has_no_pause(silence, untaught):
+    transcript = transcript_of([2, 5, 3], [40, 30, 40])
+    truth = np.array([silence, 0.4075, 0.7075, transcript.seconds - silence])
+    samples = chords(np.array([0, 2, 5, 3, 0]), np.array([0, *truth, transcript.seconds]), 16000)
+    first, last = (16000 * truth[[0, -1]]).astype(int)
+    # Speech, unlike a chord, has some energy in every band.
+    samples[first:last] += np.random.default_rng(1).normal(0, 300, last - first)
+    result = refined(untaught, transcript, samples, 16000)
+    np.testing.assert_allclose(result.word_times[[0, -1], [0, 1]], truth[[0, -1]], atol=0.007)
+    np.testing.assert_array_equal(result.phone_segments, transcript.phone_segments)
+
+
+def test_corrections_teach_a_rule_of_thumb_where_the_sound_has_no_landmark(untaught, workspace):
+    def steady(seed):
+        """The sound never changes, and the person gives phone 2 a third of each 2 and 3."""
+        lengths = np.random.default_rng(seed).uniform(0.08, 0.14, 62)
+        phones, edges = np.array([0, *[2, 3] * 30, 0]), np.append(0, lengths.cumsum())
+        noise = np.random.default_rng(seed).normal(0, 1000, round(edges[-1] * 8000))
+        targets = np.full(len(edges), np.nan)
+        targets[3:-2:2] = edges[3:-2:2]
+        targets[2:-1:2] = (2 * edges[1:-2:2] + edges[3::2]) / 3
+        return AlignedSpeech(noise.astype(np.float32), 8000, phones, edges), targets
+
+    refiner = untaught.corrected(*zip(*map(steady, range(8)), strict=True), workspace)
+    speech, truth = steady(99)
+    assert np.nanmean(np.abs(refiner.refine(speech) - truth)) < 0.004

@@ -1,6 +1,6 @@
 """Reads where a person put boundaries, from the `words` and `phones` tiers of TextGrids."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from sonorant.formats.folder import files_under
 from sonorant.formats.ledger import users_files
 from sonorant_refiner.pairing import Labelling, Pairing, plain_label
 from sonorant_refiner.pieces import Segmentation
-from sonorant_refiner.reviewing import reviewed_times
+from sonorant_refiner.reviewing import WRITTEN_DECIMALS, reviewed_times
 
 _UNITS = ("phone", "word")
 _ROUNDING_SECONDS = 0.0005
@@ -31,6 +31,13 @@ class Annotated:
     tiers: Sequence[Tier]
     unrefined: Transcript
     refined: Transcript
+
+    @property
+    def untouched_count(self) -> int:
+        """How many of the refined phones start exactly where an interval of the tiers does."""
+        ours = (self.utterance.start + self.refined.phone_times[:, 0]).round(WRITTEN_DECIMALS)
+        theirs = [interval.start for tier in self.tiers for interval in tier.intervals]
+        return int(np.isin(ours, theirs).sum())
 
 
 class AnnotationFinder:
@@ -62,6 +69,17 @@ def speakers_tiers(aligned: Sequence[Tier], utterance: Utterance) -> list[Tier]:
     if named := [tier for tier in aligned if speaker_of(tier.name) == speaker]:
         return named
     return [tier for tier in aligned if not utterance.tier or not speaker_of(tier.name)]
+
+
+def likest(phrases: Sequence[Annotated], wholes: Sequence[Annotated]) -> list[Annotated]:
+    """Return each recording's phrases, or the whole of it if that is what the person corrected."""
+    leads = Counter[str]()
+    for sign, annotated in ((-1, phrases), (1, wholes)):
+        for each in annotated:
+            leads[each.utterance.source] += sign * each.untouched_count
+    return [each for each in phrases if leads[each.utterance.source] <= 0] + [
+        each for each in wholes if leads[each.utterance.source] > 0
+    ]
 
 
 def corrected_edges(annotated: Sequence[Annotated], phones: Sequence[str]) -> list[Array]:

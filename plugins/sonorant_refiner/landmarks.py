@@ -32,6 +32,7 @@ _EMBEDDING_SIZE = 12
 _PRIOR_TOKENS = 3  # A rare phone's embedding is drawn towards the mean by this many tokens.
 _LIKENESS_WEIGHT = 0.15  # The scorer knows the usual phones, and these votes know this token's.
 _UNCORRECTED_WEIGHT = 0.5  # of the uncorrected log odds, as the prior of the placement scorer
+_LEAST_FREEDOM, _FREEDOM_PER_CORRECTION = 2.0, 0.025  # steps, as a standard deviation
 _BLOCK = 64  # boundaries whose candidates fit in the processor's cache
 _LEAST_SECONDS = 0.01  # of a segment, unless the aligner made it shorter
 
@@ -50,6 +51,7 @@ class LandmarkRefiner:
     delay: float = 0.0
     tuned_scorer: TrainedClassifier | None = None
     placement_scorer: TrainedClassifier | None = None
+    correction_count: int = 0
 
     def refine(self, speech: AlignedSpeech) -> Array:
         if len(speech.phones) < 2:
@@ -100,16 +102,23 @@ class LandmarkRefiner:
             delay=delay,
             tuned_scorer=sounds.teach(self.classifier, self.tuned_scorer or self.scorer, workspace),
             placement_scorer=placements.teach(self.classifier, self.placement_scorer, workspace),
+            correction_count=self.correction_count + len(boundaries),
         )
 
     def _moves(self, boundaries: Boundaries) -> Array:
         if self.scorer is None:
             return transition_offsets(boundaries)
-        log_odds = self._log_odds(self.tuned_scorer or self.scorer, boundaries, CANDIDATES)
-        if self.placement_scorer:
-            scores = scores_of(self.placement_scorer, self._placements(boundaries, CANDIDATES))
-            log_odds = (log_odds + scores + self._placement_priors(boundaries, CANDIDATES)) / 2
-        return boundaries.best_offsets(log_odds)
+        log_odds = self._log_odds(self.scorer, boundaries, CANDIDATES)
+        moves = boundaries.best_offsets(log_odds)
+        if self.tuned_scorer is None or self.placement_scorer is None:
+            return moves
+        by_sound = self._log_odds(self.tuned_scorer, boundaries, CANDIDATES)
+        by_place = scores_of(self.placement_scorer, self._placements(boundaries, CANDIDATES))
+        by_place = by_place + _UNCORRECTED_WEIGHT * log_odds
+        # A few corrections must not send a boundary far from where it would have been.
+        freedom = _LEAST_FREEDOM + _FREEDOM_PER_CORRECTION * self.correction_count
+        restraint = 0.5 * ((CANDIDATES - moves[:, None]) / freedom) ** 2
+        return boundaries.best_offsets((by_sound + by_place) / 2 - restraint)
 
     def _sounds(self, boundaries: Boundaries, offsets: Array) -> Array:
         return boundaries.vectors(offsets, self.embeddings)

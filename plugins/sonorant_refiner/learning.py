@@ -18,10 +18,12 @@ from sonorant_refiner.corrections import (
     Annotated,
     AnnotationFinder,
     corrected_edges,
+    likest,
     read_alignment_tiers,
     speakers_tiers,
 )
-from sonorant_refiner.pieces import Segmentation, refined, without_short_pauses
+from sonorant_refiner.pieces import Segmentation, refined, with_mended_pauses
+from sonorant_refiner.rejoining import whole_alignments
 
 FEWEST_CORRECTIONS = 20
 _FOLDS = 4
@@ -34,6 +36,8 @@ def learn_corrections(
     if (refiner := model.refiner) is None:
         return Corrections(0)
     annotated = list(_annotated(model, refiner, alignments, data, faults))
+    wholes = whole_alignments(model, alignments, data, workspace)
+    annotated = likest(annotated, list(_annotated(model, refiner, wholes, data, Faults())))
     edges = corrected_edges(annotated, model.recogniser.lexicon.phones)
     examples, targets = _examples(model, annotated, edges)
     count = sum(int(np.isfinite(times).sum()) for times in targets)
@@ -59,9 +63,11 @@ def _annotated(
             if path := finder.path_of(utterance):
                 tiers = speakers_tiers(read(path, Path(utterance.audio)), utterance)
         if tiers:
-            samples = model.front_end.samples_of(utterance)
-            output = refined(refiner, transcript, samples, model.front_end.rate)
-            yield Annotated(utterance, tiers, without_short_pauses(transcript), output)
+            samples, rate = model.front_end.samples_of(utterance), model.front_end.rate
+            unrefined = with_mended_pauses(transcript, samples, rate)
+            yield Annotated(
+                utterance, tiers, unrefined, refined(refiner, transcript, samples, rate)
+            )
 
 
 def _examples(

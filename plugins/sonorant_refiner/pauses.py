@@ -8,8 +8,9 @@ of Rabiner and Sambur (1975). So a stop after a pause starts at its burst.
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.phones import SILENCE
-from sonorant_refiner.spectrogram import DECIBEL
+from sonorant.data.phones import NOISE, SILENCE
+from sonorant.interfaces.refinement import AlignedSpeech
+from sonorant_refiner.spectrogram import DECIBEL, MARGIN, Spectrogram
 
 # Lengths are in frames of 2.5 ms.
 _PAUSE_FRAMES = 60  # that show what the pause sounds like
@@ -19,6 +20,17 @@ _KEPT_AT_START, _KEPT_AT_END = 4, 10  # A last phone begins with the fading of t
 _LOUDEST_BANDS = 4  # A weak fricative or a murmur shows in only a few bands.
 _LEAST_RISE = 8 * DECIBEL
 _QUIET_WEIGHT = 0.1  # A short burst must outweigh the long closure behind it.
+_QUIET_LEVEL = -3 * DECIBEL  # relative to each band's mean in the speech nearby
+_NEARBY_SECONDS = 2
+
+
+def ends_quietly(samples: Array, rate: int, seconds: float) -> bool:
+    """Tell whether even the loudest bands are below their usual level in the last `seconds`."""
+    nearby = samples[-_NEARBY_SECONDS * rate :]
+    edges = np.array([0, len(nearby) / rate])
+    spectrogram = Spectrogram.of(AlignedSpeech(nearby, rate, np.array([NOISE]), edges))
+    frames = spectrogram.frames[-MARGIN - round(seconds / spectrogram.shift) : -MARGIN]
+    return bool(_loudest(frames).mean() < _QUIET_LEVEL)
 
 
 def trimmed(frames: Array, phones: Array, edges: Array) -> Array:
@@ -48,9 +60,13 @@ def _silent_frames(frames: Array, pause: int) -> int | None:
     """
     smooth = (frames[:-2] + frames[1:-1] + frames[2:]) / 3
     background = np.sort(smooth[:pause], axis=0)[pause // 2]
-    rise = np.sort(smooth - background, axis=1)[:, -_LOUDEST_BANDS:].mean(axis=1)
+    rise = _loudest(smooth - background)
     if (peak := rise[pause:].max()) <= _LEAST_RISE:
         return None
     votes = np.where(rise > max(_LEAST_RISE, peak / 2), -1, _QUIET_WEIGHT)
     first = max(1, pause - _MOST_OUTWARD)
     return first + int(np.append(0, votes[first:].cumsum()).argmax()) - pause
+
+
+def _loudest(frames: Array) -> Array:
+    return np.sort(frames, axis=1)[:, -_LOUDEST_BANDS:].mean(axis=1)

@@ -15,8 +15,11 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.phones import NOISE, PAUSE, SILENCE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.interfaces.refinement import AlignedSpeech, TrainedRefiner
+from sonorant_refiner.pauses import ends_quietly
 
 _LEAST_PAUSE_SECONDS = 0.055
+_END_PAUSE_SECONDS = 0.04
+_LEAST_END_PHONE_SECONDS = 0.12  # A shorter phone has no room for a pause as well.
 _PIECE_SECONDS = 30.0
 _CONTEXT_SECONDS = 0.5  # kept before a piece's first boundary, and after its last
 
@@ -33,6 +36,7 @@ class Segmentation:
         """Speech without text counts as noise, so that it is not taken for a pause's silence."""
         untranscribed = np.reshape(transcript.untranscribed, (-1, 2))
         edges = np.union1d(transcript.phone_times, untranscribed)
+        edges = np.union1d(edges, [0, max(edges[-1], transcript.seconds)])
         phones = np.full(len(edges) - 1, SILENCE)
         starts, ends = edges.searchsorted(transcript.phone_times).T
         labels = transcript.phone_segments[:, LABEL]
@@ -58,7 +62,29 @@ class Segmentation:
         return edges[0], AlignedSpeech(excerpt, rate, phones, edges - edges[0])
 
 
-def without_short_pauses(transcript: Transcript) -> Transcript:
+def with_mended_pauses(transcript: Transcript, samples: Array, rate: int) -> Transcript:
+    """Return the alignment with the pauses that a refiner should see. It cannot add or drop any."""
+    return _with_end_pauses(_without_short_pauses(transcript), samples, rate)
+
+
+def _with_end_pauses(transcript: Transcript, samples: Array, rate: int) -> Transcript:
+    """Leave a gap at each end of the utterance that is quiet, yet was aligned to a phone.
+
+    An HMM often takes a short silence there for the fading of the word. The gap is only a token,
+    and the refiner finds its true length.
+    """
+    times = transcript.phone_times.copy()
+    for end, direction in ((0, -1), (-1, 1)):
+        if (
+            transcript.phone_segments[end, LABEL] != PAUSE
+            and times[end, 1] - times[end, 0] > _LEAST_END_PHONE_SECONDS
+            and ends_quietly(samples[::direction], rate, _END_PAUSE_SECONDS)
+        ):
+            times[end, end] -= direction * _END_PAUSE_SECONDS
+    return replace(transcript, exact_times=times)
+
+
+def _without_short_pauses(transcript: Transcript) -> Transcript:
     """Give each very short pause between two words to the next, which leaves it no length.
 
     Such a silence is the closure of a stop, or the glottal stop before a vowel.
@@ -75,7 +101,7 @@ def refined(
     refiner: TrainedRefiner, transcript: Transcript, samples: Array, rate: int
 ) -> Transcript:
     """Return the alignment with the refiner's times. Its frames stay as they are."""
-    transcript = without_short_pauses(transcript)
+    transcript = with_mended_pauses(transcript, samples, rate)
     segmentation = Segmentation.of(transcript)
     original = segmentation.edges.copy()
     # Each piece sees where the one before put its last boundary, so that the two cannot cross.
@@ -103,7 +129,7 @@ def learning_examples(
         if utterance.kind == "matrix":
             continue
         samples = front_end.samples_of(utterance)
-        segmentation = Segmentation.of(without_short_pauses(transcript))
+        segmentation = Segmentation.of(with_mended_pauses(transcript, samples, front_end.rate))
         for span in segmentation.spans():
             examples.append(segmentation.piece(span, samples, front_end.rate)[1])
             seconds += examples[-1].edges[-1]

@@ -8,10 +8,11 @@ import numpy as np
 
 from sonorant.data import Array
 
-_WRITTEN_DECIMALS = 4  # of the times that `align` writes
-_EXACT_SECONDS, _NEAR_SECONDS = 0.0001, 0.001
+WRITTEN_DECIMALS = 4  # of the times that `align` writes
+_EXACT_SECONDS, _NEAR_SECONDS, _FAR_SECONDS = 0.0001, 0.001, 0.005
 _LEAST_NEAR_SHARE = 0.3  # A person is this near to the aligner about one time in eight.
 _LEAST_EXACT_SHARE = 0.8  # of the near times, when the alignment has been made again exactly
+_MOST_STRAY_SHARE = 0.2  # of the times in a stretch, that are far only because it was not
 _NEIGHBOURS = 10  # edges on each side of a moved one that were surely looked at
 
 
@@ -37,14 +38,15 @@ def _moved(times: Array, ours: Array, any_dragged: np.bool_) -> Array:
         return _is_dragged(times)
     if np.mean(distances[is_near] < _EXACT_SECONDS) > _LEAST_EXACT_SHARE:
         return is_known & ~is_near
-    # The recording is now cut into other utterances, so only a whole stretch that differs counts.
-    near, known = (_nearby_count(marks, 2 * _NEIGHBOURS) for marks in (is_near, is_known))
-    return is_known & (near < _LEAST_NEAR_SHARE * known)
+    # The alignment is not quite the one that was corrected, so a few differences mean nothing.
+    is_far = is_known & (distances > _FAR_SECONDS)
+    far, known = (_nearby_count(marks, 2 * _NEIGHBOURS) for marks in (is_far, is_known))
+    return is_far & (far > _MOST_STRAY_SHARE * known)
 
 
 def _is_dragged(times: Array) -> Array:
     """Praat does not round a boundary that was dragged, which tells it from ours."""
-    return np.abs(times - times.round(_WRITTEN_DECIMALS)) > 1e-8
+    return np.abs(times - times.round(WRITTEN_DECIMALS)) > 1e-8
 
 
 def _nearby_count(marks: Array, reach: int) -> Array:

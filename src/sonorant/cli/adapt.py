@@ -41,4 +41,4 @@ def _print_corrections(corrections: "Corrections") -> None:
     print("  before:", _ERRORS.format(*corrections.before))
     print("  after: ", _ERRORS.format(*corrections.after))
     if not corrections.refiner:
-        print("That is no gain, so the model places boundaries as it did. Correct some more.")
+        print("The mean error shows no gain, so boundaries stay as they were. Correct some more.")
