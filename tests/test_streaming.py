@@ -123,6 +123,12 @@ def test_the_live_lattice_is_rescored_as_a_second_search_would_be(trained, rate,
     assert set(live.nbest.scores) == set(again.nbest.scores) > {"acoustic", "lm"}
 
 
+def test_a_grammar_gives_results_only_for_its_own_sentences(trained, rate, clips, talk):
+    stream = trained.with_grammar([" ".join(clips[1][0])]).stream(rate)
+    assert [final.words for final in stream.accept(talk[0])] == [clips[1][0]]
+    assert stream.finish().words == clips[1][0]
+
+
 def test_speech_without_pauses_is_cut_between_words(trained, rate, clips, monkeypatch):
     monkeypatch.setattr(streaming, "LONGEST_SECONDS", 5.0)
     stream = trained.stream(rate, pause=10)
