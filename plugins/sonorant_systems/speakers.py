@@ -272,8 +272,9 @@ class _AdapterWithMemory:
         both = one_speaker([frames for _, frames in (*self.earlier, *batch)], batch.shift)
         earlier = BatchAlignment.join(self.memory.paths, self.earlier.offsets)
         offset = len(self.earlier.frames)
+        segments = alignment.segments + np.array([0, offset, offset], np.int32)
         return both, BatchAlignment(
-            np.vstack([earlier.segments, alignment.segments + np.int32([0, offset, offset])]),
+            np.vstack([earlier.segments, segments]),
             np.vstack([earlier.contexts, alignment.contexts]),
             np.append(earlier.first_segment[:-1], alignment.first_segment + len(earlier.segments)),
             np.append(earlier.rows, alignment.rows + offset),
