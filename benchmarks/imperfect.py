@@ -212,7 +212,9 @@ def main():
     if options.lexicon:
         lexicon = extended(model.recogniser.lexicon, new_entries(model, options.lexicon))
         model = replace(model, recogniser=model.recogniser.with_language(lexicon, None))
-    print(Table(COLUMNS, list(rows(model, clips, others))))
+    print(*COLUMNS, sep=" | ")
+    for figures in rows(model, clips, others):
+        print(*Table(COLUMNS, [figures]).cells[0], sep=" | ", flush=True)
     print(f"A wrong word ranks below a right one: {confidence_ranking(model, clips):.1%}")
     if options.hour:
         runs = [[minutes, *whole_process(options, minutes)] for minutes in (15, 60)]

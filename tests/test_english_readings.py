@@ -71,6 +71,8 @@ def test_every_reading_of_an_amount_has_its_value(number):
         ("Elm St", "elm street"),
         ("e.g.", "for example"),
         ("1 km", "one kilometer"),
+        ("10 yrs.", "ten years"),
+        ("a few wks", "a few weeks"),
         ("No. 7", "number seven"),
         ("Henry VIII", "henry the eighth"),
         ("the WHO", "the w. h. o."),

@@ -127,6 +127,30 @@ def test_cues_break_at_sentences_and_speakers_and_keep_the_typing(tmp_path, name
     assert name == "srt" or "<v Ben>- Yes" in path.read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Saturday, Aug. 15th.", "It took 10 yrs. and more.", "That was in Aug.", "We left."],
+        ["Ask Capt. Ng for No. 7.", "20 came."],
+        ["it was late.", "we left on aug. 15."],
+    ],
+)
+def test_an_abbreviation_ends_no_cue(tmp_path, sentences):
+    path = export_text(tmp_path, " ".join(sentences), "srt") / "talk.srt"
+    assert [cue[2] for cue in cues_by_ffmpeg(path)] == sentences
+
+
+def test_a_note_that_was_left_out_leaves_its_punctuation(tmp_path):
+    text = "Yes (laughs). “[a sigh] Well.”"
+    path = export_text(tmp_path, text, "srt", reference_positions=(0, 3)) / "talk.srt"
+    assert [cue[2] for cue in cues_by_ffmpeg(path)] == ["Yes.", "“Well.”"]
+
+
+def test_notes_are_not_among_the_doubtful_words(tmp_path):
+    out = export_text(tmp_path, "one (laughs)", "review", posteriors=np.array([1, 0.5]))
+    assert "There are none" in (out / "review.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize("name", ["srt", "vtt"])
 def test_markup_in_a_transcript_stays_text(tmp_path, name):
     text = "a <i>b</i> & c --> d <cough> &amp;"

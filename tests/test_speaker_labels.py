@@ -48,6 +48,16 @@ def turns_of(utterance):
         ),
         ("A: ta:ka\nma: ti\nB: ku:", "A=ta:ka ma: ti|B=ku:"),
         ("[00:01] one\n[00:02] two", "=one two"),
+        ("INT\tone\nP1\ttwo\tthree\nfour", "INT=one|P1=two three four"),
+        ("1\t0:05\tAna Lee\tone\n2\t0:09\tBen\ttwo", "Ana Lee=one|Ben=two"),
+        ("Q. One?\nA. Two: three.", "Q=One?|A=Two: three."),
+        ("A title\nA) one\nB) two\nA) three", "=A title|A=one|B=two|A=three"),
+        ("Ana - one\nBen – two\nAna - three\nBen - four", "Ana=one|Ben=two|Ana=three|Ben=four"),
+        (
+            "[Tom] one\n[Laughs] two\n[Mary] three\n[Tom]\nfour",
+            "Tom=one [Laughs] two|Mary=three|Tom=four",
+        ),
+        ("(Tom) one\n(Mary) two", "Tom=one|Mary=two"),
     ],
 )
 def test_labels_and_timestamps_are_not_words(tmp_path, text, turns):
@@ -70,9 +80,17 @@ def test_labels_and_timestamps_are_not_words(tmp_path, text, turns):
         "10:30 is late\n11:45 is later",
         "We met at 10:30\nand left",
         "https://example.org is it\nhttps://example.com is not",
+        "Yes. We did.\nNo. We did not.\nYes. Twice.\nNo. Once.",
+        "Mr. Lee came.\nDr. Ng left.\nMr. Lee sat.\nDr. Ng ran.",
+        "A. Wash it.\nB. Dry it.\nC. Fold it.",
+        "A. B. C.\nB. B. C.\nA. M.",
+        "[Music] one\n[Applause] two\n[Music] three\n[Applause]",
+        "[um] one\n[door] two\n[um] three",
+        "Paris - a city\nRome - another",
+        "we met\tat ten\nand left\tat two",
     ],
 )
-def test_other_colons_stay(tmp_path, text):
+def test_what_only_looks_like_a_label_stays(tmp_path, text):
     utterance = read(tmp_path, text)
     assert (utterance.words, utterance.turns) == (tuple(text.split()), ())
 

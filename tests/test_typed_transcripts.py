@@ -18,6 +18,7 @@ from sonorant.data.stress import with_stress_of
 from sonorant.errors import SonorantError
 from sonorant.formats.lexicon import read_lexicon
 from sonorant.runtime.outputs import output_folder
+from sonorant_annotations.guess_list import report_guesses
 from sonorant_validation.text_checks import check_text
 
 ENGLISH = "one two three four five six seven eight nine nineteen ninety and million dollars doctor"
@@ -78,7 +79,7 @@ def test_guessing_can_be_turned_off():
 def test_a_corrected_list_of_guesses_is_kept_and_new_guesses_go_beside_it(pronouncer, tmp_path):
     def write(text):
         with output_folder(tmp_path) as output:
-            pronouncer.pronounce([text.split()]).guesses.write(output)
+            report_guesses(pronouncer.pronounce([text.split()]).guesses, output, {})
         return {path.name: read_lexicon(path).words[1:] for path in tmp_path.glob("*.dict")}
 
     assert write("Moku #1 1990") == {"guessed.dict": ("1990", "moku")}

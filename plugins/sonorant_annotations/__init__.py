@@ -16,4 +16,7 @@ def register_plugins(register: Register) -> None:
     register("export", "flagged", "sonorant_annotations.tables:FlaggedExport")
     register("command", "tier-utterances", "sonorant_annotations.tier_choice:tier_utterances")
     register("command", "transcript", "sonorant_annotations.transcript_files:with_transcript")
+    register("command", "tidy-earlier-runs", "sonorant_annotations.earlier_runs:tidy")
+    register("command", "report-guesses", "sonorant_annotations.guess_list:report_guesses")
+    register("command", "report-notes", "sonorant_annotations.notes:report_notes")
     register("command", "score-boundaries", "sonorant_annotations.boundaries:score_boundaries")

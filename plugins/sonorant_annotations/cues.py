@@ -17,7 +17,14 @@ from sonorant_annotations.spoken_words import SpokenWord
 _CLOSERS = r"""[\s"'”“’»›)\]」』）]*$"""
 _SENTENCE_END = re.compile(rf"[.?!…。？！؟।۔።]{_CLOSERS}")
 _CLAUSE_END = re.compile(rf"[,;:–—、，；：،]{_CLOSERS}")
-_ABBREVIATION = re.compile(r"\W*(?:(?i:dr|mrs?|ms|prof|st|vs|mt)|[A-HJ-Z]|(?:\w\.)+\w)\. $")
+_TITLES = "dr|mrs?|ms|messrs|prof|st|vs|mt|capt|col|gen|gov|hon|lt|maj|rep|rev|sen|sgt|cf|mme|sra"
+_ABBREVIATION = re.compile(rf"\W*(?:(?i:{_TITLES})|[A-HJ-Z]|(?:\w\.)+\w)\. $")
+# These may end a sentence, but not before a number.
+_BEFORE_NUMBER = re.compile(
+    r"\W*(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs?|fri|sat|sun"
+    r"|nos?|nr|pp?|vols?|figs?|ch|chap|sec|art|apt|rm|ext|tel|approx|ca?|est|min|max)\. $",
+    re.IGNORECASE,
+)
 _COMMA_SECONDS = 0.5  # A comma is as good a place to break as a pause of this length.
 
 
@@ -60,9 +67,14 @@ class CueLayout:
 
     def _sentences(self, words: list[SpokenWord]) -> Iterator[list[SpokenWord]]:
         first = 0
+        # Where sentences start with capitals, a dot before a small letter ends an abbreviation.
+        openers = [b.word for a, b in pairwise(words) if _ends_sentence(a, b, has_capitals=False)]
+        openers += [word.word for word in words[:1]]
+        has_capitals = any(opener[0].isupper() for opener in openers)
         for n, (word, following) in enumerate(pairwise(words), 1):
             is_pause = following.start - word.end >= self.pause
-            if is_pause or word.turn != following.turn or _ends_sentence(word, following):
+            is_new_turn = word.turn != following.turn
+            if is_pause or is_new_turn or _ends_sentence(word, following, has_capitals):
                 yield words[first:n]
                 first = n
         if words:
@@ -90,10 +102,17 @@ class CueLayout:
         return [_joined(texts[:cut]), _joined(texts[cut:])]
 
 
-def _ends_sentence(word: SpokenWord, following: SpokenWord) -> bool:
-    return bool(_SENTENCE_END.search(word.typed[-20:])) and not (
-        _ABBREVIATION.match(word.typed) or (following.word[0].islower() and ".." in word.typed)
-    )
+def _ends_sentence(word: SpokenWord, following: SpokenWord, has_capitals: bool) -> bool:
+    if not _SENTENCE_END.search(word.typed[-20:]) or _is_bound(word, following):
+        return False
+    has_final_dot = has_capitals and word.typed.endswith(". ")
+    return not (following.word[0].islower() and (has_final_dot or ".." in word.typed))
+
+
+def _is_bound(word: SpokenWord, following: SpokenWord) -> bool:
+    """Whether an abbreviation belongs with the next word, as in `Dr. Ng` and `Aug. 15th`."""
+    is_number = any(map(str.isdigit, following.word[:2]))
+    return bool(_ABBREVIATION.match(word.typed) or (is_number and _BEFORE_NUMBER.match(word.typed)))
 
 
 def _break_score(words: list[SpokenWord], n: int) -> float:
@@ -102,7 +121,7 @@ def _break_score(words: list[SpokenWord], n: int) -> float:
     score = words[n].start - before.end - abs(n / len(words) - 0.5) / 2
     if _CLAUSE_END.search(before.typed[-20:]):
         return score + _COMMA_SECONDS
-    is_joined = not before.typed.endswith(" ") or _ABBREVIATION.match(before.typed)
+    is_joined = not before.typed.endswith(" ") or _is_bound(before, words[n])
     return score - _COMMA_SECONDS if is_joined else score
 
 

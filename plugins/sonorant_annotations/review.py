@@ -11,6 +11,7 @@ import numpy as np
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import Interval
 from sonorant.data.transcript import Transcript
+from sonorant.data.words import is_note
 from sonorant.errors import SonorantError
 from sonorant.evaluation.results import Clip, Section, Table
 from sonorant.formats.files import write_lines
@@ -82,7 +83,9 @@ class ReviewExport:
             span = Interval(start, start + 1, f"doubt {transcript.doubt:.2f}")
             yield _Place(_FLAGGED, transcript.doubt, span, result)
         confidences = transcript.confidences
-        if doubtful := np.flatnonzero(confidences < self.confidence).tolist():
+        low = np.flatnonzero(confidences < self.confidence).tolist()
+        # A note has no spelling or pronunciation to check.
+        if doubtful := [n for n in low if not is_note(transcript.words[n])]:
             words = transcript.word_intervals(utterance.start)
             for n in doubtful:
                 span = words[n]._replace(text=f"{words[n].text} (confidence {confidences[n]:.2f})")

@@ -14,7 +14,7 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.phones import PAUSE, starts_word
 from sonorant.data.tiers import Interval
 from sonorant.data.transcript import Transcript
-from sonorant.data.words import MARKERS, composed, folded
+from sonorant.data.words import MARKERS, composed, folded, is_note
 from sonorant.interfaces.annotations import ExportJob
 
 
@@ -39,7 +39,7 @@ def spoken_words(job: ExportJob, utterance: Utterance, transcript: Transcript) -
     if job.is_alignment:
         reference = _typed_pieces(job.utterances[utterance.id], utterance.words or ())
         positions = transcript.reference_positions or range(len(transcript.words))
-        pieces = [reference[position] for position in positions]
+        pieces = _aligned_pieces(reference, utterance.words or (), positions)
     else:
         pieces = [(text, 0) for text in _spaced(transcript.words)]
     speakers = ["", *(speaker for _, speaker in utterance.turns)]
@@ -47,7 +47,7 @@ def spoken_words(job: ExportJob, utterance: Utterance, transcript: Transcript) -
         transcript.word_intervals(utterance.start),
         pieces,
         transcript.confidences.tolist(),
-        _phones_by_word(transcript, job.model.recogniser.lexicon.phones, utterance.start),
+        phones_by_word(transcript, job.model.recogniser.lexicon.phones, utterance.start),
         strict=True,
     )
     return [
@@ -56,8 +56,8 @@ def spoken_words(job: ExportJob, utterance: Utterance, transcript: Transcript) -
     ]
 
 
-def _phones_by_word(
-    transcript: Transcript, names: Sequence[str], start: float
+def phones_by_word(
+    transcript: Transcript, names: Sequence[str], start: float = 0.0
 ) -> list[list[Interval]]:
     phones = transcript.phone_intervals(names, start)
     labels = transcript.phone_segments[:, LABEL]
@@ -85,6 +85,21 @@ def _typed_pieces(typed: Utterance, words: Sequence[str]) -> list[tuple[str, int
         cuts.append(turn_starts[turns[n]] if starts_turn else end + _cut(text[end:start]))
     pieces = (text[start:end] for start, end in pairwise([*cuts, len(text)]))
     return list(zip(pieces, turns, strict=True))
+
+
+def _aligned_pieces(
+    pieces: list[tuple[str, int]], words: Sequence[str], positions: Sequence[int]
+) -> list[tuple[str, int]]:
+    """Return the pieces at `positions`, with the punctuation around notes that were left out."""
+    texts = {position: pieces[position][0] for position in positions}
+    for n in (n for n, word in enumerate(words) if n not in texts and is_note(word)):
+        text, turn = pieces[n]
+        ((start, end),) = _spans(text, [words[n]])
+        if n - 1 in texts and pieces[n - 1][1] == turn and text[end:].strip():
+            texts[n - 1] = texts[n - 1].rstrip() + text[end:]
+        if n + 1 in texts and pieces[n + 1][1] == turn:
+            texts[n + 1] = text[:start] + texts[n + 1]
+    return [(texts[position], pieces[position][1]) for position in positions]
 
 
 def _spans(text: str, words: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -22,20 +22,18 @@ def with_transcript(utterance: Utterance, path: Path) -> Utterance:
     words = read_words(path)
     utterance = replace(utterance, words=words)
     has_colon = any(":" in word or "：" in word for word in words)
-    if not (has_colon or SILENCES.intersection(words) or (words and words[0][0].isdigit())):
-        return utterance  # Most transcripts need no second look.
     lines = [line for _, line in read_lines(path) if not line.startswith(FENCE)]
     if (labels := _labels_in_seconds(lines)) is not None:
         lines = [label for label in labels if label not in SILENCES]
         utterance = replace(utterance, words=tuple(" ".join(lines).split()))
-    elif len(lines) == len(words) and (len(words) > 1 or lines[0] != words[0]):
+    elif words and len(lines) == len(words) and (len(words) > 1 or lines[0] != words[0]):
         # This is one of HTK's files, with a label on each line.
         is_timed = lines[0] != words[0]
         if is_timed or not has_colon:
             return replace(utterance, words=tuple(word for word in words if word not in SILENCES))
     elif len(lines) == 1 and _starts_with_samples(utterance, words):
         return replace(utterance, words=words[2:])
-    return with_turns(utterance, lines) if has_colon else utterance
+    return with_turns(utterance, lines) if has_colon or len(lines) > 1 else utterance
 
 
 def _labels_in_seconds(lines: list[str]) -> list[str] | None:

@@ -25,6 +25,19 @@ _LABELLED = re.compile(
     r" ?(?P<colon>：|:(?!//|\d\d))(?:\*\*?(?= |$))?(?P<text>.*)"
 )
 _HEADING = re.compile(rf"{_NAMES} {_ANY_STAMP}")  # Some services give a label a line of its own.
+# These styles have no colon: a table's column, `[Ana] ...`, and `Q. ...` or `Ana - ...`.
+_FIRST_STAMP = rf"(?:{_ANY_STAMP}\s+)?"
+_TABBED = re.compile(rf"(?:\d+\t)?{_FIRST_STAMP}{_NAMES}(?<!\.) *\t\s*{_FIRST_STAMP}(?P<text>.*)")
+_BRACKETED = re.compile(rf"{_FIRST_STAMP}[\[(<]{_NAMES}[\])>](?P<text>\s.*|)")
+_PUNCTUATED = re.compile(
+    rf"{_FIRST_STAMP}(?P<name>[^\W_]{{1,30}}(?: \d\d?)?)(?:[.)]| [-–—]|—)\s(?!\w\.)(?P<text>.+)"
+)
+# These are notes, titles and answers, which start lines in the same ways.
+_NOT_A_NAME = re.compile(
+    r"(?:.* )?(?:laugh|cough|sigh|chuckl|breath|sniff|whisper|cheer|clap|ring|nod|gasp|groan)"
+    r"(?:e?s|e|ing|ter)?|.*(?:music|applause|noises?|pause|silence|inaudible|unintelligible)"
+    r"|crosstalk|unk|sil|spn|dr|mrs?|ms|prof|st|yes|yeah|no|ok|okay|well|right|so|oh|um|uh|mm|mhm"
+)
 # A time of day, such as 10:30, is speech unless it is in brackets or has a line to itself.
 _STAMPS = re.compile(rf"{_STAMP}|^{_SPAN}$|^ ?(?=\d+:\d\d:\d\d){_SPAN}")
 _ROLE = re.compile(
@@ -51,17 +64,56 @@ class _Candidate(NamedTuple):
 
 
 def with_turns(utterance: Utterance, transcript: Sequence[str]) -> Utterance:
-    """Return the utterance without the labels and timestamps of these lines, and with its turns."""
+    """Return the utterance with these lines' words, turns and breaks, but no label or timestamp."""
     lines = [" ".join(line.split()) for line in transcript]
     labels = _labels(lines)
-    if not any(labels) and not any(map(_STAMPS.search, lines)):
-        return utterance
-    tokens, turns, spellings = list[str](), [], dict[str, str]()
+    if (others := _labels_without_colons(transcript)) and _count(others) > _count(labels):
+        labels = others
+    tokens, turns, breaks, spellings = list[str](), [], [], dict[str, str]()
     for line, label in zip(lines, labels, strict=True):
+        breaks.append(len(tokens))
         if label:
             turns.append((len(tokens), spellings.setdefault(label.key, label.name)))
         tokens += _STAMPS.sub(" ", label.text if label else line).split()
-    return replace(utterance, words=tuple(tokens), turns=tuple(turns))
+    return replace(utterance, words=tuple(tokens), turns=tuple(turns), breaks=tuple(breaks[1:]))
+
+
+def _count(labels: Sequence[_Candidate | None]) -> int:
+    return len(labels) - labels.count(None)
+
+
+def _labels_without_colons(lines: Sequence[str]) -> list[_Candidate | None]:
+    """Return each line's label in the first style that the whole transcript bears out, if any."""
+    for style in (_TABBED, _BRACKETED, _PUNCTUATED):
+        labels = [_candidate_in(style, line) for line in lines]
+        if _take_turns(labels, may_be_speech=style is _PUNCTUATED):
+            return labels
+    return []
+
+
+def _candidate_in(style: re.Pattern[str], line: str) -> _Candidate | None:
+    if not (match := style.fullmatch(line)) or not match["name"][0].isalpha():
+        return None
+    name, text = composed(match["name"]), " ".join(match["text"].split())
+    if _NOT_A_NAME.fullmatch(folded(name)) or not (_is_name(name) or _is_role(name)):
+        return None
+    return _Candidate(name, text, _is_role(name) or (name.isupper() and not text.isupper()))
+
+
+def _take_turns(labels: Sequence[_Candidate | None], may_be_speech: bool) -> bool:
+    """Whether these are a dialogue's speakers. A style that `may_be_speech` needs more evidence."""
+    counts = Counter(label.key for label in labels if label)
+    if len(counts) < 2:
+        return False
+    recurring = sum(count > 1 for count in counts.values())
+    if all(label.certain for label in labels if label):
+        # Letters that never recur may be the items of a list.
+        is_list = may_be_speech and max(map(len, counts)) == 1 and set(counts) != {"q", "a"}
+        if recurring or (labels[0] and not is_list):
+            return True
+    if may_be_speech:
+        return recurring > 1 and 2 * counts.total() > len(labels)
+    return recurring > 1 or all(labels) or bool(recurring and labels[0])
 
 
 def _labels(lines: Sequence[str]) -> list[_Candidate | None]:

@@ -9,7 +9,7 @@ from sonorant.errors import SonorantError, listing
 from sonorant.formats.folder import Reading
 from sonorant_corpora.clip_tables import columns_of, read_clip_tables
 from sonorant_corpora.lhotse import kind_of, read_lhotse
-from sonorant_corpora.plain_folder import read_folder
+from sonorant_corpora.plain_folder import read_folder, require_no_lone_transcript
 from sonorant_corpora.rows import form_of
 
 _FORMS = (".tsv", ".csv", ".jsonl")
@@ -22,7 +22,10 @@ def utterances(path: Path, transcripts: bool, faults: Faults, how: Reading) -> l
             return _of_audiofolder(path, tables, transcripts, faults, how)
         path = _only_manifest(path) or path
     if path.is_dir() or form_of(path) not in _FORMS:
-        return list(read_folder(path, transcripts, faults, how))
+        in_folder = list(read_folder(path, transcripts, faults, how))
+        if not in_folder and not faults and not how.matrices:
+            require_no_lone_transcript(path)
+        return in_folder
     if how.tiers:
         raise SonorantError(f"{path} is a manifest, which has no tiers. Leave out --tier.")
     if _lhotse_kind(path):

@@ -32,6 +32,8 @@ def read_folder(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
     root = (path.parent if path.is_file() else path).absolute()
     files = sorted(root.iterdir()) if path.is_file() else files_under(root)
     suffixes = list(annotations.formats_by_suffix())
+    if path.is_file() and _is_transcript(path):
+        path, files = _recording_of(root / path.name, files, faults, how)
     texts = _by_stem(_without_blank_texts(files, suffixes), _TEXTS)
     tiers = _by_stem(users_files(files, suffixes), suffixes)
     # One of our own results serves only where the recording has no other transcript.
@@ -59,6 +61,36 @@ def read_folder(path: Path, transcripts: bool, faults: Faults, how: Reading) -> 
                 yield utterance
         except SonorantError as error:
             faults[utterance.id] = str(error)
+
+
+def require_no_lone_transcript(folder: Path) -> None:
+    """Say what is missing from a folder that has no recordings, if it has a transcript."""
+    if transcript := next(filter(_is_transcript, files_under(folder)), None):
+        raise _without_recording(transcript)
+
+
+def _is_transcript(file: Path) -> bool:
+    return file.suffix.lower() in (*_TEXTS, *annotations.formats_by_suffix())
+
+
+def _without_recording(transcript: Path) -> SonorantError:
+    return SonorantError(
+        f"{transcript} is a transcript, and no recording lies beside it. Put each transcript in "
+        f"its recording's folder under the same name, as with {transcript.stem}.wav."
+    )
+
+
+def _recording_of(
+    transcript: Path, files: list[Path], faults: Faults, how: Reading
+) -> tuple[Path, list[Path]]:
+    """Return the recording that a transcript stands for, and its files without rival ones."""
+    key = _stem_key(transcript)
+    namesakes = [file for file in files if _stem_key(file) == key]
+    recordings = _recordings(namesakes, {key}, how, faults)
+    if not recordings:
+        raise _without_recording(transcript)
+    rivals = (f for f in namesakes if _is_transcript(f) and not f.samefile(transcript))
+    return recordings[0], sorted(set(namesakes).difference(() if how.tiers else rivals))
 
 
 def _without_blank_texts(files: list[Path], suffixes: Sequence[str]) -> list[Path]:

@@ -121,6 +121,11 @@ _COUNTED |= {"lbs": "pound", "l": "liter", "ml": "milliliter", "h": "hour", "hr"
 _COUNTED |= {"hrs": "hour", "min": "minute", "mins": "minute", "s": "second", "sec": "second"}
 _COUNTED |= {"ms": "millisecond", "kb": "kilobyte", "mb": "megabyte", "gb": "gigabyte"}
 _COUNTED |= {"tb": "terabyte", "w": "watt", "kw": "kilowatt", "v": "volt", "db": "decibel"}
+_COUNTED |= {"yr": "year", "yrs": "year", "mo": "month", "mos": "month", "mths": "month"}
+_COUNTED |= {"wk": "week", "wks": "week", "secs": "second", "yds": "yard", "kms": "kilometer"}
+_COUNTED |= {"kgs": "kilogram", "tsp": "teaspoon", "tbsp": "tablespoon", "gal": "gallon"}
+_COUNTED |= {"pt": "point", "pts": "point", "qt": "quart", "deg": "degree", "doz": "dozen"}
 UNITS |= {short: f"{name}s|{name}" for short, name in _COUNTED.items()}
 # These can be nothing but units.
-ABBREVIATIONS |= {short: UNITS[short] for short in ("km", "cm", "kg", "mph", "km/h", "lbs", "oz")}
+_ONLY_UNITS = "km kms cm kg kgs mph km/h lbs oz yr yrs mths wk wks hrs mins secs yds tsp tbsp"
+ABBREVIATIONS |= {short: UNITS[short] for short in _ONLY_UNITS.split()}

@@ -8,6 +8,7 @@ normalised, adapted and aligned as short utterances are.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.levels import lacks_speech
 from sonorant.data.transcript import Transcript, Unspoken
+from sonorant.data.words import is_note
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_systems.aligner import align_batch
 from sonorant_systems.anchors import find_anchors
@@ -26,6 +28,7 @@ from sonorant_systems.gaps import Gap, find_gaps
 from sonorant_systems.mismatch import Fit, fit_of
 from sonorant_systems.passage import Passage
 from sonorant_systems.search import Searcher
+from sonorant_systems.silent_notes import silent_notes
 from sonorant_systems.skipping import WithFiller
 from sonorant_systems.stretches import Piece, even_stretches, joined, stretches_between
 
@@ -38,6 +41,14 @@ _UNKNOWN_WORD_COST = 6.0  # for each frame, below the likeliest pdf
 _LEAST_MATCHING_WORDS = 8  # A little of a wrong transcript may fit by chance.
 
 Words = tuple[str, ...]
+
+
+class _Aligned(NamedTuple):
+    """A path through the words of a reference at `positions`, and how well it fits."""
+
+    positions: Sequence[int]
+    path: Alignment
+    fit: Fit
 
 
 def align_references(searcher: Searcher, batch: Batch) -> list[Transcript | None]:
@@ -56,7 +67,7 @@ def align_references(searcher: Searcher, batch: Batch) -> list[Transcript | None
             transcript = _long(searcher, _passage(searcher, utterance, frames, words, batch), words)
         else:
             result = next(results)
-            transcript = _transcript(words, *result, batch.shift) if result else None
+            transcript = _transcript(words, result, model, batch.shift) if result else None
             if words and (transcript is None or transcript.doubt > 1):
                 passage = _passage(searcher, utterance, frames, words, batch)
                 transcript = _mended(searcher, passage, words) or transcript
@@ -80,8 +91,8 @@ def _aligned(
     references: Sequence[Words],
     model: AcousticModel,
     window: float = _WINDOW_SECONDS,
-) -> list[tuple[Alignment, Array, Fit] | None]:
-    """Return each utterance's path, its (T,) pdfs, and how well they fit."""
+) -> list[_Aligned | None]:
+    """Align each utterance whole, but for its notes that have no sound."""
     acoustics, decoder = searcher.acoustics, searcher.options.decoder
     graphs = list(map(searcher.transcript_graph, references))
     features = acoustics.transform(batch)
@@ -90,25 +101,36 @@ def _aligned(
         first_pass = align_batch(decoder, adaptation.unadapted, features, graphs)
         features = adaptation.adapt(features, first_pass)
 
-    def one(frames: Array, graph: SearchGraph) -> tuple[Alignment, Array, Fit] | None:
+    def one(frames: Array, graph: SearchGraph, words: Words) -> _Aligned | None:
         if not (path := decoder.align(graph, model, frames)):
             return None
+        positions: Sequence[int] = range(len(words))
+        silent = silent_notes(words, path, acoustics.generative, frames, batch.shift)
+        if 0 < len(silent) < len(words):
+            kept = [n for n in positions if n not in silent]
+            graph = searcher.transcript_graph([words[n] for n in kept])
+            if without_notes := decoder.align(graph, model, frames):
+                positions, path = kept, without_notes
         pdfs = path.states(model.tree)
         fit = fit_of(acoustics.generative, frames, path.segments, pdfs, batch.shift, window)
-        return path, pdfs, fit
+        return _Aligned(positions, path, fit)
 
-    return [one(frames, graph) for (_, frames), graph in zip(features, graphs, strict=True)]
+    utterances = zip(features, graphs, references, strict=True)
+    return [one(frames, graph, words) for (_, frames), graph, words in utterances]
 
 
-def _transcript(words: Words, path: Alignment, pdfs: Array, fit: Fit, shift: float) -> Transcript:
+def _transcript(words: Words, aligned: _Aligned, model: AcousticModel, shift: float) -> Transcript:
+    positions, path, fit = aligned
     scores = {"acoustic": np.zeros(1), "lm": np.zeros(1)}
-    nbest = NBest((words,), scores, path.segments, np.array([0, len(path.segments)]))
+    spoken = tuple(words[n] for n in positions)
+    nbest = NBest((spoken,), scores, path.segments, np.array([0, len(path.segments)]))
     return Transcript(
         nbest,
         Weights(),
         shift,
         posteriors=fit.confidences,
-        steps=np.column_stack([path.hmm_states, pdfs]),
+        steps=np.column_stack([path.hmm_states, path.states(model.tree)]),
+        reference_positions=tuple(positions) if len(positions) < len(words) else None,
         doubt=fit.mismatch,
         doubt_at=fit.worst_at,
     )
@@ -167,8 +189,8 @@ def _in_stretches(
             if result is None:
                 untranscribed.append(piece.frames)
                 continue
-            path, _, fit = result
-            pieces.append(piece)
+            kept, path, fit = result
+            pieces.append(piece._replace(positions=[piece.positions[n] for n in kept]))
             paths.append(path)
             fits.append(fit._replace(worst_at=fit.worst_at + piece.frames.start * shift))
     if not pieces:
@@ -177,11 +199,9 @@ def _in_stretches(
     positions = tuple(chain.from_iterable(piece.positions for piece in pieces))
     fit = max(fits, key=lambda fit: fit.mismatch)
     fit = fit._replace(confidences=np.concatenate([fit.confidences for fit in fits]))
-    spoken = tuple(words[n] for n in positions)
-    transcript = _transcript(spoken, path, path.states(model.tree), fit, shift)
+    transcript = _transcript(words, _Aligned(positions, path, fit), model, shift)
     return replace(
         transcript,
-        reference_positions=positions if len(positions) < len(words) else None,
         unspoken=_unspoken(words, positions, transcript.word_times[:, 1]),
         untranscribed=tuple(sorted((r.start * shift, r.stop * shift) for r in untranscribed)),
     )
@@ -193,5 +213,5 @@ def _unspoken(words: Words, positions: Sequence[int], ends: Array) -> tuple[Unsp
     return tuple(
         Unspoken(before + 1, words[before + 1 : after], time)
         for before, after, time in bounds
-        if after > before + 1
+        if not all(map(is_note, words[before + 1 : after]))
     )

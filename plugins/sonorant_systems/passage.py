@@ -9,6 +9,7 @@ from sonorant.data import Array, offsets_of
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lexicon import Lexicon
+from sonorant.data.phones import SILENCE, word_labels
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant_systems.acoustics import Acoustics
 
@@ -54,6 +55,18 @@ def numbered_lexicon(lexicon: Lexicon, words: Array) -> Lexicon:
         offsets_of(map(len, labels)),
         np.concatenate(labels),
         lexicon.probabilities[chosen],
+    )
+
+
+def with_pause_word(lexicon: Lexicon, length: int) -> Lexicon:
+    """Add to a `numbered_lexicon` a next word, which is `length` phones of silence."""
+    return Lexicon(
+        (*lexicon.words, str(len(lexicon.words) - 1)),
+        lexicon.phones,
+        np.append(lexicon.first_variant, lexicon.first_variant[-1] + 1),
+        np.append(lexicon.first_label, lexicon.first_label[-1] + length),
+        np.append(lexicon.labels, np.array(word_labels([SILENCE] * length), np.int32)),
+        np.append(lexicon.probabilities, np.float32(1)),
     )
 
 

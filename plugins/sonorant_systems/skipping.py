@@ -1,7 +1,9 @@
 """Searches a graph of a transcript that has filler and skip arcs.
 
 The filler is an online garbage model (Boite, Bourlard, D'hoore and Haesen, 1993): it scores some
-way below each frame's likeliest pdf, so it beats wrong words and loses to right ones.
+way below each frame's likeliest pdf, so it beats wrong words and loses to right ones. The
+sound alone seldom tells on which side of a gap a short word belongs, so a gap costs less where its
+edges meet a pause, or a break between the text's lines or sentences.
 """
 
 import math
@@ -19,10 +21,20 @@ from sonorant.data.hmm import ContextTree, Topology
 from sonorant.data.lattice import Weights
 from sonorant.data.phones import NOISE, SILENCE
 from sonorant.interfaces.acoustics import AcousticModel, context_of
-from sonorant_systems.passage import Passage, information, numbered_lexicon, word_numbers
+from sonorant_systems.passage import (
+    Passage,
+    information,
+    numbered_lexicon,
+    with_pause_word,
+    word_numbers,
+)
 
 _LM_WEIGHT = 10.0  # the least by which the graph's costs and the beam are multiplied
-_GAP_COST = 10.0
+_GAP_COST = 6.0
+_MID_SENTENCE_COST = 2.0  # more for each edge of a gap that is not at a break in the text
+_BESIDE_BREAK_COST = 6.0  # in place of that, if the edge misses a break by one word
+_NO_PAUSE_COST = 2.0  # more for each edge without a pause
+_PAUSE_PHONES = 4  # Each lasts three frames or more, so a stop's closure is too short for them.
 _SKIP_COST = 6.0  # more for a gap that passes over words
 _UNKNOWN_REWARD = 0.5  # An unknown word sounds like the filler, and this settles the tie.
 _BEAM = 50.0
@@ -78,15 +90,20 @@ def skipping_path(
     if len(tried) > _MOST_WORDS:
         tried = np.delete(tried, slice(_MOST_WORDS // 2, -_MOST_WORDS // 2))
     lexicon = numbered_lexicon(passage.lexicon, np.append(passage.words[tried], 0))
+    lexicon = with_pause_word(lexicon, _PAUSE_PHONES)
+    breaks = [0, *passage.utterance.breaks, len(passage.words)]
+    is_break = np.isin(np.append(tried, words.stop), breaks)
     decoder, weights = _wide_decoder(), Weights(max(_LM_WEIGHT, 2 * advantage))
     model = WithFiller(passage.model, filler_cost)
-    grammar = Grammar(lexicon.words[1:], _skipping_graph(passage.words[tried] == 0))
+    grammar = Grammar(lexicon.words[1:], _skipping_graph(passage.words[tried] == 0, is_break))
     lattice = decoder.search(decoder.lattice_graph(grammar, lexicon, model), model, frames, weights)
     if not lattice:
         return np.zeros(0, int), np.zeros((0, 2), int)
     best = decoder.nbest(lattice, lexicon, weights, 1)
-    positions = _without_islands(passage, words, np.append(tried, -1)[word_numbers(best.words[0])])
-    return _without_long_unknowns(passage, positions, word_spans(best.segments_of(0)))
+    numbers = word_numbers(best.words[0])
+    is_sound = numbers <= len(tried)
+    positions = _without_islands(passage, words, np.append(tried, -1)[numbers[is_sound]])
+    return _without_long_unknowns(passage, positions, word_spans(best.segments_of(0))[is_sound])
 
 
 def _without_islands(passage: Passage, words: range, path: Array) -> Array:
@@ -124,27 +141,37 @@ def _without_long_unknowns(passage: Passage, positions: Array, spans: Array) -> 
     return positions, spans
 
 
-def _skipping_graph(is_unknown: Array) -> Graph:
+def _skipping_graph(is_unknown: Array, is_break: Array) -> Graph:
     """Return a graph of the words 0 to W - 1 in order, of which some (W,) are unknown.
 
-    Word W is the filler. Node n lies before word n. From there two or more fillers lead back to it,
-    or on to any later one. With two, the skips need not be compiled again for each word's ending.
+    Word W is the filler, and W + 1 a pause. Node n lies before word n, and some (W + 1,) nodes are
+    at breaks. From each node two or more fillers lead back to it, or on to any later one. With two,
+    the skips need not be compiled again for each word's ending.
     """
     count = filler = len(is_unknown)
-    size = count + 1
+    size = pause = count + 1
     costs = np.where(is_unknown, -_UNKNOWN_REWARD, 0)
     nodes = np.arange(size)
-    opened, filled = size + nodes, 2 * size + nodes
+    paused, opened, filled, landed = size + np.arange(4 * size).reshape(4, size)
+    is_beside = np.append(is_break[1:], False) | np.append(False, is_break[:-1])
+    at_pause = np.select([is_break, is_beside], [0, _BESIDE_BREAK_COST], _MID_SENTENCE_COST)
+    # What lies beyond the ends of the frames may well be a pause.
+    opening = at_pause + np.where(nodes == 0, 0, _NO_PAUSE_COST)
+    closing = at_pause + np.where(nodes == count, 0, _NO_PAUSE_COST)
     parts = [
         (nodes[:-1], make_arcs(nodes[:-1], nodes[:-1], costs, nodes[1:])),
-        (nodes, make_arcs(filler, filler, _GAP_COST, opened)),
+        (nodes, make_arcs(filler, filler, _GAP_COST + opening, opened)),
+        (nodes, make_arcs(pause, pause, _GAP_COST + at_pause, paused)),
+        (paused, make_arcs(filler, filler, 0, opened)),
         (opened, make_arcs(filler, filler, 0, filled)),
         (filled, make_arcs(filler, filler, 0, filled)),
-        (filled, make_arcs(EPSILON, EPSILON, 0, nodes)),
+        (filled, make_arcs(EPSILON, EPSILON, 0, landed)),
+        (landed, make_arcs(EPSILON, EPSILON, closing, nodes)),
+        (landed, make_arcs(pause, pause, at_pause, nodes)),
     ]
     # Skips climb one binary tree, cross to a right sibling and descend another. That joins each
     # node to all later ones with a few arcs for each.
-    ups, downs, node_count = filled, nodes, 3 * size
+    ups, downs, node_count = filled, landed, 5 * size
     while len(ups) > 1:
         crossing = make_arcs(EPSILON, EPSILON, _SKIP_COST, downs[1::2])
         parents, width = np.arange(len(ups)) // 2, (len(ups) + 1) // 2

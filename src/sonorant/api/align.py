@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sonorant import registry
 from sonorant.api import StrPath, folder_or_temporary
 from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
 from sonorant.api.decode import described
 from sonorant.arguments import brief_repr
 from sonorant.asr.exports import ExportChoice, export_choice, exported, require_replaceable
-from sonorant.asr.inputs import report_guesses
 from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
@@ -77,10 +77,14 @@ def align(
     with folder_or_temporary(out) as folder, output_folder(folder, ["ctm"], inputs) as output:
         job = ExportJob(output, aligner, {u.id: u for u in typed}, faults, is_alignment=True)
         require_replaceable(exports, job)
-        report_guesses(guesses, None if out is None else output)
         with Workspace(jobs=jobs) as workspace, workspace.timed("align"):
             results = exported(exports, job, aligner.align(utterances, workspace, faults))
-        write_ctm(folder / "ctm", timed_words(results))
+        if transcripts := described(results, aligner):
+            write_ctm(folder / "ctm", timed_words(results))
+            registry.command("report-notes")(results)
+            registry.command("report-guesses")(
+                guesses, None if out is None else output, transcripts
+            )
     worst_first = sorted(results, key=lambda result: -result[1].doubt)
     flagged = {u.id: transcript.doubt for u, transcript in worst_first if is_flagged(transcript)}
-    return Aligned(described(results, aligner), flagged, faults)
+    return Aligned(transcripts, flagged, faults)

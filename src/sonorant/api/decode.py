@@ -120,8 +120,9 @@ def decode(
         with Workspace(jobs=jobs) as workspace, workspace.timed("decode"):
             decoded = model.decode(usable, workspace, faults, nbest or 1, may_split)
             results = exported(exports, job, decoded)
-        _write(folder, results, nbest, model.recogniser.lexicon.phones if phones else None)
-        output.discard(optional.keys() - names)
+        if results:
+            _write(folder, results, nbest, model.recogniser.lexicon.phones if phones else None)
+            output.discard(optional.keys() - names)
     return Decoded(described(results, model), faults)
 
 

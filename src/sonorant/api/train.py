@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sonorant import registry
 from sonorant.api import StrPath, folder_or_temporary, optional_path, paths
 from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
 from sonorant.asr.front_end import is_given
-from sonorant.asr.inputs import Inputs, report_guesses
+from sonorant.asr.inputs import Inputs
 from sonorant.asr.model import Model
 from sonorant.asr.model_training import train_model
 from sonorant.asr.pronouncing import LearnedGuessing, guessing_options
@@ -70,7 +71,7 @@ def train(
         utterances, held_out, inputs.lexicon, inputs.lm, rate=rate
     )
     with folder_or_temporary(out) as folder, output_folder(folder, ["model.json"]) as output:
-        report_guesses(inputs.guesses, None if out is None else output)
+        registry.command("report-guesses")(inputs.guesses, None if out is None else output, {})
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
             model, skipped = train_model(plugin, replace(prepared, text=inputs.text), workspace)
             model = replace(model, refine=refinement.refine, refiner_plugin=refinement.refiner)

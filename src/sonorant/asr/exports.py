@@ -1,8 +1,9 @@
 """Passes the results of `align` or `decode` through the plugins that write them."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import chain
 
 from sonorant import registry
 from sonorant.asr.model import Model
@@ -42,8 +43,11 @@ def require_replaceable(exports: Sequence[Export], job: ExportJob) -> None:
 
 
 def exported(exports: Sequence[Export], job: ExportJob, results: Iterable[Result]) -> list[Result]:
-    """Write the results, and return them by id. Lattices are large, so none is held."""
-    had_files = bool(job.output.written)
+    """Write the results, if any, and return them by id. Lattices are large, so none is held."""
+    had_files, results = bool(job.output.written), iter(results)
+    if (first := next(results, None)) is None:
+        return []
+    results = chain([first], results)
     with ExitStack() as stack:
         for export in (e for e in exports if isinstance(e, LatticeExport)):
             results = stack.enter_context(closing(export.write(job, results)))
@@ -52,20 +56,12 @@ def exported(exports: Sequence[Export], job: ExportJob, results: Iterable[Result
             results = stack.enter_context(closing(other.write(job, results)))
         ordered = sorted(results, key=lambda result: result[0].id)
     if had_files:
-        _discard_others(exports, job)
+        registry.command("tidy-earlier-runs")(exports, job)
     return ordered
 
 
 def _without_lattice(hypothesis: Transcript) -> Transcript:
     return replace(hypothesis, lattice=None, steps=None)
-
-
-def _discard_others(exports: Sequence[Export], job: ExportJob) -> None:
-    """Remove what other exports wrote in an earlier run, lest it pass for this run's."""
-    current = {name for export in exports for name in export.files(job)}
-    for name in registry.installed().names("export"):
-        with suppress(SonorantError):  # A broken plugin that is not in use must stop nothing.
-            job.output.discard(set(registry.create("export", name).files(job)) - current)
 
 
 def kaldi_ids(model: Model) -> KaldiIds:

@@ -1,6 +1,5 @@
 """The lexicon and the language model that training takes, from whatever the user has of them."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -17,7 +16,6 @@ from sonorant.formats.language import read_any_lexicon, read_any_lm
 from sonorant.formats.letters import read_letters
 from sonorant.interfaces.g2p import G2p
 from sonorant.interfaces.search import Language
-from sonorant.runtime.outputs import OutputFolder
 
 
 @dataclass(frozen=True)
@@ -103,12 +101,3 @@ class Inputs:
                 added = [entry._replace(word=entry.word.upper()) for entry in added]
             lexicon = Lexicon.build([*entries, *added], lexicon.phones)
         return replace(self, lexicon=lexicon, learned_g2p=g2p, guesses=guesses)
-
-
-def report_guesses(guesses: Guesses, output: OutputFolder | None) -> None:
-    """List the guessed pronunciations in the output folder, or else only name their words."""
-    if output:
-        guesses.write(output)
-    elif guesses.variants:
-        message = "Guessed how to say %s. Give any corrections as `lexicon`."
-        logging.getLogger("sonorant").warning(message, guesses.summary())

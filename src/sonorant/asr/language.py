@@ -126,8 +126,8 @@ def prepare_alignment(
     corrections = read_corrections(model, [lexicon] if lexicon else [])
     pronounced = pronounce(trained, model.g2p, texts, options, corrections)
     recogniser = for_words(model.recogniser, pronounced)
-    pairs = zip(utterances, pronounced.texts, strict=True)
-    typed = with_words([replace(u, words=text) for u, text in pairs], recogniser.lexicon, faults)
+    typed = [pronounced.utterance(n, utterance) for n, utterance in enumerate(utterances)]
+    typed = with_words(typed, recogniser.lexicon, faults)
     check_vocabulary(typed, Lexicon.build(pronounced.entries, trained.phones))
     return replace(model, recogniser=recogniser), typed, pronounced.guesses
 

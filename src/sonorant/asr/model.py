@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -146,7 +147,9 @@ class Model:
         """Find the times of the words and phones of `text`, in samples as `transcribe` takes."""
         samples, rate = self._resampled(samples, rate), self.front_end.rate
         pronounced = pronounce(self.recogniser.lexicon, self.g2p, [text.split()], Guessing())
-        batch = self._batch(samples, " ".join(pronounced.texts[0]))
+        breaks = tuple(accumulate(len(line.split()) for line in text.splitlines()))
+        typed = Utterance("", "", "", tuple(text.split()), breaks=breaks)
+        batch = self._batch(samples, pronounced.utterance(0, typed))
         if (transcript := for_words(self._for(speaker), pronounced).align(batch)[0]) is None:
             raise SonorantError(f"The audio {TOO_SHORT}")
         transcript = self._timed(transcript, samples)
@@ -230,9 +233,9 @@ class Model:
         _note_upsampling_once(rate, self.front_end.rate)
         return samples
 
-    def _batch(self, samples: Array, text: str = "") -> Batch:
+    def _batch(self, samples: Array, utterance: Utterance | None = None) -> Batch:
         features = self.front_end.extract(samples, self.front_end.rate, "The audio")
-        utterance = Utterance("", "", "", tuple(text.split()))
+        utterance = utterance or Utterance("", "", "", ())
         return Batch.join([utterance], [features.frames], features.shift)
 
 

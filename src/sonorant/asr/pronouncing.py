@@ -4,26 +4,25 @@ A word such as `1990` becomes an entry of its own, whose variants are those of i
 that the audio chooses among them and the word keeps its spelling.
 """
 
-import logging
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from itertools import chain, count
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, pairwise
 from typing import TypeVar
 
+from sonorant.data.corpus import Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.phones import NOISE, QUIET_NAMES
 from sonorant.data.variants import Phones, interleaved, joined
 from sonorant.data.words import TypedWord, Vocabulary, folded, is_note
 from sonorant.errors import listing
-from sonorant.formats.lexicon import write_lexicon
 from sonorant.interfaces.g2p import G2p, G2pTrainer, Normaliser, Reading
 from sonorant.interfaces.systems import Recogniser
 from sonorant.options import Settings, apply_settings, option, part, refuse_unknown
-from sonorant.runtime.outputs import OutputFolder
 
-log = logging.getLogger("sonorant")
+_SENTENCE_END = re.compile(r"[.?!…。？！]\W{0,3}$")
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,11 @@ def guessing_options(cls: type[Options], settings: Settings | None) -> tuple[Opt
 
 @dataclass(frozen=True)
 class Guesses:
-    """The variants that were made for words which no lexicon lists, and each word's count."""
+    """The variants made for words which no lexicon lists, their counts, and what readings say."""
 
     variants: dict[str, list[Phones]] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
+    readings: dict[tuple[str, Phones], Reading] = field(default_factory=dict)
 
     def entries(self) -> list[Pronunciation]:
         """Return words before numerals, and the commonest first, which is the order to check in."""
@@ -69,23 +69,6 @@ class Guesses:
         words = dict.fromkeys(entry.word for entry in self.entries())
         return f"{len(words)} {'word' if len(words) == 1 else 'words'}: {listing(words)}"
 
-    def write(self, output: OutputFolder) -> None:
-        """List the guesses in `guessed.dict`, or beside it if the user has corrected that."""
-        output.discard([name for name in output.written if _is_list_of_guesses(name)])
-        if self.variants:
-            names = chain(["guessed.dict"], (f"guessed-{n}.dict" for n in count(2)))
-            path = output.path / next(name for name in names if not output.reason_to_keep(name))
-            write_lexicon(path, self.entries())
-            log.warning(
-                "Guessed how to say %s. Check %s, and give any corrections with --lexicon.",
-                self.summary(),
-                path,
-            )
-
-
-def _is_list_of_guesses(name: str) -> bool:
-    return name.startswith("guessed") and name.endswith(".dict")
-
 
 @dataclass(frozen=True)
 class Pronounced:
@@ -94,6 +77,14 @@ class Pronounced:
     texts: list[tuple[str, ...]]
     entries: list[Pronunciation]
     guesses: Guesses
+    tokens: list[list[int]]  # the number of the token in which each word starts
+
+    def utterance(self, n: int, typed: Utterance) -> Utterance:
+        """Return the utterance of text n with its words. Sentences' ends add to its breaks."""
+        ends = (i for i, token in enumerate(typed.words or (), 1) if _SENTENCE_END.search(token))
+        starts, pairs = {*typed.breaks, *ends}, enumerate(pairwise(self.tokens[n]), 1)
+        breaks = tuple(word for word, (a, b) in pairs if starts.intersection(range(a + 1, b + 1)))
+        return replace(typed, words=self.texts[n], breaks=breaks)
 
 
 class Pronouncer:
@@ -120,13 +111,14 @@ class Pronouncer:
         tokens = dict.fromkeys(chain.from_iterable(texts))
         whole = self._normaliser.unsplit(list(tokens)) if self._normaliser else []
         vocabulary = self._vocabulary_with([word for word in whole if not is_note(word)])
-        typed_texts, counts = [], Counter[str]()
+        typed_texts, word_tokens, counts = [], [], Counter[str]()
         words: dict[str, TypedWord] = {}
         readings: dict[str, dict[Reading, None]] = defaultdict(dict)
         for text in texts:
             typed_words = vocabulary.typed_words(text)
             labels = tuple(map(self._label, typed_words))
             typed_texts.append(labels)
+            word_tokens.append([typed.token for typed in typed_words])
             words.update(zip(labels, typed_words, strict=True))
             counts.update(typed.word for typed in typed_words)
             if self._normaliser:
@@ -135,13 +127,15 @@ class Pronouncer:
         entries, guesses = [], Guesses(counts=counts)
         for label, typed in words.items():
             listed = self._listed(typed.word)
-            added = self._added(label, typed.word, readings[label])
+            ways = {reading: self._read_aloud(reading) for reading in readings[label]}
+            added = self._added(label, typed.word, list(ways.values()))
             entries += [entry._replace(word=label) for entry in listed]
             entries += [Pronunciation(label, phones) for phones in added]
             if added and not listed:
                 word = folded(typed.word)
                 guesses.variants[word] = interleaved([guesses.variants.get(word, []), added])
-        return Pronounced(typed_texts, entries, guesses)
+                guesses.readings.update(((word, p), way) for way in ways for p in ways[way])
+        return Pronounced(typed_texts, entries, guesses, word_tokens)
 
     def _label(self, typed: TypedWord) -> str:
         """CMUdict lists `in.` and `b.`, but such a dot is more often the end of a sentence."""
@@ -149,17 +143,19 @@ class Pronouncer:
         has_one_final_dot = label.endswith(".") and label.count(".") == 1
         return label[:-1] if self._normaliser and has_one_final_dot and label != "." else label
 
-    def _added(self, label: str, word: str, readings: Iterable[Reading]) -> list[Phones]:
-        """Return the variants that a word gets besides those listed for it."""
+    def _added(self, label: str, word: str, ways: list[list[Phones]]) -> list[Phones]:
+        """Return the variants that a word gets besides those listed, given its readings' `ways`."""
         if word in self._corrections or is_note(word):
             return []
-        ways = [joined(self._lookup(w) or self._guess(w) for w in reading) for reading in readings]
         if word in self._lexicon.numbers:
             ways.append(self._lookup(label) if word.endswith(".") else [])
         elif label.isalpha() or not any(ways):
             # Only the tokeniser knows whether the lexicon is Turkish, where `I` becomes `ı`.
             ways.append(self._guess(label if folded(label) == folded(word) else word))
         return interleaved(ways)
+
+    def _read_aloud(self, reading: Reading) -> list[Phones]:
+        return joined(self._lookup(word) or self._guess(word) for word in reading)
 
     def _guess(self, word: str) -> list[Phones]:
         return self._g2p.pronounce(word, self._lookup) if self._g2p else []

@@ -35,8 +35,8 @@ def upsampling_notes(rates: Mapping[str, int], wanted: int) -> list[str]:
         return []
     their_rates = " or ".join(map(str, sorted(set(narrow.values()))))
     return [
-        f"Audio at {their_rates} Hz is upsampled to the model's {wanted} Hz, and is recognised "
-        f"less well for lack of its high frequencies: {listing(narrow)}."
+        f"Audio at {their_rates} Hz is upsampled to the model's {wanted} Hz: {listing(narrow)}. "
+        "That costs accuracy unless the model has learnt from telephone speech."
     ]
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 import sonorant
-from sonorant.cli.shared import add_data, add_work_flags, called, list_faults
+from sonorant.cli.shared import MODEL_HELP, add_data, add_work_flags, called, list_faults
 
 if TYPE_CHECKING:
     from sonorant.interfaces.adaptation import Corrections
@@ -13,7 +13,7 @@ _ERRORS = "{:.1f} % within 10 ms, {:.1f} % within 20 ms, mean error {:.1f} ms"
 
 
 def declare(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model's folder")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_data(parser)
     parser.add_argument("--lexicon", metavar="FILE", help="further words, for aligning DATA")
     add_work_flags(parser, "folder for the new model")

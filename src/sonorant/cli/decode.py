@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 import sonorant
-from sonorant.cli.shared import add_data, add_work_flags, called, list_faults
+from sonorant.cli.shared import MODEL_HELP, add_data, add_work_flags, called, list_faults
 
 
 def declare(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model's folder")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_data(parser)
     add_work_flags(parser, "folder for text and ctm")
     words = parser.add_argument_group("other words").add_argument

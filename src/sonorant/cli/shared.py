@@ -12,6 +12,7 @@ from sonorant.errors import suggestion
 
 T = TypeVar("T")
 DATA_HELP = "a Kaldi data directory, a manifest, a file, or a folder (a sub-folder is a speaker)"
+MODEL_HELP = "a model's folder, or english for the bundled model"
 _LISTED = 50
 
 

@@ -35,6 +35,7 @@ class Utterance:
     annotation: str | None = None  # the TextGrid or .eaf file that it comes from
     tier: str | None = None
     turns: tuple[tuple[int, str], ...] = ()  # the first token and the speaker's label of each turn
+    breaks: tuple[int, ...] = field(default=(), compare=False)  # which `words` start a new line
 
     @property
     def voice(self) -> tuple[str, str, int]:

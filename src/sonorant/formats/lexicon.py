@@ -1,7 +1,7 @@
 """Pronunciation dictionaries in the styles of Kaldi, CMUdict, Sphinx, HTK and MFA."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
 from sonorant.errors import SonorantError
-from sonorant.formats.files import FENCE, read_lines, write_lines
+from sonorant.formats.files import FENCE, read_lines
 
 _MOST_FAULTS = 100
 _PAUSE_COLUMNS = 3  # MFA and Kaldi may follow a probability with these, which concern pauses.
@@ -70,12 +70,6 @@ def read_lexicon(path: Path, phones: Sequence[str] | None = None) -> Lexicon:
         return Lexicon.build(entries, phones)
     except SonorantError as error:
         raise SonorantError(f"{path}: {error}") from error
-
-
-def write_lexicon(path: Path, entries: Iterable[Pronunciation]) -> None:
-    """Write words and phones, but no word such as `#1`, which would not be read back as one."""
-    words = (e for e in entries if not _COMMENT.match(e.word) and not _RESERVED.fullmatch(e.word))
-    write_lines(path, (f"{entry.word}\t{' '.join(entry.phones)}" for entry in words))
 
 
 def _row(number: int, line: str) -> _Row | None:

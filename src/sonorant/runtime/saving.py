@@ -15,7 +15,7 @@ import numpy as np
 
 from sonorant import registry
 from sonorant.data import Array
-from sonorant.errors import SonorantError
+from sonorant.errors import SonorantError, suggestion
 from sonorant.formats import storage
 from sonorant.formats.files import remove, write_lines
 from sonorant.formats.migration import upgraded_from_format_1
@@ -62,6 +62,9 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
 
 def load_model(name: str | os.PathLike[str], kind: type[T]) -> T:
     folder = model_folder(name)
+    if not folder.exists():
+        bundled = suggestion(str(name).lower(), registry.installed().names(registry.MODEL))
+        raise SonorantError(f"{name} is neither a model's folder nor a bundled model. {bundled}")
     if not (folder / DESCRIPTION).is_file():
         raise SonorantError(
             f"{folder} is not a finished model: it has no {DESCRIPTION}. "
