@@ -186,7 +186,7 @@ def test_given_layers_and_size_are_kept(tiny, workspace):
 
 def test_the_users_settings_override_what_it_suggests():
     system = configured("system", "best", {"features": "pretrained", "decoder.beam": 5})
-    assert (system.decoder.beam, system.tri.variance_floor) == (5, 0.5)
+    assert (system.common.decoder.beam, system.tri.variance_floor) == (5, 0.5)
     assert configured("system", "best").tri.variance_floor == 0.01
 
 

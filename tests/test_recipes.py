@@ -75,6 +75,7 @@ def test_the_demo_is_labelled_synthetic():
 def test_every_system_writes_its_outputs(finished):
     systems = json.loads((finished / "results.json").read_text())["systems"]
     assert list(systems) == [
+        "dissertation",
         "hmmlearn",
         "mono",
         "tri",
