@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sonorant.asr.pieces import LONG_SECONDS
+from sonorant.asr.results import LONG_SECONDS
 from sonorant.data.corpus import Utterance
 from sonorant.errors import SonorantError
 from sonorant.formats import audio

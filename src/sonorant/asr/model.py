@@ -16,7 +16,7 @@ from sonorant.asr.front_end import FrontEnd
 from sonorant.asr.pronouncing import Guessing, for_words, pronounce
 from sonorant.asr.rates import at_rate, upsampling_notes
 from sonorant.asr.refinement import RefinementOptions, learning_sample, refined_result
-from sonorant.asr.results import NO_PATH, Result, Results, each_result, opened, recognised
+from sonorant.asr.results import NO_PATH, PieceRecogniser, Result, Results, each_result, opened
 from sonorant.asr.training import TOO_SHORT
 from sonorant.data import Array
 from sonorant.data.corpus import Faults, Utterance
@@ -165,7 +165,7 @@ class Model:
     ) -> Stream:
         """Start to recognise live audio at `rate` Hz. `pause` seconds end an utterance."""
         stream = registry.command("stream")(self.front_end, self.recogniser, rate, speaker, pause)
-        _note_upsampling_once(rate, self.front_end.rate)
+        _note_upsampling_once("the stream", rate, self.front_end.rate)
         return stream
 
     def decode(
@@ -182,7 +182,11 @@ class Model:
         speaker of its own. Such an utterance gets one hypothesis.
         """
         recognise = partial(self.recogniser.recognise, count=nbest)
-        return recognised(self.front_end, recognise, utterances, workspace, faults, split)
+        recordings = opened(self.front_end, utterances, faults)
+        if not split:
+            return each_result(self.front_end, recognise, recordings, workspace, faults, NO_PATH)
+        recognise_pieces: PieceRecogniser = registry.command("recognise-pieces")
+        return recognise_pieces(self.front_end, recognise, recordings, workspace, faults)
 
     def align(
         self, utterances: Sequence[Utterance], workspace: Workspace, faults: Faults
@@ -230,7 +234,7 @@ class Model:
         samples = audio.scaled(samples, rate)
         samples = samples * audible_gain(np.abs(samples).max(initial=0))
         samples = at_rate(samples, rate, self.front_end.rate, "The audio")
-        _note_upsampling_once(rate, self.front_end.rate)
+        _note_upsampling_once("the array", rate, self.front_end.rate)
         return samples
 
     def _batch(self, samples: Array, utterance: Utterance | None = None) -> Batch:
@@ -240,6 +244,6 @@ class Model:
 
 
 @cache
-def _note_upsampling_once(rate: int, model_rate: int) -> None:
-    for note in upsampling_notes({"the array": rate}, model_rate):
+def _note_upsampling_once(name: str, rate: int, model_rate: int) -> None:
+    for note in upsampling_notes({name: rate}, model_rate):
         log.warning("%s", note)
