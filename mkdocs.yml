@@ -42,6 +42,8 @@ nav:
       - recognition.md
       - pretrained.md
       - ctc.md
+      - streaming.md
+      - grammars.md
       - large-vocabularies.md
       - scoring.md
       - kaldi.md
