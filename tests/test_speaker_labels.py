@@ -57,6 +57,9 @@ def turns_of(utterance):
             "[Tom] one\n[Laughs] two\n[Mary] three\n[Tom]\nfour",
             "Tom=one [Laughs] two|Mary=three|Tom=four",
         ),
+        ("Tom: a. Mary: b? Tom: c. So: d. Mary: e", "Tom=a.|Mary=b?|Tom=c. So: d.|Mary=e"),
+        ("Dr. Li: a\nMr. Ng: b\nDr. Li: c\nMr. Ng: d", "Dr. Li=a|Mr. Ng=b|Dr. Li=c|Mr. Ng=d"),
+        ("J. Li: a\nRev. Ng: b\nJ. Li: c\nRev. Ng: d", "J. Li=a|Rev. Ng=b|J. Li=c|Rev. Ng=d"),
         ("(Tom) one\n(Mary) two", "Tom=one|Mary=two"),
     ],
 )

@@ -25,6 +25,7 @@ _LABELLED = re.compile(
     r" ?(?P<colon>：|:(?!//|\d\d))(?:\*\*?(?= |$))?(?P<text>.*)"
 )
 _HEADING = re.compile(rf"{_NAMES} {_ANY_STAMP}")  # Some services give a label a line of its own.
+_RUN_ON_LABEL = re.compile(r"(?:^|(?<=[.?!…]) )(?P<name>[^\W\d]\w{0,29}(?: \d\d?)?): ")
 # These styles have no colon: a table's column, `[Ana] ...`, and `Q. ...` or `Ana - ...`.
 _FIRST_STAMP = rf"(?:{_ANY_STAMP}\s+)?"
 _TABBED = re.compile(rf"(?:\d+\t)?{_FIRST_STAMP}{_NAMES}(?<!\.) *\t\s*{_FIRST_STAMP}(?P<text>.*)")
@@ -65,6 +66,7 @@ class _Candidate(NamedTuple):
 
 def with_turns(utterance: Utterance, transcript: Sequence[str]) -> Utterance:
     """Return the utterance with these lines' words, turns and breaks, but no label or timestamp."""
+    transcript = _with_a_line_for_each_turn(transcript)
     lines = [" ".join(line.split()) for line in transcript]
     labels = _labels(lines)
     if (others := _labels_without_colons(transcript)) and _count(others) > _count(labels):
@@ -76,6 +78,22 @@ def with_turns(utterance: Utterance, transcript: Sequence[str]) -> Utterance:
             turns.append((len(tokens), spellings.setdefault(label.key, label.name)))
         tokens += _STAMPS.sub(" ", label.text if label else line).split()
     return replace(utterance, words=tuple(tokens), turns=tuple(turns), breaks=tuple(breaks[1:]))
+
+
+def _with_a_line_for_each_turn(lines: Sequence[str]) -> Sequence[str]:
+    """Break lines before the labels within them, if at least two names keep starting sentences."""
+    if len({candidate.key for candidate in map(_candidate, lines) if candidate}) > 1:
+        return lines  # The speakers have lines of their own.
+    matches = (match for line in lines for match in _RUN_ON_LABEL.finditer(line))
+    counts = Counter(match["name"] for match in matches if _is_name(match["name"]))
+    names = {name for name, count in counts.items() if count > 1}
+    if len(names) < 2:
+        return lines
+
+    def broken(match: re.Match[str]) -> str:
+        return f"\n{match[0].lstrip()}" if match["name"] in names else match[0]
+
+    return [part for line in lines for part in _RUN_ON_LABEL.sub(broken, line).split("\n") if part]
 
 
 def _count(labels: Sequence[_Candidate | None]) -> int:

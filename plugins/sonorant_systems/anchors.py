@@ -135,7 +135,7 @@ def _best_chain(seeds: Array, hypothesis_length: int, reference_length: int) -> 
         scores[n] += 1
         last_on_diagonal[diagonal] = n
         _offer(tree, scores, position, n)
-    is_chosen, n = np.zeros(none, np.bool_), np.argmax(scores)
+    is_chosen, n = np.zeros(none, np.bool_), int(np.argmax(scores))
     while n != none:
         is_chosen[n] = True
         n = previous[n]

@@ -86,7 +86,7 @@ def _doubtful_regions(passage: Passage, anchors: Anchors) -> list[tuple[int, int
     is_doubtful[:-1] |= np.abs(words[:-1] - recognised) >= _LEAST_WORDS - 1
     is_doubtful[-1] = True
     regions: list[tuple[int, int]] = []
-    for after in np.flatnonzero(is_doubtful):
+    for after in np.flatnonzero(is_doubtful).tolist():
         first = after - _MARGIN
         if regions and first <= regions[-1][1]:
             first = regions[-1][1] + 1

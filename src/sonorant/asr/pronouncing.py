@@ -127,14 +127,14 @@ class Pronouncer:
         entries, guesses = [], Guesses(counts=counts)
         for label, typed in words.items():
             listed = self._listed(typed.word)
-            ways = {reading: self._read_aloud(reading) for reading in readings[label]}
-            added = self._added(label, typed.word, list(ways.values()))
+            aloud = {reading: self._read_aloud(reading) for reading in readings[label]}
+            added = self._added(label, typed.word, list(aloud.values()))
             entries += [entry._replace(word=label) for entry in listed]
             entries += [Pronunciation(label, phones) for phones in added]
             if added and not listed:
                 word = folded(typed.word)
                 guesses.variants[word] = interleaved([guesses.variants.get(word, []), added])
-                guesses.readings.update(((word, p), way) for way in ways for p in ways[way])
+                guesses.readings.update(((word, p), way) for way in aloud for p in aloud[way])
         return Pronounced(typed_texts, entries, guesses, word_tokens)
 
     def _label(self, typed: TypedWord) -> str:
