@@ -44,7 +44,7 @@ class Rejection:
 
     reject: bool = option(True, "give no words for noise, music and speech outside a grammar")
     least_match: float = option(
-        0.3, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
+        0.2, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
     )
 
 
