@@ -124,7 +124,8 @@ class _Parser:
 
     def _alternatives(self) -> Expansion:
         is_weighted = self._next.kind == "weight"
-        parts, weights = [], []
+        parts: list[Expansion] = []
+        weights = []
         while not parts or self._accept("|", "|"):
             if (self._next.kind == "weight") != is_weighted:
                 raise self._error("only some alternatives have a weight. Give one to all or none")

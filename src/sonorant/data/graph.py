@@ -40,14 +40,11 @@ class Graph:
 
 @dataclass(frozen=True)
 class Grammar:
-    """A language as a graph, whose labels and words are both numbers of `words`.
-
-    With `rejects_others`, speech that is none of its sentences gives no words.
-    """
+    """A language as a graph, whose labels and words are both numbers of `words`."""
 
     words: tuple[str, ...]
     graph: Graph
-    rejects_others: bool = False
+    rejects_others: bool = False  # whether speech that is none of its sentences gives no words
 
     @property
     def size(self) -> int:
