@@ -154,10 +154,10 @@ def _weighted_graph(
 ) -> WeightedGraph:
     if search.transitions is not None:
         hmms, costs = search.transitions, search.transitions.costs
-        models = np.arange(len(search.phones), dtype=np.int32)
+        topologies = np.arange(len(search.phones), dtype=np.int32)
     elif topology is not None:
         hmms, costs = topology, weights.acoustic_scale * topology.costs
-        models = search.phones // WORD_POSITIONS
+        topologies = search.phones // WORD_POSITIONS
     else:
         raise SonorantError("This graph has no transitions of its own. Give the model's topology.")
     return WeightedGraph(
@@ -167,7 +167,7 @@ def _weighted_graph(
         final=search.graph.final,
         columns=search.columns,
         by_cost=search.by_cost,
-        models=models,
+        topologies=topologies,
         sizes=hmms.sizes,
         is_chain=hmms.is_chain,
         transition_costs=costs,

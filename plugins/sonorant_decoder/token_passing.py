@@ -30,12 +30,13 @@ from sonorant_decoder.raw_lattice import NO_ARC
 
 # `origin` is a lattice node, and `column` is that of the HMM state's pdf in a block of scores.
 TOKEN = np.dtype([("cost", "f8"), ("origin", "i4"), ("column", "i4")])
-# `model` is a row of the graph's transitions, and `target` is the graph node that `arc` leads to.
-ACTIVE_HMM = np.dtype([("best_cost", "f8"), ("arc", "i4"), ("model", "i4"), ("target", "i8")])
+# `topology` is a row of the graph's transitions, and `target` is the node that `arc` leads to.
+ACTIVE_HMM = np.dtype([("best_cost", "f8"), ("arc", "i4"), ("topology", "i4"), ("target", "i8")])
 
 # A kernel cannot change a tuple, so the numbers that change are kept in two small arrays.
 # `counts` has the active HMMs, the lattice's nodes and links, the first lattice node of the newest
-# frame, and the frames decoded. `limits` has the last frame's beam, and its best cost plus that.
+# frame, and the frames decoded. `limits` has the adaptive beam, and the cutoff: the last frame's
+# best cost plus that beam.
 ACTIVE, NODES, LINKS, FIRST_NEW_NODE, FRAMES = range(5)
 BEAM, CUTOFF = range(2)
 HISTOGRAM_BINS = 64
@@ -58,7 +59,7 @@ class WeightedGraph(NamedTuple):
     final: Array
     columns: Array
     by_cost: bool
-    models: Array  # Each HMM has this row of `sizes`, `is_chain` and `transition_costs`.
+    topologies: Array  # Each HMM has this row of `sizes`, `is_chain` and `transition_costs`.
     sizes: Array
     is_chain: Array
     transition_costs: Array
@@ -138,7 +139,7 @@ def end_paths(graph: WeightedGraph, state: SearchState, lattice_beam: float) -> 
 def _leave_hmms(
     graph: WeightedGraph, state: SearchState, cutoff: float, lattice_beam: float
 ) -> None:
-    """Drop the HMMs with no token under `cutoff`. Link the best token that leaves the rest."""
+    """Drop the HMMs with no token under `cutoff`. For each other, link its best exiting token."""
     active, tokens = state.active, state.tokens
     count, exit_column = state.counts[ACTIVE], tokens.shape[1]
     row = 0
@@ -151,11 +152,11 @@ def _leave_hmms(
             for s in range(tokens.shape[1]):
                 tokens[row, s] = tokens[count, s]
             continue
-        model = active[row].model
-        size = graph.sizes[model]
+        topology = active[row].topology
+        size = graph.sizes[topology]
         best, origin = np.inf, 0
-        for s in range(size - 1 if graph.is_chain[model] else 0, size):
-            cost = tokens[row, s].cost + graph.transition_costs[model, s, exit_column]
+        for s in range(size - 1 if graph.is_chain[topology] else 0, size):
+            cost = tokens[row, s].cost + graph.transition_costs[topology, s, exit_column]
             if cost < best:
                 best, origin = cost, tokens[row, s].origin
         if best < cutoff:
@@ -202,7 +203,8 @@ def _score_reachable_pdfs(graph: WeightedGraph, state: SearchState, source: OnDe
         for s in range(state.tokens.shape[1]):
             column = state.tokens[row, s].column
             state.emission_costs[column] = scale * demanded(source, column, frame)
-            if graph.is_chain[state.active[row].model] and state.tokens[row, s].cost == np.inf:
+            # In a chain, no state after the first empty one can be reached in this frame.
+            if graph.is_chain[state.active[row].topology] and state.tokens[row, s].cost == np.inf:
                 break
     for origin in range(state.counts[FIRST_NEW_NODE], state.counts[NODES]):
         graph_node = state.nodes[origin].graph_node
@@ -218,40 +220,40 @@ def _pass_tokens(graph: WeightedGraph, state: SearchState) -> float:
     best = np.inf
     for row in range(state.counts[ACTIVE]):
         hmm = state.active[row]
-        if graph.is_chain[hmm.model]:
-            hmm.best_cost = _pass_along_chain(graph, state, row, hmm.model)
+        if graph.is_chain[hmm.topology]:
+            hmm.best_cost = _pass_along_chain(graph, state, row, hmm.topology)
         else:
-            hmm.best_cost = _pass_between_all_states(graph, state, row, hmm.model)
+            hmm.best_cost = _pass_between_all_states(graph, state, row, hmm.topology)
         best = min(best, hmm.best_cost)
     return best
 
 
 @inner_kernel
-def _pass_along_chain(graph: WeightedGraph, state: SearchState, row: int, model: int) -> float:
+def _pass_along_chain(graph: WeightedGraph, state: SearchState, row: int, topology: int) -> float:
     """This is the quick case, in which a token can only stay or go on to the next state."""
     best, arriving, arriving_origin = np.inf, np.inf, np.int32(0)
-    for s in range(graph.sizes[model]):
+    for s in range(graph.sizes[topology]):
         token = state.tokens[row, s]
         cost, origin = token.cost, token.origin
-        staying = cost + graph.transition_costs[model, s, s]
+        staying = cost + graph.transition_costs[topology, s, s]
         token.origin = arriving_origin if arriving <= staying else origin
         token.cost = min(arriving, staying) + state.emission_costs[token.column]
-        arriving, arriving_origin = cost + graph.transition_costs[model, s, s + 1], origin
+        arriving, arriving_origin = cost + graph.transition_costs[topology, s, s + 1], origin
         best = min(best, token.cost)
     return best
 
 
 @inner_kernel
 def _pass_between_all_states(
-    graph: WeightedGraph, state: SearchState, row: int, model: int
+    graph: WeightedGraph, state: SearchState, row: int, topology: int
 ) -> float:
-    best, size = np.inf, graph.sizes[model]
+    best, size = np.inf, graph.sizes[topology]
     for s in range(size):
         state.old_tokens[s] = state.tokens[row, s]
     for s in range(size):
         token, arriving = state.tokens[row, s], np.inf
         for previous in range(size):
-            cost = state.old_tokens[previous].cost + graph.transition_costs[model, previous, s]
+            cost = state.old_tokens[previous].cost + graph.transition_costs[topology, previous, s]
             if cost < arriving:
                 arriving, token.origin = cost, state.old_tokens[previous].origin
         token.cost = arriving + state.emission_costs[token.column]
@@ -299,7 +301,12 @@ def _activate(graph: WeightedGraph, state: SearchState, n: int, row: int, origin
     """Give a row to the HMM of arc n. No path has reached its states yet."""
     arc, hmm = graph.arcs[n], state.active[row]
     state.row_of_arc[n] = row
-    hmm.best_cost, hmm.arc, hmm.model, hmm.target = np.inf, n, graph.models[arc.label], arc.target
+    hmm.best_cost, hmm.arc, hmm.topology, hmm.target = (
+        np.inf,
+        n,
+        graph.topologies[arc.label],
+        arc.target,
+    )
     for s in range(state.tokens.shape[1]):
         token = state.tokens[row, s]
         token.cost, token.origin, token.column = np.inf, origin, graph.columns[arc.label, s]
@@ -331,8 +338,8 @@ def _add_link(
 ) -> None:
     """Record an arrival at `graph_node`, unless it trails the best so far by `lattice_beam`."""
     counts, target = state.counts, np.int64(state.newest_node[graph_node])
-    is_new = counts[FIRST_NEW_NODE] <= target < counts[NODES]
-    if not is_new or state.nodes[target].graph_node != graph_node:
+    is_in_this_frame = counts[FIRST_NEW_NODE] <= target < counts[NODES]
+    if not is_in_this_frame or state.nodes[target].graph_node != graph_node:
         target = state.newest_node[graph_node] = counts[NODES]
         counts[NODES] += 1
         added = state.nodes[target]
