@@ -98,7 +98,12 @@ def test_calibration_agrees_with_scikit_learn():
     np.testing.assert_allclose(fitted_calibration(cues, correct, UNCHANGED), oracle, atol=0.03)
 
 
-def test_training_fits_a_calibration(model):
-    calibration = sonorant.Model.load(model).recogniser.ranking.calibration
-    assert len(calibration) == len(UNCHANGED)
-    assert calibration != UNCHANGED
+def test_a_fit_that_learns_only_chance_is_dropped():
+    random = np.random.default_rng(0)
+    cues = np.column_stack([np.ones(600), random.normal(3, 2, 600), random.normal(size=(600, 4))])
+    correct = random.random(600) < logistic(cues @ UNCHANGED)
+    assert fitted_calibration(cues, correct, UNCHANGED) == UNCHANGED
+
+
+def test_training_stores_a_calibration(model):
+    assert len(sonorant.Model.load(model).recogniser.ranking.calibration) == len(UNCHANGED)

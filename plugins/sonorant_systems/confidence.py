@@ -13,7 +13,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
 from sonorant.data.phones import ends_word, starts_word
-from sonorant.data.transcript import Transcript
+from sonorant.data.transcript import UNLISTED, Transcript
 from sonorant.evaluation.edits import CORRECT, DELETION
 from sonorant.evaluation.wer import edits
 
@@ -33,7 +33,9 @@ _USUAL_SECONDS, _USUAL_PHONES = 0.3, 3
 def calibrated(transcript: Transcript, calibration: Calibration) -> Transcript:
     if not transcript.words or calibration == UNCHANGED:
         return transcript
-    return replace(transcript, posteriors=logistic(word_cues(transcript) @ calibration))
+    # A transcript keeps some probability back from its posteriors, which the fit has done already.
+    posteriors = logistic(word_cues(transcript) @ calibration) / (1 - UNLISTED)
+    return replace(transcript, posteriors=np.minimum(posteriors, 1))
 
 
 def word_cues(transcript: Transcript) -> Array:
@@ -62,6 +64,7 @@ def are_correct(reference: Sequence[str], hypothesis: Sequence[str]) -> Array:
 def fitted_calibration(cues: Array, correct: Array, default: Calibration) -> Calibration:
     """Maximise the likelihood of (W,) outcomes, under a Gaussian prior around `default`.
 
+    Return `default` unless the fit is clearly better.
     The curvature is bounded by Böhning's (1992) constant, so no step can overshoot.
     """
     weights = np.array(default)
@@ -69,7 +72,13 @@ def fitted_calibration(cues: Array, correct: Array, default: Calibration) -> Cal
     for _ in range(_STEPS):
         slope = cues.T @ (correct - logistic(cues @ weights)) - _CAUTION * (weights - default)
         weights += np.linalg.solve(curvature, slope)
-    return tuple(weights.tolist())
+    # With few errors, a fit mostly learns chance. Schwarz's criterion says when it is more.
+    gain = _log_likelihood(cues @ weights, correct) - _log_likelihood(cues @ default, correct)
+    return tuple(weights.tolist()) if gain > len(weights) * np.log(len(correct)) / 2 else default
+
+
+def _log_likelihood(log_odds: Array, correct: Array) -> float:
+    return float(-np.logaddexp(0, np.where(correct, -log_odds, log_odds)).sum())
 
 
 def logistic(log_odds: Array) -> Array:

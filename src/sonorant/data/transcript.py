@@ -98,7 +98,7 @@ class Transcript:
             NBest((words,), scores, segments, np.array([0, len(segments)])),
             first.weights,
             first.shift,
-            np.concatenate([piece.confidences for piece in pieces]) / (1 - _UNLISTED),
+            np.concatenate([piece.confidences for piece in pieces]) / (1 - UNLISTED),
             offset=first.offset,
             duration=seconds,
             exact_times=times,
@@ -213,16 +213,16 @@ class Transcript:
         cannot keep every rival, so a little probability is kept back for those that it lost.
         """
         if self.posteriors is not None:
-            return (1 - _UNLISTED) * self.posteriors
+            return (1 - UNLISTED) * self.posteriors
         if len(self.nbest) == 1:
-            return np.full(len(self.words), 1 - _UNLISTED)
+            return np.full(len(self.words), 1 - UNLISTED)
         spans = word_spans(self.nbest.segments)
         owners = np.repeat(np.arange(len(self.nbest)), self.nbest.lengths)
         words = np.array([word for words in self.nbest.words for word in words])
         middles = spans[: len(self.words)].mean(axis=1, keepdims=True)
         agree = (spans[:, 0] <= middles) & (middles < spans[:, 1])
         agree &= words == words[: len(self.words), None]
-        return (1 - _UNLISTED) * (agree @ self.nbest.posteriors(self.weights)[owners])
+        return (1 - UNLISTED) * (agree @ self.nbest.posteriors(self.weights)[owners])
 
 
-_UNLISTED = 0.01
+UNLISTED = 0.01
