@@ -233,3 +233,8 @@ def test_it_needs_no_torch():
     code = "import sonorant, sys; print(sonorant.CtcDecoder(['', 'a']).decode([[0, 9]]).text)"
     code += "; assert 'torch' not in sys.modules"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "a"
+
+
+def test_byte_pieces_spell_their_letters():
+    decoder = CtcDecoder(["", "▁caf", "<0xC3>", "<0xA9>", "<0x73>"])
+    assert decoder.decode(np.eye(5)[1:]).text == "cafés"

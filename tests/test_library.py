@@ -225,3 +225,13 @@ def test_results_print_briefly(trained, folder, lexicon, tmp_path):
         sonorant.adapt(trained, folder / "audio/1", tmp_path / "model", lexicon=lexicon, jobs=1),
     ]
     assert max(len(repr(result)) for result in results) < 300
+
+
+def test_a_set_is_refused_where_order_matters():
+    with pytest.raises(sonorant.SonorantError, match="not set"):
+        sonorant.score({"one two", "three"}, ["one two", "three"])
+
+
+def test_without_a_folder_a_failed_utterance_is_logged(model, caplog):
+    assert not sonorant.decode(model, {"a": "absent.wav"}).transcripts
+    assert "Skipped a" in caplog.text

@@ -23,6 +23,9 @@ _SPECIAL = re.compile(r"<[^\s<>]+>|\[[^\s\[\]]+\]|⁇")
 _BLANK_NAMES = re.compile(r"|[<\[](pad|blank|blk|b|eps|epsilon|ctc_blank)[>\]]", re.IGNORECASE)
 _MARKS = '-–—.,;:!?"()[]«»“”„…¿¡。，、？！؟،।'
 _NEGLIGIBLE = 16.0  # A label this far below the best adds nothing to a sum in float32.
+_BYTE_LABEL = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_FIRST_BYTE = 0xF700  # Until a word is whole, each byte above ASCII is a private-use character.
+_BYTES = re.compile("[\\uf780-\\uf7ff]+")
 _SPACE_NAMES = ("<space>", "<spc>", "[space]")
 
 
@@ -113,6 +116,15 @@ def bare(word: str) -> str:
     return folded(word).strip(_MARKS + " ")
 
 
+def with_bytes_decoded(word: str) -> str:
+    """Return a word with the letters that its byte pieces, such as `<0xC3>`, spell in UTF-8."""
+
+    def decoded(run: re.Match[str]) -> str:
+        return bytes(ord(byte) - _FIRST_BYTE for byte in run[0]).decode(errors="replace")
+
+    return word if word.isascii() else _BYTES.sub(decoded, word)
+
+
 def _listed(labels: Any) -> tuple[str, ...]:
     """Return the labels in the order of their columns. A mapping gives each label's column."""
     if isinstance(labels, Mapping) and set(labels.values()) == set(range(len(labels))):
@@ -135,6 +147,9 @@ def _tokens(labels: Sequence[str]) -> list[str]:
     def token(label: str) -> str:
         if label.lower() in spaces:
             return " "
+        if match := _BYTE_LABEL.fullmatch(label):
+            byte = int(match[1], 16)
+            return " " if byte <= ord(" ") else chr(byte if byte < 0x80 else _FIRST_BYTE + byte)
         if not label or _SPECIAL.fullmatch(label):
             return ""
         if is_word_piece:

@@ -20,7 +20,7 @@ from sonorant.formats.arpa import read_arpa
 from sonorant.lattices.paths import backward, pruned
 from sonorant.options import apply_settings, refuse_unknown
 from sonorant_ctc.aligner import aligned
-from sonorant_ctc.alphabet import Alphabet
+from sonorant_ctc.alphabet import Alphabet, with_bytes_decoded
 from sonorant_ctc.frames import joined_frames
 from sonorant_ctc.language import Vocabulary, WordCosts, boosted_words
 from sonorant_ctc.options import CtcOptions
@@ -54,8 +54,10 @@ class CtcDecoder:
     ) -> None:
         if not isinstance(lm, str | os.PathLike | NGramModel | None):
             raise SonorantError(f"lm must be the path of an ARPA file, not a {type(lm).__name__}.")
-        if not isinstance(shift, int | float | np.number) or not 0 < shift < np.inf:
-            raise SonorantError(f"shift must be the seconds between frames, not {shift!r}.")
+        if not isinstance(shift, int | float | np.number) or not 0 < shift <= 1:
+            raise SonorantError(
+                f"shift must be seconds between frames, such as 0.02, not {shift!r}."
+            )
         refuse_unknown(options, [CtcOptions()])
         self.options: CtcOptions = apply_settings(CtcOptions(), options)
         self.alphabet, self.shift = Alphabet(labels), float(shift)
@@ -89,6 +91,7 @@ class CtcDecoder:
         costs, limits = _within(alignments, Weights(self.options.lm_weight), beam)
         most = min(_PREFIXES + nbest, _MOST_PREFIXES)
         spellings = spelled(alignments, costs, limits, self._letters, most)
+        spellings = replace(spellings, words=list(map(with_bytes_decoded, spellings.words)))
         return self._transcript(spellings, self._scored(spellings, beam), nbest)
 
     def align(self, log_probabilities: Any, text: str) -> Transcript:

@@ -4,7 +4,7 @@ import inspect
 import os
 import reprlib
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, Protocol, Union, get_args, get_origin, runtime_checkable
@@ -63,12 +63,15 @@ def wrong_type(place: str, wanted: str, value: Any) -> SonorantError:
 
 
 def _plain(value: Any) -> Any:
-    """Return 16000 for 16000.0, and a list for a generator, a set or a column of a table."""
+    """Return 16000 for 16000.0, and a list for a generator or a column of a table.
+
+    A set has no order, so it fits only where the annotation is a `Collection`.
+    """
     if isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer():
         return int(float(value))
     if isinstance(value, _ArrayLike):
         return value.__array__().tolist() if value.ndim < 2 else value
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set):
         return list(value)
     return value
 

@@ -14,6 +14,7 @@ from sonorant.asr.language import prepare_alignment
 from sonorant.asr.model import Model
 from sonorant.asr.pronouncing import Guessing, guessing_options
 from sonorant.asr.recordings import noting
+from sonorant.asr.training import log_skipped
 from sonorant.data.corpus import Faults
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
@@ -85,6 +86,8 @@ def align(
             registry.command("report-guesses")(
                 guesses, None if out is None else output, transcripts
             )
+    if out is None:
+        log_skipped(faults)
     worst_first = sorted(results, key=lambda result: -result[1].doubt)
     flagged = {u.id: transcript.doubt for u, transcript in worst_first if is_flagged(transcript)}
     return Aligned(transcripts, flagged, faults)

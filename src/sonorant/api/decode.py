@@ -14,6 +14,7 @@ from sonorant.asr.channels import by_channel
 from sonorant.asr.exports import ExportChoice, as_list, export_choice, exported, require_replaceable
 from sonorant.asr.language import chosen_language
 from sonorant.asr.model import Model
+from sonorant.asr.training import log_skipped
 from sonorant.data.corpus import Faults
 from sonorant.data.graph import Grammar
 from sonorant.data.transcript import Transcript
@@ -123,6 +124,8 @@ def decode(
         if results:
             _write(folder, results, nbest, model.recogniser.lexicon.phones if phones else None)
             output.discard(optional.keys() - names)
+    if out is None:
+        log_skipped(faults)
     return Decoded(described(results, model), faults)
 
 
