@@ -134,14 +134,14 @@ def test_scattered_corrections_count_alike_with_and_without_a_text_file(tones, t
         sonorant.adapt(tones / "model", data, tmp_path / f"model-{data.name}").corrections
         for data in folders
     )
-    assert with_text.count > 200
-    assert (without.count, without.before) == (with_text.count, with_text.before)
+    assert with_text.boundary_count > 200
+    assert (without.boundary_count, without.before) == (with_text.boundary_count, with_text.before)
 
 
 @pytest.mark.parametrize("with_text", [True, False])
 def test_our_own_output_is_no_correction(with_text, tones, tmp_path):
     data = corrected(tones, tmp_path / "data", lambda *tiers: tiers, with_text)
-    assert sonorant.adapt(tones / "model", data, tmp_path / "model").corrections.count == 0
+    assert sonorant.adapt(tones / "model", data, tmp_path / "model").corrections.boundary_count == 0
 
 
 def test_transcripts_alone_fit_the_gaussians(tones, tmp_path):
@@ -149,7 +149,7 @@ def test_transcripts_alone_fit_the_gaussians(tones, tmp_path):
     old, new = (
         m.recogniser.acoustics for m in (sonorant.Model.load(tones / "model"), adapted.model)
     )
-    assert adapted.seconds > 5 and adapted.corrections.count == 0
+    assert adapted.seconds > 5 and adapted.corrections.boundary_count == 0
     assert not np.allclose(old.model.mixtures.means, new.model.mixtures.means)
     assert adapted.model.transcribe(tone_speech(["mi", "dore", "medi"]), RATE).words[0] == "mi"
 

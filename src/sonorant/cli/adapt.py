@@ -33,11 +33,11 @@ def execute(arguments: Namespace) -> int:
 def _print_corrections(corrections: "Corrections") -> None:
     if not corrections.before or not corrections.after:
         print(
-            f"Found {corrections.count} corrected boundaries in tiers of words or phones, "
+            f"Found {corrections.boundary_count} corrected boundaries in tiers of words or phones, "
             "which is too few to learn from"
         )
         return
-    print(f"On {corrections.count} corrected boundaries, each held out in its turn:")
+    print(f"On {corrections.boundary_count} corrected boundaries, each held out in its turn:")
     print("  before:", _ERRORS.format(*corrections.before))
     print("  after: ", _ERRORS.format(*corrections.after))
     if not corrections.refiner:

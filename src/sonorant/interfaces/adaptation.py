@@ -29,12 +29,12 @@ class BoundaryErrors(NamedTuple):
 
 
 class Corrections(NamedTuple):
-    """The `count` of corrected boundaries and, if there were enough, the errors on held-out ones.
+    """The number of corrected boundaries and, if there were enough, the errors on held-out ones.
 
     `refiner` has learnt them all. It is None if that did not lower the mean error.
     """
 
-    count: int
+    boundary_count: int
     before: BoundaryErrors | None = None
     after: BoundaryErrors | None = None
     refiner: TrainedRefiner | None = None
