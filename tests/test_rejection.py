@@ -107,3 +107,26 @@ def test_a_fit_that_learns_only_chance_is_dropped():
 
 def test_training_stores_a_calibration(model):
     assert len(sonorant.Model.load(model).recogniser.ranking.calibration) == len(UNCHANGED)
+
+
+def test_the_one_wrong_word_of_a_long_command_has_a_low_confidence(english, an4):
+    model = english.with_grammar(["enter four five two two one"]).with_settings({"least_match": 0})
+    transcript = model.transcribe(*soundfile.read(an4["enter four five eight two one"]))
+    assert transcript.confidences[3] < 0.1 < 0.5 < np.median(transcript.confidences)
+
+
+def test_long_loud_noise_at_the_ends_changes_only_the_times(english, an4):
+    model, noise = english.with_grammar(COMMANDS), sound("white", 25, 0, seconds=6)
+    speech = soundfile.read(an4["enter twenty one"], dtype="int16")[0]
+    alone = model.transcribe(speech, RATE)
+    surrounded = model.transcribe(np.concatenate([noise, speech, noise]), RATE)
+    assert surrounded.text == "enter 21"
+    np.testing.assert_allclose(surrounded.word_times, alone.word_times + 6, atol=0.1)
+    assert surrounded.phone_times[[0, -1], [0, 1]] == pytest.approx([0, surrounded.seconds])
+
+
+def test_with_grammar_takes_further_words_and_refuses_to_align(english, tmp_path):
+    model = english.with_grammar(["rpt"], write(tmp_path / "words.txt", "rpt R IH0 P IY1 T\n"))
+    assert model.recogniser.lexicon.entries_of("rpt")[0].phones == ("R", "IH0", "P", "IY1", "T")
+    with pytest.raises(SonorantError, match="original model"):
+        model.align_text(sound("white", 25, 0, seconds=1), RATE, "rpt")

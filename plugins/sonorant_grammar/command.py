@@ -53,9 +53,11 @@ def _check_pronounced(texts: Sequence[Words], pronounced: Pronounced) -> None:
         if missing := [word for word in words if word not in known]:
             raise SonorantError(
                 f"{text.place}: the model does not know how to say '{missing[0]}'. "
-                "Respell it, or give its phones in a lexicon, with --add-words."
+                "Respell it, or give its phones in a lexicon, with --add-words or `add_words=`."
             )
     guesses = {word: ways for word, ways in pronounced.guesses.variants.items() if word.isalpha()}
     if guesses:
         best = (f"{word} ({' '.join(ways[0])})" for word, ways in guesses.items())
-        log.warning("Guessed how to say %s. Correct any with --add-words.", listing(best))
+        log.warning(
+            "Guessed how to say %s. Correct any with --add-words or `add_words=`.", listing(best)
+        )

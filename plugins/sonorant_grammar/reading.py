@@ -18,6 +18,8 @@ _OPERATOR = re.compile(r"[|<>\[\]{}()]")
 
 
 def read_rules(source: Source) -> Rules:
+    if isinstance(source, str) and _JSGF.search(source):
+        raise SonorantError("A string is taken as a path. Save the JSGF in a file, and give that.")
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source))
     numbered = enumerate(source, 1)

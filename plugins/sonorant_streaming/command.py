@@ -30,7 +30,12 @@ _COMPRESSED = (
 
 
 def stream_pcm(
-    model: str, rate: int | None, grammar: str | None, pause: float | None, settings: Settings
+    model: str,
+    rate: int | None,
+    grammar: str | None,
+    add_words: str | None,
+    pause: float | None,
+    settings: Settings,
 ) -> int:
     """Print the results of standard input until it ends, and return the exit status."""
     if sys.stdin is None or sys.stdin.isatty():
@@ -39,7 +44,9 @@ def stream_pcm(
         )
     loaded = Model.given(model).with_settings(settings)
     if grammar is not None:
-        loaded = loaded.with_grammar(grammar)
+        loaded = loaded.with_grammar(grammar, add_words)
+    elif add_words:
+        raise SonorantError("--add-words pronounces the words of a grammar. Give --grammar too.")
     source = cast(BufferedReader, sys.stdin.buffer)
     rate = _rate_of(source, rate)
     rate = loaded.front_end.rate if rate is None else rate

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from sonorant.data import Array
+from sonorant.data import Array, offsets_of
+from sonorant.data.alignment import END, START
 from sonorant.data.features import Batch
 from sonorant.data.graph import Grammar, SearchGraph
 from sonorant.data.hmm import Topology
 from sonorant.data.lattice import Lattice
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import NGramModel
+from sonorant.data.phones import PAUSE
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SetupError, SonorantError
 from sonorant.interfaces.exchange import GmmSystem
@@ -32,7 +34,8 @@ from sonorant_systems.forced_alignment import align_references
 from sonorant_systems.lm_rescoring import LanguageSwap
 from sonorant_systems.ranking import RESCORING_BEAM_HELP, Ranking
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
-from sonorant_systems.speech_detection import has_speech
+from sonorant_systems.speech_detection import speech_span
+from sonorant_systems.verification import word_matches
 
 _LM_RESCORING_BEAM = 8.0  # of the paths that a larger language model sees
 _USUAL_PAUSE = 0.5  # the probability that Kaldi gives a pause between two words
@@ -102,16 +105,23 @@ class HmmRecogniser:
         request = self.request
         if not self.rejection.reject or request.log_likelihoods or request.candidates is not None:
             return self._recognised(batch, count)
-        is_speech = np.array([has_speech(frames, batch.shift) for _, frames in batch])
-        if is_speech.all():
+        spans = [speech_span(frames, batch.shift) for _, frames in batch]
+        if spans == [slice(0, len(frames)) for _, frames in batch]:
             return self._recognised(batch, count)
+        is_speech = np.array([span is not None for span in spans])
+        spoken = iter(self._within(batch.select(is_speech), [s for s in spans if s], count))
+        if is_speech.all():
+            return list(spoken)
         others = batch.select(~is_speech)
         pauses = [self.searcher.transcript_graph(())] * len(others.utterances)
         empty = iter(self._transcripts(self.acoustics.transform(others), pauses, count))
-        spoken = iter(self._recognised(batch.select(is_speech), count) if is_speech.any() else ())
         return [next(spoken if has_words else empty) for has_words in is_speech]
 
     def align(self, batch: Batch) -> list[Transcript | None]:
+        if self.language.rejects_others:
+            raise SonorantError(
+                "A model with a grammar knows only its words. Align with the original model."
+            )
         return align_references(self.searcher, batch)
 
     def with_settings(self, settings: Settings) -> "HmmRecogniser":
@@ -174,6 +184,15 @@ class HmmRecogniser:
             is_whole=not self.ranking.rescorers,
         )
 
+    def _within(self, batch: Batch, spans: list[slice], count: int) -> list[Transcript | None]:
+        """Recognise only a span of each utterance, unless lattices of all its frames are wanted."""
+        if self.request.keep_lattices or not spans:
+            return self._recognised(batch, count) if spans else []
+        kept = [frames[span] for (_, frames), span in zip(batch, spans, strict=True)]
+        transcripts = self._recognised(Batch.join(batch.utterances, kept, batch.shift), count)
+        triples = zip(transcripts, spans, np.diff(batch.offsets), strict=True)
+        return [t and _between_pauses(t, span, frame_count) for t, span, frame_count in triples]
+
     def _recognised(self, batch: Batch, count: int) -> list[Transcript | None]:
         features = self.acoustics.transform(batch)
         if self.language.rejects_others and self.rejection.reject:
@@ -188,8 +207,16 @@ class HmmRecogniser:
         matches = [searcher.match_probability(frames) for _, frames in features]
         pause = searcher.transcript_graph(())
         graphs = [searcher.hclg if match >= least_match else pause for match in matches]
-        pairs = zip(self._transcripts(features, graphs, count), matches, strict=True)
-        return [t and replace(t, posteriors=match * t.confidences) for t, match in pairs]
+        transcripts = self._transcripts(features, graphs, count)
+        triples = zip(transcripts, matches, features, strict=True)
+        return [t and self._with_match(t, match, frames) for t, match, (_, frames) in triples]
+
+    def _with_match(self, transcript: Transcript, match: float, frames: Array) -> Transcript:
+        """A sentence may match as a whole although one word is wrong, so each is judged too."""
+        if not transcript.words:
+            return transcript
+        fits = word_matches(self.searcher.unadapted, frames, transcript.phone_segments)
+        return replace(transcript, posteriors=np.minimum(match, fits) * transcript.confidences)
 
     def _transcripts(
         self, features: Batch, graphs: list[SearchGraph], count: int
@@ -229,6 +256,20 @@ class HmmRecogniser:
             return Transcript(nbest, ranking.weights, shift, posteriors)
         states = link_hmm_states(lattice, self.acoustics.generative, frames)
         return Transcript(nbest, ranking.weights, shift, posteriors, lattice, states)
+
+
+def _between_pauses(transcript: Transcript, span: slice, frame_count: int) -> Transcript:
+    """Turn the transcript of a span into that of all the frames, of which the rest are pauses."""
+    nbest, edges = transcript.nbest, [[PAUSE, 0, span.start], [PAUSE, span.stop, frame_count]]
+    if span == slice(0, frame_count):
+        return transcript
+    paths = []
+    for n in range(len(nbest)):
+        moved = nbest.segments_of(n) + np.array([0, span.start, span.start])
+        path = np.vstack([edges[0], moved, edges[1]]).astype(np.int32)
+        paths.append(path[path[:, START] < path[:, END]])
+    nbest = replace(nbest, segments=np.vstack(paths), first_segment=offsets_of(map(len, paths)))
+    return replace(transcript, nbest=nbest)
 
 
 def bundled(recogniser: object) -> HmmRecogniser:

@@ -105,15 +105,19 @@ class Searcher:
 
         They are judged unadapted, since adapting to a wrong sentence would make it fit.
         """
-        model, best = self.unadapted_best(frames)
-        return match_probability(model, frames, best.segments_of(0)) if best else 0.0
+        best = self.unadapted_best(frames)
+        return match_probability(self.unadapted, frames, best.segments_of(0)) if best else 0.0
 
-    def unadapted_best(self, frames: Array) -> tuple[AcousticModel, NBest | None]:
-        """Return the GMMs for frames without adaptation, and their best hypothesis."""
-        adaptation, options = self.acoustics.adaptation, self.options
-        model = adaptation.unadapted if adaptation else self.acoustics.generative
-        lattice = options.decoder.search(self.hclg, model, frames, options.weights)
-        return model, self.nbest(lattice, 1) if lattice else None
+    @property
+    def unadapted(self) -> AcousticModel:
+        """The GMMs for frames without adaptation."""
+        adaptation = self.acoustics.adaptation
+        return adaptation.unadapted if adaptation else self.acoustics.generative
+
+    def unadapted_best(self, frames: Array) -> NBest | None:
+        options = self.options
+        lattice = options.decoder.search(self.hclg, self.unadapted, frames, options.weights)
+        return self.nbest(lattice, 1) if lattice else None
 
     def nbest(self, lattice: Lattice, count: int) -> NBest:
         """Return the `count` best word strings by the search's own weights."""

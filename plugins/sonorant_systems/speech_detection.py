@@ -4,7 +4,7 @@ CMVN moves any sound to the middle of the model's space, where some word always 
 keeps changing the shape of its spectrum. Noise does not change it, and music holds it for a note
 and then jumps, often to a beat. The cues follow Scheirer and Slaney, "Construction and evaluation
 of a robust multifeature speech/music discriminator" (1997). All are ratios, so loudness plays no
-part. One stretch that may be speech is enough to keep the whole utterance.
+part. One stretch that may be speech keeps an utterance, all but long noise or music at its ends.
 """
 
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ _SYLLABLE, _STRETCH = 0.4, 4.0
 _LAG = 0.03  # frames this far apart share no samples
 _STEP = 0.05  # over which the spectrum's movement is measured
 _GLIDE, _WORD = 0.16, 0.26  # speech keeps moving for this long
+_EDGE_STEP = 0.2
+_NOISE_MARGIN, _MUSIC_MARGIN = 0.2, 1.2  # left on, since a stretch may end with a little speech
 _BEATS = 0.15, 1.05
 
 _LEAST_MODULATION = 0.2  # steady noise stays under 0.17, and speech as loud as its noise passes it
@@ -28,8 +30,17 @@ _MOST_CEPSTRA = 20  # The weights were fitted on cepstra, and say nothing of wid
 # A logistic regression on `music_cues`, which `benchmarks/fit_rejection.py` prints.
 MUSIC_WEIGHTS = np.array([1.97, 0.87, 1.72, 1.33, 0.78, 4.8, 13.75])
 MUSIC_THRESHOLD = 16.8  # This is 1 above even odds, since losing speech is the worse error.
+_CLEAR_MUSIC = MUSIC_THRESHOLD + 2  # Beside speech, music may well have speech over it.
 _LEAST_JUMP = 2.2  # All the music of that fit has a higher first cue, and most speech a lower one.
 _TINY = 1e-6
+
+
+def speech_span(frames: Array, shift: float) -> slice | None:
+    """Return the frames that are left without long noise or music at either end, if any are."""
+    if not has_speech(frames, shift):
+        return None
+    start = _length_of_edge(frames, shift, from_end=False)
+    return slice(start, len(frames) - _length_of_edge(frames[start:], shift, from_end=True))
 
 
 def has_speech(frames: Array, shift: float) -> bool:
@@ -37,11 +48,29 @@ def has_speech(frames: Array, shift: float) -> bool:
     seconds = len(frames) * shift
     if seconds < _SHORTEST_NOISE or frames.shape[1] < _COARSE_CEPSTRA:
         return bool(np.ptp(frames, axis=0).any())
-    may_be_music = seconds >= _SHORTEST_MUSIC and frames.shape[1] <= _MOST_CEPSTRA
+    may_be_music = seconds >= _SHORTEST_MUSIC
     return any(
         is_modulated(stretch, shift) and not (may_be_music and _is_music(stretch, shift))
         for stretch in stretches(frames, shift)
     )
+
+
+def _length_of_edge(frames: Array, shift: float, from_end: bool) -> int:
+    """Return how many frames at one end are surely no speech, going by whole stretches."""
+    length, edge = _frames_in(_STRETCH, shift), 0
+    if frames.shape[1] < _COARSE_CEPSTRA:
+        return 0
+    for skipped in range(0, len(frames) - length, _frames_in(_EDGE_STEP, shift)):
+        start = len(frames) - skipped - length if from_end else skipped
+        stretch = frames[start : start + length]
+        if not is_modulated(stretch, shift):
+            margin = _NOISE_MARGIN
+        elif _is_music(stretch, shift, _CLEAR_MUSIC):
+            margin = _MUSIC_MARGIN
+        else:
+            break
+        edge = max(edge, skipped + length - _frames_in(margin, shift))
+    return edge
 
 
 def stretches(frames: Array, shift: float) -> Iterator[Array]:
@@ -65,9 +94,15 @@ def is_modulated(frames: Array, shift: float) -> bool:
     return bool((covariances > _LEAST_MODULATION * variances).any())
 
 
-def _is_music(frames: Array, shift: float) -> bool:
-    cues = music_cues(frames, shift)
-    return bool(cues[0] > _LEAST_JUMP and cues @ MUSIC_WEIGHTS > MUSIC_THRESHOLD)
+def _is_music(frames: Array, shift: float, threshold: float = MUSIC_THRESHOLD) -> bool:
+    if frames.shape[1] > _MOST_CEPSTRA:
+        return False
+    # The first cue alone clears most speech, in a fraction of the time.
+    movement = _movement(frames[:, 1:], shift)
+    sustained, _ = _floors_and_peaks(movement, _frames_in(_WORD, shift))
+    if np.log(movement.max() / sustained.max()) <= _LEAST_JUMP:
+        return False
+    return bool(music_cues(frames, shift) @ MUSIC_WEIGHTS > threshold)
 
 
 def music_cues(frames: Array, shift: float) -> Array:
@@ -86,7 +121,7 @@ def music_cues(frames: Array, shift: float) -> Array:
         (frames[:, 1:].var(axis=0).sum() + _TINY) / swing,  # The shape varies more than the level.
     ]
     rises = energy[lag:] - energy[:-lag]
-    beat, decay = _beat(np.maximum(rises, 0), shift), max(0.5, np.mean(rises < 0))
+    beat, decay = _beat(np.maximum(rises, 0), shift), max(0.5, float(np.mean(rises < 0)))
     # A word can be repeated to a beat, but it does not strike and die away as a drum does.
     return np.append(np.log(ratios), [beat, beat * (decay - 0.5)])
 

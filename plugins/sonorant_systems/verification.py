@@ -10,7 +10,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START
-from sonorant.data.phones import PAUSE, WORD_POSITIONS, is_speech
+from sonorant.data.phones import PAUSE, WORD_POSITIONS, ends_word, is_speech, starts_word
 from sonorant.interfaces.acoustics import AcousticModel, scores_between
 from sonorant.numerics import kernel
 from sonorant_systems.confidence import logistic
@@ -33,11 +33,28 @@ def match_probability(model: AcousticModel, frames: Array, segments: Array) -> f
     return float(logistic(match_cues(model, frames, segments) @ MATCH_WEIGHTS))
 
 
+def word_matches(model: AcousticModel, frames: Array, segments: Array) -> Array:
+    """Return the (W,) probability of each word, judged with nothing around it."""
+    labels, probabilities = segments[:, LABEL], []
+    edges = np.flatnonzero(starts_word(labels)), np.flatnonzero(ends_word(labels))
+    pdfs = _pdfs(model, segments)
+    for first, last in zip(*edges, strict=True):
+        start, end, rows = segments[first, START], segments[last, END], slice(first, last + 1)
+        word = segments[rows] - np.array([0, start, start])
+        cues = _cues(model, frames[start:end], word, pdfs[rows])
+        probabilities.append(logistic(cues @ MATCH_WEIGHTS))
+    return np.array(probabilities)
+
+
 def match_cues(model: AcousticModel, frames: Array, segments: Array) -> Array:
     """Return 1, three measures of how badly the segments fit, and one of the amount of speech."""
+    return _cues(model, frames, segments, _pdfs(model, segments))
+
+
+def _cues(model: AcousticModel, frames: Array, segments: Array, pdfs: Array) -> Array:
     lengths, is_spoken = segments[:, END] - segments[:, START], is_speech(segments[:, LABEL])
     phones = np.repeat(segments[:, LABEL] // WORD_POSITIONS, lengths)
-    of_path, of_phones = _scores(model, frames, np.repeat(_pdfs(model, segments), lengths, axis=0))
+    of_path, of_phones = _scores(model, frames, np.repeat(pdfs, lengths, axis=0))
     loop_leads = np.clip(_phone_loop_scores(of_phones) - of_path, -_MOST_GAP, _MOST_GAP)
     gaps = of_phones.max(axis=1) - of_phones[np.arange(len(phones)), phones]
     gaps = np.minimum(gaps, _MOST_GAP)
@@ -45,6 +62,8 @@ def match_cues(model: AcousticModel, frames: Array, segments: Array) -> Array:
     # One wrong or extra word in a long sentence hardly moves a mean, but shows as a run of gaps.
     excess = np.append(0, np.cumsum(gaps - _USUAL_GAP))
     worst_run = (excess - np.minimum.accumulate(excess)).max()
+    if not is_spoken.any():  # A word may be listed as noise, and then all its frames count.
+        is_spoken[:] = True
     speech_frames = lengths[is_spoken].sum()
     return np.array(
         [

@@ -123,9 +123,11 @@ class Model:
         return replace(self, front_end=front_end, recogniser=self.searcher.with_request(request))
 
     @checked
-    def with_grammar(self, grammar: str | os.PathLike[str] | Sequence[str]) -> "Model":
+    def with_grammar(
+        self, grammar: str | os.PathLike[str] | Sequence[str], add_words: str | Path | None = None
+    ) -> "Model":
         """Recognise only a list of phrases, or a file of them or of JSGF, and reject the rest."""
-        return registry.command("grammar")(self, grammar)
+        return registry.command("grammar")(self, grammar, [Path(add_words)] if add_words else [])
 
     @checked
     def transcribe(
