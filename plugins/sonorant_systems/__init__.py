@@ -28,6 +28,6 @@ def register_plugins(register: Register) -> None:
     register("stored", "compiled-language", "sonorant_systems.search:CompiledLanguage")
     register("stored", "search-options", "sonorant_systems.search:SearchOptions")
     register("stored", "ranking", "sonorant_systems.ranking:Ranking")
-    register("stored", "rejection", "sonorant_systems.recogniser:Rejection")
+    register("stored", "rejection", "sonorant_systems.decoding:Rejection")
     register("stored", "segment-rescorer", "sonorant_systems.rescorer:SegmentRescorer")
     register("stored", "segment-learner", "sonorant_systems.svm_training:SegmentLearner")
