@@ -3,6 +3,8 @@
 A TextGrid is a sequence of numbers, strings and flags. The long and short text forms differ only in
 the comments between these values, and the binary form has the same values as big-endian bytes. The
 chronological form lists the tiers first, and then each interval with the number of its tier.
+
+praatio is not used, since it strips the spaces around a user's labels.
 """
 
 import codecs

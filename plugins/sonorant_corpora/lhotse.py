@@ -60,10 +60,10 @@ def read_lhotse(manifest: Path, faults: Faults, allow_pipes: bool) -> list[Utter
 
 def _partner(manifest: Path, kind: str) -> Path | None:
     other_kind = "recordings" if kind == "supervisions" else "supervisions"
-    before, found, after = manifest.name.rpartition(other_kind)
+    before, match, after = manifest.name.rpartition(other_kind)
     name = (before + kind + after).removesuffix(".gz")
     files = (manifest.with_name(name + packing) for packing in (".gz", ""))
-    return next((file for file in files if found and file.is_file()), None)
+    return next((file for file in files if match and file.is_file()), None)
 
 
 def _recordings_of(supervisions: Path) -> dict[str, Item]:

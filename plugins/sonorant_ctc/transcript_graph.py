@@ -57,16 +57,16 @@ def transcript_graph(
 ) -> SearchGraph:
     """Each word has one or more `spellings`, and its arcs carry its place in the transcript."""
     graph, (_, garbage) = TokenGraph(), noise_and_garbage(alphabet)
-    junctions = [graph.node() for _ in range(len(spellings) + 1)]
-    graph.final[junctions[-1]] = 0.0
+    word_boundaries = [graph.node() for _ in range(len(spellings) + 1)]
+    graph.final[word_boundaries[-1]] = 0.0
     for word, variants in enumerate(spellings):
         for spelling in variants:
             inside = [graph.node() for _ in spelling[1:]]
-            nodes = [junctions[word], *inside, junctions[word + 1]]
+            nodes = [word_boundaries[word], *inside, word_boundaries[word + 1]]
             _add_spelling(graph, alphabet, spelling, nodes, word)
     if may_skip:
-        _add_skips(graph, junctions, garbage)
-    return graph.compiled(garbage + 1, junctions[0], len(alphabet.tokens))
+        _add_skips(graph, word_boundaries, garbage)
+    return graph.compiled(garbage + 1, word_boundaries[0], len(alphabet.tokens))
 
 
 def _add_spelling(
@@ -89,13 +89,13 @@ def _add_spelling(
             graph.arc(nodes[start + 1], nodes[start + 1], noise, word=word)
 
 
-def _add_skips(graph: TokenGraph, junctions: Sequence[int], garbage: int) -> None:
-    """Add a loop of garbage at each junction, and a lane that passes some words in each frame."""
-    lane = [graph.node(waits=False) for _ in junctions]
-    for word, junction in enumerate(junctions):
-        graph.arc(junction, junction, garbage, _GARBAGE_COST)
-        graph.arc(lane[word], junction, EPSILON)
+def _add_skips(graph: TokenGraph, word_boundaries: Sequence[int], garbage: int) -> None:
+    """Add a loop of garbage between words, and a lane that passes some words in each frame."""
+    lane = [graph.node(waits=False) for _ in word_boundaries]
+    for word, boundary in enumerate(word_boundaries):
+        graph.arc(boundary, boundary, garbage, _GARBAGE_COST)
+        graph.arc(lane[word], boundary, EPSILON)
         for count in (count for count in _STRIDES if count <= word):
             cost = count * _SKIPPED_WORD_COST
-            graph.arc(junctions[word - count], lane[word], garbage, _SKIP_COST + cost)
+            graph.arc(word_boundaries[word - count], lane[word], garbage, _SKIP_COST + cost)
             graph.arc(lane[word - count], lane[word], garbage, cost)

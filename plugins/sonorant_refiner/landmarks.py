@@ -24,7 +24,7 @@ from sonorant.options import option, part
 from sonorant.runtime.workspace import Workspace
 from sonorant_refiner.boundaries import CANDIDATES, REACH, Boundaries
 from sonorant_refiner.placement import placement_vectors
-from sonorant_refiner.ranking import Lesson, scores_of
+from sonorant_refiner.ranking import LabelledBoundaries, scores_of
 from sonorant_refiner.transitions import likeness, transition_offsets
 
 _FEWEST_BOUNDARIES = 2000  # about three minutes; a scorer of fewer is no better than its teacher
@@ -87,21 +87,27 @@ class LandmarkRefiner:
 
         These came from the votes, so the votes cannot count as a prior for them.
         """
-        lesson = Lesson(boundaries, offsets, self._sounds, Boundaries.log_priors)
-        return replace(self, scorer=lesson.teach(self.classifier, self.scorer, workspace))
+        labelled = LabelledBoundaries(boundaries, offsets, self._sounds, Boundaries.log_priors)
+        return replace(self, scorer=labelled.train_scorer(self.classifier, self.scorer, workspace))
 
     def _personalised(
         self, boundaries: Boundaries, offsets: Array, workspace: Workspace
     ) -> "LandmarkRefiner":
         """Return the refiner after it has learnt a person's (B,) `offsets` of the boundaries."""
         delay = float(np.median(offsets - self.offsets(boundaries)))
-        sounds = Lesson(boundaries, offsets - delay, self._sounds, _voted_priors)
-        placements = Lesson(boundaries, offsets - delay, self._placements, self._placement_priors)
+        sounds = LabelledBoundaries(boundaries, offsets - delay, self._sounds, _voted_priors)
+        placements = LabelledBoundaries(
+            boundaries, offsets - delay, self._placements, self._placement_priors
+        )
         return replace(
             self,
             delay=delay,
-            tuned_scorer=sounds.teach(self.classifier, self.tuned_scorer or self.scorer, workspace),
-            placement_scorer=placements.teach(self.classifier, self.placement_scorer, workspace),
+            tuned_scorer=sounds.train_scorer(
+                self.classifier, self.tuned_scorer or self.scorer, workspace
+            ),
+            placement_scorer=placements.train_scorer(
+                self.classifier, self.placement_scorer, workspace
+            ),
             correction_count=self.correction_count + len(boundaries),
         )
 

@@ -16,7 +16,7 @@ _CLASSIFIED_BOUNDARIES, _WRONG_CANDIDATES = 4000, 4  # for a classifier that can
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LabelledBoundaries:
     """The candidates of boundaries that belong at (B,) `offsets`.
 
     Given some boundaries and K candidates, `vectors` returns the (B, K, F) inputs of the scorer,
@@ -32,7 +32,7 @@ class Lesson:
     def __len__(self) -> int:
         return len(self.boundaries)
 
-    def teach(
+    def train_scorer(
         self, classifier: Classifier, start: TrainedClassifier | None, workspace: Workspace
     ) -> TrainedClassifier:
         """Return a scorer, which goes on from `start` if the classifier is able to."""
