@@ -278,7 +278,7 @@ def write_textgrid(path: Path, tiers: Sequence[Tier], seconds: float) -> None:
     every_interval = [interval for tier in tiers for interval in (*tier.intervals, *tier.blanks)]
     start = min([0, *(interval.start for interval in every_interval)])
     end = max([seconds, *(interval.end for interval in every_interval)])
-    write_lines(path, _long_form(layered(tiers), start, end))
+    write_lines(path, ["\n".join(_long_form(layered(tiers), start, end))])  # One write is quicker.
 
 
 def layered(tiers: Sequence[Tier]) -> list[Tier]:
