@@ -25,6 +25,7 @@ PAUSE_SECONDS = 0.6
 LONGEST_SECONDS = 20.0  # of an utterance
 _LEAD_SECONDS = 0.5  # kept before speech
 _STEADY_SECONDS = 1.0  # Steady noise that lasts this much longer than a pause counts as one.
+_CONTEXT_SECONDS = 6.0  # of past sound without words, by which music and noise are known
 _UNSETTLED_SECONDS = 0.5  # The search may yet change its mind about the last words.
 
 
@@ -50,11 +51,13 @@ class AudioStream:
         self._offset = front_end.start - front_end.shift / 2
         self._pause = self._count(pause)
         self._frames = np.zeros((0, front_end.width), np.float32)
+        self._context = self._frames
         self._first_frame = 0
         self._search: LiveSearch | None = None
         self._is_finished = False
         # This compiles the graph, and refuses a model that cannot stream, before audio arrives.
         self._new_search()
+        self._interruptions = registry.command("interruptions")(recogniser, self._shift)
 
     def __repr__(self) -> str:
         return f"Stream(seconds={self.features.seconds:.1f}, partial={self.partial!r})"
@@ -79,6 +82,9 @@ class AudioStream:
 
     def _advance(self) -> None:
         lead = self._count(_LEAD_SECONDS)
+        if unsettled := self._interruptions.unsettled(self._with_context()):
+            self._end_utterance(max(len(self._frames) - unsettled, 0))
+            return
         if self._search is None:
             if len(self._frames) < lead or lacks_speech(self._frames, self._shift):
                 self._drop(len(self._frames) - lead)
@@ -111,12 +117,33 @@ class AudioStream:
 
     def _end_utterance(self, end: int, shared: int = 0) -> None:
         """End it at frame `end`. The last `shared` frames, of a pause, also begin the next."""
+        origin = self._first_frame
+        for start, stop in self._uninterrupted(end):
+            if (start, stop) != (0, end):
+                self._drop(origin + start - self._first_frame)
+                if lacks_speech(self._frames[: stop - start], self._shift):
+                    continue
+            self._recognise(stop - start, shared if stop == end else 0)
+        self._drop(origin + end - shared - self._first_frame)
+
+    def _uninterrupted(self, end: int) -> list[tuple[int, int]]:
+        """Return the parts of the first `end` frames that are neither music nor loud noise."""
+        first = len(self._context)
+        spans = self._interruptions.between(self._with_context())
+        parts = [(max(span.start - first, 0), min(span.stop - first, end)) for span in spans]
+        return [(start, stop) for start, stop in parts if start < stop]
+
+    def _recognise(self, end: int, shared: int) -> None:
+        """Add the words of the first `end` frames to the finals, if there are any."""
         transcript = (self._search or self._new_search()).finish(self._frames[:end])
-        cut = end - shared
         if transcript and transcript.words:
-            cut = max(cut, int(word_spans(transcript.phone_segments).max()))
+            cut = max(end - shared, int(word_spans(transcript.phone_segments).max()))
             self.finals.append(self._in_stream_time(transcript, cut))
-        self._drop(cut)
+            self._drop(cut)
+            self._context = self._context[:0]
+
+    def _with_context(self) -> Array:
+        return np.vstack([self._context, self._frames])
 
     def _in_stream_time(self, transcript: Transcript, end: int) -> Transcript:
         """Return the best hypothesis up to frame `end`, timed from the start of the stream."""
@@ -130,6 +157,8 @@ class AudioStream:
     def _drop(self, count: int) -> None:
         """Forget the first `count` frames, and the search that began with them."""
         count = max(count, 0)
+        context = np.vstack([self._context, self._frames[:count]])
+        self._context = context[-self._count(_CONTEXT_SECONDS) :]
         self._frames = self._frames[count:]
         self._first_frame += count
         self._search, self.partial = None, ""

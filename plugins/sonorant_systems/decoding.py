@@ -24,10 +24,10 @@ from sonorant.interfaces.systems import DecodingRequest
 from sonorant.lattices.hmm_states import link_hmm_states
 from sonorant.options import option
 from sonorant_systems.confidence import calibrated
+from sonorant_systems.interruptions import spoken_span
 from sonorant_systems.lm_rescoring import LanguageSwap
 from sonorant_systems.ranking import Ranking
 from sonorant_systems.search import Searcher
-from sonorant_systems.speech_detection import speech_span
 from sonorant_systems.verification import word_matches
 
 _LM_RESCORING_BEAM = 8.0  # of the paths that a larger language model sees
@@ -57,7 +57,7 @@ class Decoding:
         request = self.request
         if not self.rejection.reject or request.log_likelihoods or request.candidates is not None:
             return self._recognised(batch, count)
-        spans = [speech_span(frames, batch.shift) for _, frames in batch]
+        spans = [spoken_span(frames, batch.shift) for _, frames in batch]
         if spans == [slice(0, len(frames)) for _, frames in batch]:
             return self._recognised(batch, count)
         is_speech = np.array([span is not None for span in spans])

@@ -26,7 +26,8 @@ from sonorant.interfaces.search import Decoder, Language, Search, StartsSearches
 from sonorant.interfaces.streaming import Partial, Speaker
 from sonorant.interfaces.systems import Recogniser
 from sonorant_systems.acoustics import transformed
-from sonorant_systems.recogniser import HmmRecogniser
+from sonorant_systems.interruptions import spans_between
+from sonorant_systems.recogniser import HmmRecogniser, bundled
 from sonorant_systems.speakers import (
     SETTLED_SECONDS,
     Memory,
@@ -34,6 +35,7 @@ from sonorant_systems.speakers import (
     one_speaker,
     pause_pdfs,
 )
+from sonorant_systems.speech_detection import MUSIC_MARGIN, STRETCH, frames_in, is_clear_music
 
 _MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
 _SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count
@@ -78,6 +80,30 @@ class _AlreadySearched:
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
         return self.decoder.nbest(lattice, lexicon, weights, count)
+
+
+@dataclass(frozen=True)
+class Interruptions:
+    """The command `interruptions`, which a stream asks about (T, D) frames from its front end."""
+
+    recogniser: Recogniser
+    shift: float
+
+    def unsettled(self, frames: Array) -> int | None:
+        """If the frames end in music, return how many of the last may yet begin speech."""
+        length = frames_in(STRETCH, self.shift)
+        is_playing = (
+            bundled(self.recogniser).rejection.reject
+            and len(frames) >= length
+            and is_clear_music(frames[-length:], self.shift)
+        )
+        return frames_in(MUSIC_MARGIN, self.shift) if is_playing else None
+
+    def between(self, frames: Array) -> list[slice]:
+        """Return the spans that music and loud noise leave."""
+        if not bundled(self.recogniser).rejection.reject:
+            return [slice(0, len(frames))]
+        return spans_between(frames, self.shift)
 
 
 class HmmLiveSearch:
