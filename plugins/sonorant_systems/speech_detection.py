@@ -111,13 +111,16 @@ def _is_knocking(frames: Array, shift: float) -> bool:
     knocks = [heights[run] for run in runs(is_raised) if run.stop - run.start > 2]
     if is_raised[0] and knocks and len(knocks[0]) * shift < _RINGING / 2:
         knocks = knocks[1:]  # The stretch begins as one dies away.
+    # A short sound with no background around it says too little, and may be speech.
+    if np.sum(~is_raised) < frames_in(_SYLLABLE, shift) or is_raised.mean() > 1 / 3:
+        return False
     if not knocks or not all(_is_struck(knock, shift) for knock in knocks):
         return False
     # A quiet voice may lie between the knocks, once they have died away.
     tail = np.ones(frames_in(_RINGING, shift))
     is_near = np.convolve(is_raised, tail)[: len(frames)] > 0
     background = frames[~(is_near | np.roll(is_near, -frames_in(_LAG, shift)))]
-    return len(background) < frames_in(_SYLLABLE, shift) or not is_modulated(background, shift)
+    return len(background) >= frames_in(_SYLLABLE, shift) and not is_modulated(background, shift)
 
 
 def _is_struck(heights: Array, shift: float) -> bool:
