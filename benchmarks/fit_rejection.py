@@ -108,7 +108,7 @@ def match():
         searcher = model.recogniser.searcher
         batch = Batch.join([Utterance("", "", "")], [features.frames], features.shift)
         frames = searcher.acoustics.transform(batch).frames
-        unadapted, best = searcher.unadapted, searcher.unadapted_best(frames)
+        unadapted, best = searcher.acoustics.unadapted, searcher.unadapted_best(frames)
         if best.words[0]:
             rows.append(verification.match_cues(unadapted, frames, best.segments_of(0))[1:])
             labels.append(" ".join(best.words[0]) == text)

@@ -10,6 +10,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START, word_spans
+from sonorant.data.features import frames_in
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.phones import NOISE
 from sonorant.data.transcript import Transcript, Unspoken
@@ -59,7 +60,7 @@ def aligned(
     is_evidence = (is_sound | (tokens != BLANK)) & (tokens < noise)
     acoustic = scores.max(axis=1).sum(dtype=float) - gaps.sum(dtype=float)
     totals = _running_totals(gaps.clip(max=_MOST_GAP), is_evidence)
-    mismatch, worst = _mismatch(totals, max(1, round(_WINDOW_SECONDS / shift)))
+    mismatch, worst = _mismatch(totals, frames_in(_WINDOW_SECONDS, shift))
     spans = word_spans(segments)
     nbest = NBest(
         (tuple(words[n] for n in positions),),

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from sonorant.data import Array
+from sonorant.data.features import frames_in
 
 _LEVEL_SECONDS = 6.0
 
@@ -27,7 +28,7 @@ class Window:
         """Return, for each part of the vector, (T, D) frames and the lags that it reads."""
         parts = []
         for n, (seconds, count) in enumerate(self.scales):
-            step = max(1, round(seconds / shift))
+            step = frames_in(seconds, shift)
             means = uniform_filter1d(frames, step | 1, axis=0, mode="nearest") if n else frames
             parts.append((self.taper**n * means, step * np.arange(-count, count + 1)))
         if self.level:

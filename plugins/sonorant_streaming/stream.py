@@ -12,6 +12,7 @@ from sonorant import registry
 from sonorant.asr.front_end import FrontEnd
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, START, word_spans
+from sonorant.data.features import frames_in
 from sonorant.data.lattice import NBest, Weights
 from sonorant.data.levels import lacks_speech
 from sonorant.data.phones import PAUSE, ends_word
@@ -173,4 +174,4 @@ class AudioStream:
         return Transcript(nbest, Weights(), self._shift, duration=self.features.seconds)
 
     def _count(self, seconds: float) -> int:
-        return max(round(seconds / self._shift), 1)
+        return frames_in(seconds, self._shift)

@@ -67,6 +67,11 @@ class Acoustics:
         """The GMM for adapted frames, or the one that a network joins, or else the model itself."""
         return self.adaptation.target if self.adaptation else base_of(self.model)
 
+    @property
+    def unadapted(self) -> AcousticModel:
+        """The GMM for frames without adaptation."""
+        return self.adaptation.unadapted if self.adaptation else self.generative
+
     def transform(self, batch: Batch) -> Batch:
         return transformed(self.transforms, batch)
 

@@ -17,9 +17,7 @@ from sonorant.data.lattice import Lattice
 from sonorant.data.phones import PAUSE
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SetupError
-from sonorant.interfaces.search import (
-    CompilesLattices,
-)
+from sonorant.interfaces.search import CompilesLattices
 from sonorant.interfaces.systems import DecodingRequest
 from sonorant.lattices.hmm_states import link_hmm_states
 from sonorant.options import option
@@ -100,7 +98,7 @@ class Decoding:
         """A sentence may match as a whole although one word is wrong, so each is judged too."""
         if not transcript.words:
             return transcript
-        fits = word_matches(self.searcher.unadapted, frames, transcript.phone_segments)
+        fits = word_matches(self.searcher.acoustics.unadapted, frames, transcript.phone_segments)
         return replace(transcript, posteriors=np.minimum(match, fits) * transcript.confidences)
 
     def _transcripts(

@@ -11,11 +11,11 @@ import math
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.data.features import frames_in
 from sonorant.data.levels import lacks_speech, windows
 from sonorant_systems.speech_detection import (
     MUSIC_MARGIN,
     STRETCH,
-    frames_in,
     is_clear_music,
     is_modulated,
     runs,

@@ -14,6 +14,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, Alignment
+from sonorant.data.features import frames_in
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.levels import windows
@@ -35,7 +36,7 @@ from sonorant_systems.speakers import (
     one_speaker,
     pause_pdfs,
 )
-from sonorant_systems.speech_detection import MUSIC_MARGIN, STRETCH, frames_in, is_clear_music
+from sonorant_systems.speech_detection import MUSIC_MARGIN, STRETCH, is_clear_music
 
 _MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
 _SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count

@@ -7,7 +7,7 @@ import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.data.corpus import Utterance
-from sonorant.data.features import Batch
+from sonorant.data.features import Batch, frames_in
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import SILENCE, word_labels
 from sonorant.interfaces.acoustics import AcousticModel
@@ -28,11 +28,10 @@ class Passage:
     @property
     def model(self) -> AcousticModel:
         """A model of unadapted frames. Adapting must wait until the right words are known."""
-        adaptation = self.acoustics.adaptation
-        return adaptation.unadapted if adaptation else self.acoustics.generative
+        return self.acoustics.unadapted
 
     def frames_in(self, seconds: float) -> int:
-        return max(1, round(seconds / self.shift))
+        return frames_in(seconds, self.shift)
 
     def batch(self, parts: Sequence[Array]) -> Batch:
         """Return parts of `frames` as the utterances of one speaker."""

@@ -105,18 +105,12 @@ class Searcher:
 
         They are judged unadapted, since adapting to a wrong sentence would make it fit.
         """
-        best = self.unadapted_best(frames)
-        return match_probability(self.unadapted, frames, best.segments_of(0)) if best else 0.0
-
-    @property
-    def unadapted(self) -> AcousticModel:
-        """The GMMs for frames without adaptation."""
-        adaptation = self.acoustics.adaptation
-        return adaptation.unadapted if adaptation else self.acoustics.generative
+        model, best = self.acoustics.unadapted, self.unadapted_best(frames)
+        return match_probability(model, frames, best.segments_of(0)) if best else 0.0
 
     def unadapted_best(self, frames: Array) -> NBest | None:
-        options = self.options
-        lattice = options.decoder.search(self.hclg, self.unadapted, frames, options.weights)
+        model, options = self.acoustics.unadapted, self.options
+        lattice = options.decoder.search(self.hclg, model, frames, options.weights)
         return self.nbest(lattice, 1) if lattice else None
 
     def nbest(self, lattice: Lattice, count: int) -> NBest:

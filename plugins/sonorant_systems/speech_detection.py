@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sonorant.data import Array
+from sonorant.data.features import frames_in
 
 # These lengths are seconds.
 _SHORTEST_NOISE, _SHORTEST_MUSIC = 0.8, 2.5  # a briefer sound could be one steady phone
@@ -206,7 +207,3 @@ def _beat(onsets: Array, shift: float) -> float:
     centred, (shortest, longest) = onsets - onsets.mean(), (frames_in(s, shift) for s in _BEATS)
     products = np.correlate(np.append(centred, np.zeros(longest, centred.dtype)), centred)
     return float(products[shortest:].max() / (products[0] + _TINY))
-
-
-def frames_in(seconds: float, shift: float) -> int:
-    return max(1, round(seconds / shift))

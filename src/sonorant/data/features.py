@@ -78,3 +78,8 @@ def _neighbours(offsets: Array, lags: Array) -> Array:
             for k in range(len(lags)):
                 rows[t, k] = min(max(t + lags[k], first), last)
     return rows
+
+
+def frames_in(seconds: float, shift: float) -> int:
+    """Return how many frames, `shift` seconds apart, last this long. There is at least one."""
+    return max(1, round(seconds / shift))

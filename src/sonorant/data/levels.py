@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sonorant.data import Array
+from sonorant.data.features import frames_in
 
 STEP = 0.01  # seconds between levels; the lengths below count these steps
 _SMOOTHING = 10
@@ -61,7 +62,7 @@ def lacks_speech(frames: Array, shift: float) -> bool:
     CMVN moves such frames to the middle of the model's space, where any phone fits about as well as
     the likeliest, so their gaps are small. But they lack the slow changes of speech.
     """
-    lag = max(1, round(_LAG_SECONDS / shift))
+    lag = frames_in(_LAG_SECONDS, shift)
     if len(frames) < 10 * lag:
         return not np.ptp(frames, axis=0).any()
     centred = frames - frames[0]  # this makes constant frames exactly zero

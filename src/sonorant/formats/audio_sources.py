@@ -32,6 +32,7 @@ from sonorant.formats.audio_headers import (
 )
 
 FULL_SCALE = 32768
+_WAV_MAGICS = (b"RIFF", b"RF64", b"BW64")
 _ID3V1_BYTES = 128
 _MAPPED_BYTES = 1 << 20  # A smaller file is quicker to read than to map.
 _MOST_FRAMES = 1 << 48  # libsndfile gives more than this for a stream of unknown length
@@ -127,7 +128,7 @@ def _open(utterance: Utterance, raw: Headerless | None, stack: ExitStack) -> Sou
     """Open audio with libsndfile if its header can be trusted, or else with FFmpeg."""
     source = _bytes_of(utterance, raw, stack)
     magic = source.file.read(4)
-    is_wav = magic in (b"RIFF", b"RF64", b"BW64")
+    is_wav = magic in _WAV_MAGICS
     fills_riff = is_wav and int.from_bytes(source.file.read(4), "little") + 8 == source.length
     if raw or fills_riff or magic == b"NIST" or not source.length:
         size, parts = 0, [source.length]
@@ -163,7 +164,7 @@ def _by_libsndfile(
     file, length, name, layout = source.file, source.length, source.name, None
     if raw:
         layout = RawLayout(0, length, raw.rate, 1, "PCM_16", "BIG" if raw.big_endian else "LITTLE")
-    elif magic in (b"RIFF", b"RF64", b"BW64"):
+    elif magic in _WAV_MAGICS:
         layout = wav_layout(file, length, name)
     elif magic == b"NIST":
         layout = sphere_layout(file, length, name)
