@@ -13,15 +13,14 @@ import soundfile
 from matplotlib.figure import Figure
 from sonorant_recipes.experiments.labels import noted_features
 from sonorant_recipes.experiments.plots import picture
-from sonorant_recipes.mocha_paper import PEERS, TABLES, Published
-from sonorant_recipes.mocha_trials import Method, Trial
+from sonorant_recipes.mocha_tables import comparison, paper_tables, peer_tables
+from sonorant_recipes.mocha_trials import Method, Trial, Trials
 
 from sonorant.data.track import EmaCorpus, EmaRecording, Track
-from sonorant.evaluation.results import Picture, Results, Section, Table
+from sonorant.evaluation.results import Picture, Results, Section
 from sonorant.formats.audio import FULL_SCALE
 from sonorant_ema.errors import TrackErrors
 
-Trials = Mapping[str, Mapping[str, Trial]]  # by speaker, and then by system
 _FRAME_RATE = 60
 
 
@@ -31,12 +30,12 @@ def report(
     label = corpus.label + noted_features(methods.values())
     last = list(methods)[-1]
     sections = [
-        _comparison(trials, label),
-        *(_paper_tables(trials, label) if "paper" in methods else ()),
-        PEERS,
+        comparison(trials, label),
+        *(paper_tables(trials, label) if "paper" in methods else ()),
+        peer_tables(trials, label),
         *_illustrations(last, next(iter(trials.values()))[last]),
     ]
-    figures = {name: {s: trials[s][name].figures for s in trials} for name in methods}
+    figures = {name: {s: trials[s][name].scores.figures for s in trials} for name in methods}
     return Results(label, figures, sections, options, corpus.faults, _paired_items(trials))
 
 
@@ -51,53 +50,6 @@ def _paired_items(trials: Trials) -> dict[str, Any]:
                 errors[name].append(TrackErrors.of([recording], [track]).rows[-1][0] or 0.0)
     ids, speakers = zip(*recordings, strict=True)
     return {"ids": ids, "speakers": speakers, "errors": dict(errors)}
-
-
-def _comparison(trials: Trials, label: str) -> Section:
-    rows: list[list[object]] = []
-    for speaker, systems in trials.items():
-        first = next(iter(systems.values()))
-        means = (TrackErrors.of_the_mean(t, first.train) for t in (first.test, first.detrended))
-        rows.append([speaker, "the mean", *(x for errors in means for x in errors.rows[-1])])
-        rows += [[speaker, name, *trial.figures.values()] for name, trial in systems.items()]
-    columns = ["speaker", "system", "RMSE, mm", "r", "RMSE without trend", "r without trend"]
-    text = (
-        f"Averages over channels on the test sentences of {label}, without the silences at their "
-        "ends. The first two figures compare with the tracks as measured. The last two compare, as "
-        "the paper does, with smoothed tracks less the slow trend of the training sentences' means."
-    )
-    return Section("Inversion errors", text, [Table(columns, rows)])
-
-
-def _paper_tables(trials: Trials, label: str) -> list[Section]:
-    """Each of the paper's speakers stands beside ours of the same sex, which starts the name."""
-    return [
-        Section(
-            f"Table {number}: {speaker}, {'after' if smoothed else 'before'} smoothing",
-            f"The paper's method on {label}, beside the paper's figures for MOCHA's {theirs}.",
-            [_by_channel(trials[speaker]["paper"], published, smoothed)],
-        )
-        for number, (theirs, smoothed, published) in enumerate(TABLES, 1)
-        for speaker in trials
-        if speaker[0] == theirs[0]
-    ]
-
-
-def _by_channel(trial: Trial, published: Published, smoothed: bool) -> Table:
-    """Return the errors without the trend, and any cut-offs, beside the published ones."""
-    tracks = trial.smoothed if smoothed else trial.unsmoothed
-    channels = tracks[0].channels
-    names = ["RMSE, mm", "r"]
-    ours = TrackErrors.of(trial.detrended, tracks).rows
-    if smoothed:
-        names.append("cut-off, Hz")
-        settings = [*map(trial.smoother.setting, range(len(channels))), None]
-        ours = [[*row, setting] for row, setting in zip(ours, settings, strict=True)]
-    rows = [
-        [channel, *row, *published.get(channel, [None] * len(names))]
-        for channel, row in zip([*channels, "average"], ours, strict=True)
-    ]
-    return Table(["channel", *names, *(f"paper: {name}" for name in names)], rows)
 
 
 def _illustrations(name: str, trial: Trial) -> list[Section]:

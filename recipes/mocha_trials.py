@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
@@ -18,9 +18,8 @@ from sonorant.options import Settings, apply_settings
 from sonorant.runtime import outputs
 from sonorant.runtime.workspace import Workspace
 from sonorant_ema.dropouts import without_dropouts
-from sonorant_ema.errors import TrackErrors
-from sonorant_ema.filters import NOISE_HZ, low_passed
-from sonorant_ema.preparation import Preparation, in_one_unit, track_rate, without_trend
+from sonorant_ema.errors import TrackScores
+from sonorant_ema.preparation import Preparation, in_one_unit, track_rate
 from sonorant_ema.synchrony import synchronous
 
 log = logging.getLogger("sonorant")
@@ -36,28 +35,24 @@ class Method(Protocol):
 
 @dataclass(frozen=True)
 class Trial:
-    """One system's tracks of a speaker's `test` recordings, before and after its `smoother`.
-
-    `detrended` is those recordings without the coils' noise and their slow trend.
-    """
+    """One system's tracks of a speaker's `test` recordings, before and after its `smoother`."""
 
     train: Sequence[EmaRecording]
     test: Sequence[EmaRecording]
-    detrended: Sequence[EmaRecording]
     unsmoothed: Sequence[Track]
     smoothed: Sequence[Track]
     smoother: TrainedSmoother
 
-    @property
-    def figures(self) -> dict[str, float | None]:
-        rmse, r = TrackErrors.of(self.test, self.smoothed).rows[-1]
-        detrended = TrackErrors.of(self.detrended, self.smoothed).rows[-1]
-        return {
-            "rmse": rmse,
-            "r": r,
-            "rmse_without_trend": detrended[0],
-            "r_without_trend": detrended[1],
-        }
+    @cached_property
+    def before_smoothing(self) -> TrackScores:
+        return TrackScores.of(self.test, self.unsmoothed, self.train)
+
+    @cached_property
+    def scores(self) -> TrackScores:
+        return TrackScores.of(self.test, self.smoothed, self.train)
+
+
+Trials = Mapping[str, Mapping[str, Trial]]  # by speaker, and then by system
 
 
 def named_methods(names: Sequence[str], paper: Method, settings: Settings) -> dict[str, Method]:
@@ -95,10 +90,6 @@ def run_trials(
     folders = {name: f"models/{speaker}-{name}" for name in methods}
     outputs.claim(out, (f"{folder}/model.json" for folder in folders.values()))
     train, dev, test = corpus.sessions[speaker]
-    # The paper measures its errors against tracks that are smoothed and have lost their trend.
-    detrended = [
-        replace(r, track=low_passed(r.track, NOISE_HZ)) for r in without_trend(test, train)
-    ]
     trials = {}
     for name, method in methods.items():
         with workspace.timed(f"train {name}"):
@@ -109,7 +100,7 @@ def run_trials(
         with workspace.timed(f"predict {name}"):
             unsmoothed = list(workspace.map(inverter.unsmoothed, [r.samples for r in test]))
             smoothed = list(workspace.map(inverter.smoother.apply, unsmoothed))
-        trials[name] = Trial(train, test, detrended, unsmoothed, smoothed, inverter.smoother)
+        trials[name] = Trial(train, test, unsmoothed, smoothed, inverter.smoother)
     return trials
 
 

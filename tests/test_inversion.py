@@ -124,7 +124,7 @@ def test_the_recipe_has_the_papers_tables_and_says_synthetic(finished):
     results = json.loads((finished / "results.json").read_text())
     tables = [found[0]["rows"] for name, found in results["tables"].items() if "Table" in name]
     assert [[row[0] for row in rows] for rows in tables] == [[*MOCHA_CHANNELS, "average"]] * 3
-    assert [rows[-1][3 + (n == 2)] for n, rows in enumerate(tables)] == [1.47, 1.47, 1.44]
+    assert [rows[-1][6 if n == 2 else 3] for n, rows in enumerate(tables)] == [1.47, 1.47, 1.44]
     assert tables[2][-1][1] == results["systems"]["paper"]["fsim0"]["rmse_without_trend"] < 1.7
     assert "synthetic" in results["corpus"]
 

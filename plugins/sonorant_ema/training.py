@@ -14,7 +14,7 @@ from sonorant.interfaces.inversion import InversionMethod, TrainedInversion
 from sonorant.options import Settings, apply_settings, refuse_unknown
 from sonorant.runtime.workspace import Workspace
 from sonorant_ema.dropouts import without_dropouts
-from sonorant_ema.errors import TrackErrors
+from sonorant_ema.errors import TrackErrors, TrackScores
 from sonorant_ema.formats.folder import mocha_speakers
 from sonorant_ema.preparation import Preparation, in_one_unit, in_pieces, track_rate
 from sonorant_ema.reading import EmaReader
@@ -65,14 +65,12 @@ def checked(
 def _held_out_errors(
     test: Sequence[EmaRecording], predicted: Sequence[Track], train: Sequence[EmaRecording]
 ) -> Table:
-    errors = TrackErrors.of(test, predicted)
-    baseline = TrackErrors.of_the_mean(test, train)
+    scores = TrackScores.of(test, predicted, train)
+    errors, baseline = scores.raw, TrackErrors.of_the_mean(test, train)
     correlation = errors.rows[-1][1] or 0.0
     if correlation < 0.1 or np.nansum(errors.rmse) > 0.97 * np.nansum(baseline.rmse):
         log.warning(
             "On held-out speech, the model follows the tracks no better than guessing the mean. "
             "Add more speech, and check that each track belongs to its audio."
         )
-    names = [*predicted[0].channels, "average"]
-    rows = [[name, *errors.rows[n], baseline.rows[n][0]] for n, name in enumerate(names)]
-    return Table(["channel", "held-out RMSE, mm", "r", "RMSE of the mean (r = 0)"], rows)
+    return scores.table(baseline)

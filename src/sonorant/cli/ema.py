@@ -37,7 +37,7 @@ def _train(arguments: Namespace) -> int:
     trained = called(sonorant.ema_train, arguments)
     list_faults(trained.faults, "Skipped")
     print(f"Saved the model of {trained.model.speaker} in {arguments.out}")
-    print(trained.quality, trained.errors, sep="\n\n")
+    print(trained.quality, f"On held-out speech:\n{trained.errors}", sep="\n\n")
     return 0
 
 

@@ -1,6 +1,6 @@
 """What a recipe finds: figures for `results.json`, and sections for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,14 +10,16 @@ from sonorant.data.tiers import Interval
 
 @dataclass(frozen=True)
 class Table:
-    """Floats are shown to two decimals, and None as a dash."""
+    """None is shown as a dash, and floats to two decimals, or to their column's `decimals`."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
+    decimals: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def cells(self) -> list[list[str]]:
-        return [[_cell_text(value) for value in row] for row in self.rows]
+        decimals = [self.decimals.get(column, 2) for column in self.columns]
+        return [list(map(_cell_text, row, decimals)) for row in self.rows]
 
     def __str__(self) -> str:
         rows = [list(self.columns), *self.cells]
@@ -82,5 +84,7 @@ class Results:
     __repr__ = brief_repr
 
 
-def _cell_text(value: object) -> str:
-    return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+def _cell_text(value: object, decimals: int) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
