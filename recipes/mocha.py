@@ -47,7 +47,7 @@ class PaperMethod:
     trim: bool = option(True, "leave out the silence at both ends of each sentence")
     detrend: bool = option(True, "remove the slow trend in the sentences' means")
     regressor: Regressor = part("regressor", "svr", "maps the frames to all channels", **SVR)
-    smoother: Smoother = part("smoother", "low-pass", "chosen on the development sentences")
+    smoother: Smoother = part("smoother", "low-pass", "one for each channel", step_hz=0.1)
 
     def train(
         self, train: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace, /
@@ -79,7 +79,7 @@ class PaperMethod:
         # 4. Train an ε-SVR for each channel.
         mapping = fit_mapping(self.regressor, data, workspace)
 
-        # 5. Give each channel the low-pass filter that is best on the development sentences.
+        # 5. Give each channel the cut-off, to 0.1 Hz, that is best on the development sentences.
         smoother = fit_smoother(self.smoother, mapping, dev, workspace)
         return Ensemble.of_one("paper", mapping, smoother)
 

@@ -19,7 +19,7 @@ from sonorant_ema.reading import EmaReader
 from sonorant_ema.training import checked
 from support import refusal, write
 
-QUICK = {"regressor": "ridge", "context": 2, "smoother.count": 2}
+QUICK = {"regressor": "ridge", "context": 2, "smoother.count": 2, "smoother.step_hz": None}
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,12 @@
 """Interpolation and low-pass filtering of tracks that may have gaps."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import signal
 
+from sonorant.data import Array
 from sonorant.data.track import Track
 
 # Articulators move more slowly than this, so higher frequencies are the coils' noise.
@@ -30,5 +32,11 @@ def low_passed(track: Track, hz: float) -> Track:
     gaps = np.isnan(track.values)
     whole = bridged(track).values if gaps.any() else track.values
     padding = min(len(whole) - 1, round(2 * track.rate / hz))
-    smooth = signal.filtfilt(*signal.butter(2, hz, fs=track.rate), whole, 0, "even", padding)
+    smooth = signal.filtfilt(*_butterworth(hz, track.rate), whole, 0, "even", padding)
     return replace(track, values=np.where(gaps, np.nan, smooth))
+
+
+@lru_cache(maxsize=1024)
+def _butterworth(hz: float, rate: float) -> tuple[Array, Array]:
+    """Designing the filter takes longer than running it over a sentence."""
+    return signal.butter(2, hz, fs=rate)

@@ -30,7 +30,9 @@ class Paper:
     trim: bool = option(True, "leave out the silence at both ends of each recording")
     detrend: bool = option(True, "remove the slow trend in the recordings' means")
     regressor: Regressor = part("regressor", "svr", "maps the frames to all channels")
-    smoother: Smoother = part("smoother", "low-pass", "chosen on the development recordings")
+    smoother: Smoother = part(
+        "smoother", "low-pass", "chosen on the development recordings", step_hz=0.1
+    )
 
     def train(
         self, recordings: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
