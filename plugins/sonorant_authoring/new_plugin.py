@@ -38,6 +38,7 @@ USES = {
     "regressor": f"{_EMA}paper --set regressor=",
     "smoother": f"{_EMA}paper --set smoother=",
     "inversion": _EMA,
+    "track-format": "ema predict MODEL DATA --out out --format ",
     "study": f"{_DEMO}mono --set tables=",
     "recipe": "run --out out ",
 }

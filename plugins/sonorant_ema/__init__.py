@@ -6,7 +6,15 @@ from sonorant import Register, hookimpl
 @hookimpl
 def register_plugins(register: Register) -> None:
     register("command", "ema-train", "sonorant_ema.training:train")
-    register("command", "ema-predict", "sonorant_ema.prediction:write_tracks")
+    register("command", "ema-predict", "sonorant_ema.prediction:predict_tracks")
+    register("command", "ema-read", "sonorant_ema.reading:read_session")
+    register("command", "read-track", "sonorant_ema.reading:read_one_track")
+    register("track-format", "csv", "sonorant_ema.formats.track_table:TrackTable")
+    register("track-format", "est", "sonorant_ema.formats.est_track:EstTrack")
+    register("track-format", "carstens", "sonorant_ema.formats.carstens:Carstens")
+    register("track-format", "carstens-text", "sonorant_ema.formats.carstens:CarstensText")
+    register("track-format", "microbeam", "sonorant_ema.formats.microbeam:Microbeam")
+    register("track-format", "mview", "sonorant_ema.formats.mview:Mview")
     register("corpus", "mocha", "sonorant_ema.mocha:Mocha")
     register("inversion", "paper", "sonorant_ema.paper:Paper")
     register("inversion", "best", "sonorant_ema.best:Best")

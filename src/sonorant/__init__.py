@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sonorant.api.ctc import CtcDecoder, import_ctc
     from sonorant.api.decode import decode
     from sonorant.api.ema_predict import ema_predict
+    from sonorant.api.ema_read import ema_read, read_track
     from sonorant.api.ema_train import ema_train
     from sonorant.api.features import features
     from sonorant.api.kaldi import export_kaldi, import_kaldi, read_alignments, read_archive
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from sonorant.api.train import train
     from sonorant.api.validate import validate
     from sonorant.asr.model import Model
+    from sonorant.data.track import Track, TrackedRecording
     from sonorant.ema.model import EmaModel
     from sonorant.formats.settings import read_settings
     from sonorant.interfaces.streaming import Speaker
@@ -44,11 +46,14 @@ __all__ = [
     "Register",
     "SonorantError",
     "Speaker",
+    "Track",
+    "TrackedRecording",
     "adapt",
     "align",
     "compare",
     "decode",
     "ema_predict",
+    "ema_read",
     "ema_train",
     "export_kaldi",
     "extract",
@@ -65,6 +70,7 @@ __all__ = [
     "read_alignments",
     "read_archive",
     "read_settings",
+    "read_track",
     "run",
     "score",
     "score_boundaries",
@@ -74,6 +80,8 @@ __all__ = [
 ]
 _MODULES = {
     "asr.model": ["Model"],
+    "data.track": ["Track", "TrackedRecording"],
+    "api.ema_read": ["read_track"],
     "ema.model": ["EmaModel"],
     "formats.settings": ["read_settings"],
     "interfaces.streaming": ["Speaker"],

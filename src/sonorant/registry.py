@@ -51,6 +51,7 @@ KINDS = (
     "regressor",
     "smoother",
     "inversion",
+    "track-format",
     "study",
     "recipe",
 )

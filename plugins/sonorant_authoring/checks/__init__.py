@@ -15,6 +15,7 @@ from sonorant_authoring.checks import (
     refinement,
     search,
     systems,
+    tracks,
     vectors,
 )
 from sonorant_authoring.checks.harness import Harness
@@ -26,6 +27,7 @@ _CHECKS = {
     **g2p.CHECKS,
     **vectors.CHECKS,
     **inversion.CHECKS,
+    **tracks.CHECKS,
     **refinement.CHECKS,
     **systems.CHECKS,
 }

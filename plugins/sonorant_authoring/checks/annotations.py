@@ -13,8 +13,11 @@ from sonorant.testing import tone_corpus
 from sonorant_authoring.checks.harness import Harness, require
 
 
-def _annotation(plugin: Any, harness: Harness) -> None:
-    """The files in the `corpus` folder that have the plugin's suffixes are its samples."""
+def sample_files(plugin: Any, harness: Harness, context: Any) -> list[Path]:
+    """Check a format's suffixes, and that it refuses other files. Return its files in `corpus`.
+
+    `context` is the second argument of its `read`.
+    """
     suffixes = plugin.suffixes
     require(
         isinstance(suffixes, tuple) and all(s.startswith(".") and s == s.lower() for s in suffixes),
@@ -24,9 +27,14 @@ def _annotation(plugin: Any, harness: Harness) -> None:
     damaged = harness.folder / f"damaged{suffixes[0]}"
     for case, contents in {"binary noise": bytes(range(256)), "prose": b"Not this.\n"}.items():
         damaged.write_bytes(contents)
-        harness.refuses(plugin, "read", case, damaged, None)
+        harness.refuses(plugin, "read", case, damaged, context)
     files = files_under(harness.corpus) if harness.corpus else []
-    samples = {str(file): (file, None) for file in files if file.suffix.lower() in suffixes}
+    return [file for file in files if file.suffix.lower() in suffixes]
+
+
+def _annotation(plugin: Any, harness: Harness) -> None:
+    """The files in the `corpus` folder that have the plugin's suffixes are its samples."""
+    samples = {str(file): (file, None) for file in sample_files(plugin, harness, None)}
     for case, tiers in harness.results(plugin, "read", dict(samples)).items():
         require(all(isinstance(tier, Tier) for tier in tiers), f"Return Tiers for {case}.")
         for tier in tiers:

@@ -1,31 +1,128 @@
-"""The position files of Carstens' AG500 and AG501 articulographs."""
+"""The position files of Carstens' AG500 and AG501 articulographs, and their exports as text."""
 
+import logging
 import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.data.track import Track
+from sonorant.errors import SonorantError
+from sonorant.interfaces.tracks import TrackHints
+from sonorant_ema.formats.checking import reading
+from sonorant_ema.formats.number_rows import filled_width, number_table, titles_and_rows
+from sonorant_ema.formats.track_table import is_time_column
 
 _AG500_COILS, _AG500_RATE = 12, 200.0
-_VALUES = 7  # x, y, z, two angles, a residual and a spare
+_AG501_COILS, _AG501_RATES = (8, 16, 24), (250.0, 1250.0)
+_EXPORTED_RATES = (100.0, _AG500_RATE, 500.0, *_AG501_RATES)
+_VALUES = ("x", "y", "z", "phi", "theta", "rms", "extra")  # of each coil
 _HEADER = re.compile(
     rb"AG50xDATA_V00[23]\s+(\d+)\s+NumberOfChannels=(\d+)\s+SamplingFrequencyHz=([\d.]+)"
 )
+_COLUMN = re.compile(rf"#? ?(.+?)[_ .-]*({'|'.join(_VALUES)})(?: ?[(\[](?:mm|deg|°)[)\]])?")
+
+log = logging.getLogger("sonorant")
 
 
-def read_positions(path: Path) -> tuple[Array, Array, list[str]]:
-    """Return times, (T, C) millimetres and names such as ch1_x. AG500 files have no header."""
-    data, size, coils, rate = path.read_bytes(), 0, _AG500_COILS, _AG500_RATE
-    if match := _HEADER.match(data):
-        size, coils, rate = int(match[1]), int(match[2]), float(match[3])
-    elif data.startswith(b"AG50x"):
-        raise ValueError("its header is neither V002 nor V003")
-    if not (coils and rate) or (len(data) - size) % (4 * _VALUES * coils):
-        raise ValueError(f"it does not hold whole frames of {coils} coils")
-    positions = np.frombuffer(data, "<f4", offset=size).reshape(-1, coils, _VALUES)[:, :, :3]
-    positions = np.where(
-        positions.any(axis=2, keepdims=True), positions, np.nan
-    )  # unplugged coils read 0
-    names = [f"ch{coil + 1}_{axis}" for coil in range(coils) for axis in "xyz"]
-    return np.arange(len(positions)) / rate, positions.reshape(-1, len(names)).astype(float), names
+@dataclass(frozen=True)
+class Carstens:
+    """Carstens' binary positions: the AG500's, which have no header, and the AG501's."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".pos",)
+
+    def read(self, path: Path, hints: TrackHints) -> Track:
+        with reading(path):
+            data, size, coils, rate = path.read_bytes(), 0, _AG500_COILS, hints.rate or _AG500_RATE
+            if match := _HEADER.match(data):
+                size, coils, rate = int(match[1]), int(match[2]), float(match[3])
+            elif data.startswith(b"AG50x"):
+                raise ValueError("its header is neither V002 nor V003")
+            frames, rest = divmod(len(data) - size, 4 * len(_VALUES) * max(coils, 1))
+            if not (coils and rate) or frames < 1 or rest:
+                raise ValueError(f"it does not hold whole frames of {coils} coils")
+            table = np.frombuffer(data, "<f4", offset=size).reshape(frames, -1)
+        return _positions(hints.scale * table.astype(float), _numbered_columns(coils), rate)
+
+
+@dataclass(frozen=True)
+class CarstensText:
+    """Carstens' positions as text: seven columns for each coil, and no column of times."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".txt", ".asc", ".csv", ".tsv")
+
+    def recognises(self, path: Path) -> bool:
+        with suppress(SonorantError), reading(path):
+            titles, rows = titles_and_rows(path)
+            return bool(_columns(titles, next(rows, (0, []))[1]))
+        return False
+
+    def read(self, path: Path, hints: TrackHints) -> Track:
+        with reading(path):
+            titles, rows = titles_and_rows(path)
+            first = next(rows, (0, []))
+            if not (columns := _columns(titles, first[1])):
+                raise ValueError("it has neither names such as Ch1_X, nor seven columns a coil")
+            table = number_table(path, chain([first], rows), len(columns))
+        coils = len({coil for coil, _ in columns})
+        if not titles and coils not in (_AG500_COILS, *_AG501_COILS) and _is_clock(table[:, 0]):
+            raise SonorantError(f"{path} has no header with `time` and channel names. Add one.")
+        rate = hints.rate or _rate_of_original(path) or _likely_rate(path, len(table), coils, hints)
+        return _positions(hints.scale * table, columns, rate)
+
+
+def _numbered_columns(coils: int) -> list[tuple[str, str]]:
+    return [(f"ch{coil + 1}", value) for coil in range(coils) for value in _VALUES]
+
+
+def _columns(titles: list[list[str]], first_row: list[str]) -> list[tuple[str, str]]:
+    """Return each column's coil and value, or nothing if the text is not Carstens'."""
+    width = filled_width(first_row)
+    headers = [cells for cells in titles if filled_width(cells) >= width]
+    if not width or any(is_time_column(name) for cells in headers for name in cells):
+        return []
+    if not headers:
+        coils, rest = divmod(width, len(_VALUES))
+        return [] if rest else _numbered_columns(coils)
+    matches = [_COLUMN.fullmatch(name.lower()) for name in headers[0][: filled_width(headers[0])]]
+    columns = [(match[1], match[2]) for match in matches if match]
+    is_carstens = any(re.fullmatch(r"ch\d+", coil) or value == "phi" for coil, value in columns)
+    return columns if is_carstens and len(columns) == len(matches) else []
+
+
+def _is_clock(column: Array) -> bool:
+    return bool((np.diff(column) > 0).all())
+
+
+def _positions(table: Array, columns: list[tuple[str, str]], rate: float) -> Track:
+    """Keep x, y and z. A coil that is unplugged reads 0 in all three, which becomes a gap."""
+    kept = [n for n, (_, value) in enumerate(columns) if value in ("x", "y", "z")]
+    values, coils = table[:, kept], np.array([columns[n][0] for n in kept])
+    for coil in set(coils):
+        own = coils == coil
+        values[np.ix_(~values[:, own].any(axis=1), own)] = np.nan
+    return Track(values, tuple("_".join(columns[n]) for n in kept), rate)
+
+
+def _rate_of_original(path: Path) -> float | None:
+    """Return the rate in the header of the `.pos` file that lies beside an export, if one does."""
+    with suppress(OSError, ValueError), path.with_suffix(".pos").open("rb") as file:
+        if match := _HEADER.match(file.read(200)):
+            return float(match[3])
+    return None
+
+
+def _likely_rate(path: Path, rows: int, coils: int, hints: TrackHints) -> float:
+    """The machines record a sweep's sound and positions together, so both last equally long."""
+    own_rates = (_AG500_RATE,) if coils == _AG500_COILS else _AG501_RATES
+    if not hints.seconds:
+        log.warning("%s states no rate, so %g Hz is assumed. Give `rate`.", path, own_rates[0])
+        return own_rates[0]
+    mismatches = {rate: abs(np.log(rows / rate / hints.seconds)) for rate in _EXPORTED_RATES}
+    fitting = [rate for rate in _EXPORTED_RATES if mismatches[rate] < 0.05]
+    return min(fitting or own_rates, key=lambda rate: mismatches[rate])

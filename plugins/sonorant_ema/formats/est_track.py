@@ -1,14 +1,46 @@
 """Edinburgh Speech Tools tracks, binary or ASCII, as in MOCHA-TIMIT."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.mocha_layout import MOCHA_COLUMNS
+from sonorant.data.track import EmaRecording, Track
+from sonorant.formats.files import replacing
+from sonorant.interfaces.tracks import TrackHints
+from sonorant_ema.formats.checking import reading, timed_track
 
 
-def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
+@dataclass(frozen=True)
+class EstTrack:
+    """Edinburgh Speech Tools tracks, binary or ASCII, as in MOCHA-TIMIT."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".ema", ".est")
+
+    def read(self, path: Path, hints: TrackHints) -> Track:
+        with reading(path):
+            times, values, names = _read(path)
+            return timed_track(path, times, hints.scale * values, names)
+
+    def write(self, path: Path, recording: EmaRecording) -> None:
+        """Write binary rows of a time, a flag that says that the row is no gap, and the values."""
+        track = recording.track
+        header = [
+            *("EST_File Track", "DataType binary", "ByteOrder 01"),
+            *(f"NumFrames {len(track.values)}", f"NumChannels {len(track.channels)}"),
+            *("EqualSpace 1", "BreaksPresent true", "Units mm"),
+            *(f"Channel_{n} {'_'.join(name.split())}" for n, name in enumerate(track.channels)),
+            "EST_Header_End\n",
+        ]
+        rows = np.column_stack([track.times, ~np.isnan(track.values).all(axis=1), track.values])
+        with replacing(path) as temporary:
+            temporary.write_bytes("\n".join(header).encode() + rows.astype("<f4").tobytes())
+
+
+def _read(path: Path) -> tuple[Array, Array, list[str]]:
     """Return times, (T, C) values and names. A file without a header has MOCHA's columns."""
     head, header_end, body = path.read_bytes().partition(b"EST_Header_End")
     if header_end:
@@ -20,11 +52,12 @@ def read_est_track(path: Path) -> tuple[Array, Array, list[str]]:
     elif not head.strip():
         raise ValueError("it is empty")
     else:
-        names, flagged = list(MOCHA_COLUMNS), True
+        header, names, flagged = {}, list(MOCHA_COLUMNS), True
         rows = np.loadtxt(head.splitlines(), ndmin=2)
         if rows.shape[1] != 2 + len(MOCHA_COLUMNS):
             raise ValueError("it has no header, and not the 22 columns of MOCHA")
-    values = rows[:, 1 + flagged :] / (100 if set(names) >= set(MOCHA_COLUMNS) - {"****"} else 1)
+    is_mocha = set(names) >= set(MOCHA_COLUMNS) - {"****"} and header.get("Units") != "mm"
+    values = rows[:, 1 + flagged :] / (100 if is_mocha else 1)
     if flagged:
         values[rows[:, 1] == 0] = np.nan
     named = [n for n, name in enumerate(names) if name != "****"]

@@ -3,16 +3,20 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 from unicodedata import normalize
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import Track
+from sonorant.data.track import EmaRecording, Track
 from sonorant.errors import SonorantError
 from sonorant.formats.files import FENCE, read_lines
 from sonorant.formats.spreadsheet import write_rows
+from sonorant.interfaces.tracks import TrackHints
+from sonorant_ema.formats.checking import reading, timed_track
 
 _SECONDS = {
     **dict.fromkeys(["", "s", "sec", "second"], 1.0),
@@ -37,7 +41,21 @@ _LIKE_A_NUMBER = re.compile(r"\W*\d")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
 
 
-def read_track_table(path: Path, scale: float = 1.0) -> tuple[Array, Array, list[str]]:
+@dataclass(frozen=True)
+class TrackTable:
+    """A table with a `time` column and a column for each channel, or NDI Wave's export."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".csv", ".tsv")
+
+    def read(self, path: Path, hints: TrackHints) -> Track:
+        with reading(path):
+            return timed_track(path, *_read_table(path, hints.scale))
+
+    def write(self, path: Path, recording: EmaRecording) -> None:
+        write_track_table(path, recording.track)
+
+
+def _read_table(path: Path, scale: float) -> tuple[Array, Array, list[str]]:
     """Return seconds, (T, C) millimetres and names.
 
     `scale` is the millimetres in one unit of the columns that state no unit. Lines above the
@@ -102,6 +120,10 @@ def _unit(text: str, sizes: dict[str, float]) -> float | None:
     return sizes.get(name) or sizes.get(name.removesuffix("s"))
 
 
+def is_time_column(name: str) -> bool:
+    return bool(_time_unit(name.lstrip("# '")))
+
+
 def _time_unit(name: str) -> float | None:
     """Return the seconds in one unit of a time column, or None if `name` is another column's."""
     match = _TIME.fullmatch(normalize("NFKC", name))
@@ -126,7 +148,7 @@ def _is_row_of_units(cells: list[str]) -> bool:
 
 def _numbers(place: str, cells: list[str], first_text: dict[int, str]) -> Array:
     """Return a row's time and values, with NaN for text, which is noted in `first_text`."""
-    numbers = list(map(_number, cells))
+    numbers = list(map(number, cells))
     if numbers[0] is None or not np.isfinite(numbers[0]):
         raise SonorantError(f"{place}: '{cells[0]}' is not a time. Correct or remove the row.")
     for n, cell in enumerate(cells):
@@ -146,9 +168,9 @@ def _rows(
     wanted: list[int],
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield the place and the wanted cells of each line that is not empty or a comment."""
-    for number, line in lines:
+    for line_number, line in lines:
         cells = next(csv.reader([line], delimiter=delimiter))
-        place = f"{path}, line {number}"
+        place = f"{path}, line {line_number}"
         if _COMMENT.match(line) or not "".join(cells).strip():
             continue
         if len(cells) <= max(wanted) or "".join(cells[len(header) :]).strip():
@@ -156,10 +178,9 @@ def _rows(
         yield place, [cells[n].strip(' "\t') for n in wanted]
 
 
-def _number(cell: str) -> float | None:
-    if cell.lower() in _MISSING:
-        return np.nan
+def number(cell: str) -> float | None:
+    """Return a cell's value, NaN if it is marked as missing, or None if it is other text."""
     try:
         return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
-        return None
+        return np.nan if cell.lower() in _MISSING else None

@@ -55,6 +55,18 @@ class Phone(NamedTuple):
     end: float
 
 
+class TrackedRecording(NamedTuple):
+    """Samples at `rate` Hz, as a `Recording` has them, with the track that was measured meanwhile.
+
+    Each of any `phones` is a name, a start and an end in seconds.
+    """
+
+    samples: Array
+    rate: int
+    track: Track
+    phones: Sequence[tuple[str, float, float]] = ()
+
+
 @dataclass(frozen=True)
 class EmaRecording:
     """Audio on the 16-bit scale at `rate` Hz, with its track and any phone labels.

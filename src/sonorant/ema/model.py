@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,11 @@ class EmaModel:
     inverter: Inverter
 
     __repr__ = brief_repr
+
+    @cached_property
+    def channels(self) -> tuple[str, ...]:
+        """The names of the tracks' columns, which any inverter shows by inverting a silence."""
+        return self.inverter.invert(np.zeros(self.rate // 10, np.float32)).channels
 
     @classmethod
     @checked

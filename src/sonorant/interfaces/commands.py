@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults, Utterance
+from sonorant.data.track import Track, TrackedRecording
 from sonorant.evaluation.results import Results
 from sonorant.evaluation.scores import Compared, Score
 from sonorant.formats.audio_sources import Sound, Version
@@ -52,10 +53,33 @@ class InversionTrainer(Protocol):
     ) -> TrainedInversion: ...
 
 
-class TrackWriter(Protocol[EmaModel]):
-    """`ema-predict`: writes the tracks of each recording, and returns why any is missing."""
+class TrackReader(Protocol):
+    """`read-track`: reads one file of any track format."""
 
-    def __call__(self, model: EmaModel, data: Path, out: Path, jobs: int | None) -> Faults: ...
+    def __call__(self, path: Path, settings: Settings) -> Track: ...
+
+
+class SessionReader(Protocol):
+    """`ema-read`: reads a folder of recordings with their tracks."""
+
+    def __call__(self, folder: Path, settings: Settings) -> dict[str, TrackedRecording]: ...
+
+
+class TrackRequest(NamedTuple):
+    """The folder and `formats` to write tracks in, and the measures to add to their positions."""
+
+    out: Path | None
+    formats: Sequence[str]
+    velocities: bool
+    lip_aperture: bool
+
+
+class TrackWriter(Protocol[EmaModel]):
+    """`ema-predict`: returns the tracks if no folder is to hold them, and why any is missing."""
+
+    def __call__(
+        self, model: EmaModel, data: Path, request: TrackRequest, jobs: int | None
+    ) -> tuple[dict[str, Track], Faults]: ...
 
 
 class Scorer(Protocol):

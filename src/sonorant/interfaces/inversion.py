@@ -1,14 +1,18 @@
 """Plugins that map speech to the movements of articulators."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.track import EmaRecording, Track
+from sonorant.data.track import EmaRecording, Track, TrackedRecording
 from sonorant.evaluation.results import Table
 from sonorant.runtime.workspace import Workspace
+
+# One speaker's recordings are a folder, or arrays by id in the order of their session.
+EmaSource = Path | Mapping[str, TrackedRecording]
 
 
 class Examples(NamedTuple):
