@@ -7,6 +7,7 @@ from sonorant import Register, hookimpl
 def register_plugins(register: Register) -> None:
     register("command", "ema-train", "sonorant_ema.training:train")
     register("command", "ema-predict", "sonorant_ema.prediction:predict_tracks")
+    register("command", "ema-score", "sonorant_ema.scoring:score")
     register("command", "ema-read", "sonorant_ema.reading:read_session")
     register("command", "read-track", "sonorant_ema.reading:read_one_track")
     register("track-format", "csv", "sonorant_ema.formats.track_table:TrackTable")

@@ -11,7 +11,7 @@ from sonorant_ema.coils import coils_of, lips
 
 
 def with_lip_aperture(track: Track) -> Track:
-    """Add `lip_aperture`, the distance in mm between the lips' coils, in the axes that both have."""
+    """Add `lip_aperture`, the distance in mm between the lips' coils, in their common axes."""
     coils = coils_of(track.channels)
     upper, lower = (coils.get(name, {}) for name in lips(coils) or ("", ""))
     axes = sorted(upper.keys() & lower.keys())

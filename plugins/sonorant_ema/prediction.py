@@ -28,7 +28,8 @@ def predict_tracks(
     """Tracks that go to a folder are not kept, so that memory does not grow with the data."""
     out, writers = request.out, _writers(request.formats)
     if request.lip_aperture:  # A model without lips fails here once, and not for each recording.
-        with_lip_aperture(Track(np.zeros((1, len(model.channels))), model.channels, 1))
+        channels = model.channels
+        with_lip_aperture(Track(np.zeros((1, len(channels))), channels, 1))
     utterances = read_data(data, how=Reading(suffixes=_speech_suffixes(data), whole=True))
     names = {u.id: [file_name(u.id, w.suffixes[0]) for w in writers] for u in utterances if out}
     faults = Faults()

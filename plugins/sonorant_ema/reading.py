@@ -1,6 +1,7 @@
 """The options that choose files, coils and axes, and the public readers of tracks."""
 
 import logging
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from sonorant.errors import SonorantError, suggestion
 from sonorant.formats.audio import FULL_SCALE
 from sonorant.interfaces.inversion import EmaSource
 from sonorant.interfaces.tracks import TrackHints
-from sonorant.options import Settings, apply_settings, option, refuse_unknown
+from sonorant.options import Settings, apply_settings, describe, option, refuse_unknown, shown
 from sonorant_ema.arrays import recordings_from_arrays
 from sonorant_ema.formats.checking import channel_key
 from sonorant_ema.formats.folder import moving_channels, read_recordings, with_the_same_channels
@@ -39,6 +40,11 @@ class EmaReader:
             return read_recordings(data, faults, self.speaker, TrackHints(self.scale, self.rate))
         return with_the_same_channels(recordings_from_arrays(data, self.scale))
 
+    @property
+    def lasting_settings(self) -> dict[str, str]:
+        """The options that also hold for other recordings of the same session."""
+        return {key: shown(value) for key, value, _ in describe(self) if key != "speaker"}
+
     def selected(self, track: Track) -> Track:
         """Return the chosen coils and axes, under their chosen names."""
         sources = self._sources(track.channels)
@@ -60,6 +66,10 @@ class EmaReader:
             _require_known(coil, set(map(_coil, channels)), "coil")
             sources |= {f"{name}_{_axis(c)}": c for c in channels if _coil(c) == coil}
         return sources
+
+
+def audio_checksums(recordings: Sequence[EmaRecording]) -> tuple[int, ...]:
+    return tuple(zlib.crc32(recording.samples.tobytes()) for recording in recordings)
 
 
 def read_one_track(path: Path, settings: Settings) -> Track:

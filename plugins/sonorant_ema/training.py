@@ -1,35 +1,34 @@
 """The steps of `sonorant ema train`: read, mend, check, train, measure, and train on everything."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from sonorant import registry
 from sonorant.asr.recordings import require_most
-from sonorant.data.track import EmaRecording, Track
-from sonorant.evaluation.results import Table
-from sonorant.interfaces.inversion import InversionMethod, TrainedInversion
+from sonorant.data.track import EmaRecording
+from sonorant.evaluation.results import Section, Table
+from sonorant.interfaces.inversion import EmaSource, InversionMethod, TrainedInversion
 from sonorant.options import Settings, apply_settings, refuse_unknown
 from sonorant.runtime.workspace import Workspace
+from sonorant_ema.assessment import Assessment
 from sonorant_ema.dropouts import without_dropouts
-from sonorant_ema.errors import TrackErrors, TrackScores
 from sonorant_ema.formats.folder import mocha_speakers
 from sonorant_ema.preparation import Preparation, in_one_unit, in_pieces, track_rate
-from sonorant_ema.reading import EmaReader
+from sonorant_ema.reading import EmaReader, audio_checksums
 from sonorant_ema.synchrony import synchronous
 
-log = logging.getLogger("sonorant")
 
-
-def train(folder: Path, method: str, settings: Settings, workspace: Workspace) -> TrainedInversion:
+def train(
+    data: EmaSource, method: str, settings: Settings, workspace: Workspace
+) -> TrainedInversion:
     """Hold out a tenth of the speech to measure the errors, and then learn that tenth too."""
     learner: InversionMethod = apply_settings(registry.create("inversion", method), settings)
     reader = apply_settings(EmaReader(), settings)
     refuse_unknown(settings, [learner, reader])
     faults: dict[str, str] = {}
-    recordings, quality = checked(reader.read(folder, faults), faults, workspace)
+    recordings = reader.read(data, faults)
+    checksums = audio_checksums(recordings)
+    recordings, quality = checked(recordings, faults, workspace)
 
     pieces = in_pieces(recordings)
     dev, test = pieces[1::10], pieces[3::10]
@@ -40,11 +39,20 @@ def train(folder: Path, method: str, settings: Settings, workspace: Workspace) -
     with workspace.timed("train on everything"):
         inverter = learner.refit(inverter, pieces, workspace)
 
-    speakers = mocha_speakers([recordings[0].id]) or [reader.speaker or folder.resolve().name]
-    errors = _held_out_errors(test, predicted, training)
-    rate = recordings[0].rate
+    name = data.resolve().name if isinstance(data, Path) else "the speaker"
+    speakers = mocha_speakers([recordings[0].id]) or [reader.speaker or name]
+    assessment = Assessment(test, predicted, training)
+    channels = Section("Channels", "The quality of the measured tracks.", [quality])
     return TrainedInversion(
-        speakers[0], rate, track_rate(pieces), inverter, quality, errors, faults
+        speaker=speakers[0],
+        rate=recordings[0].rate,
+        track_rate=track_rate(pieces),
+        inverter=inverter,
+        reading=reader.lasting_settings,
+        checksums=checksums,
+        quality=quality,
+        score=assessment.score(faults),
+        report=[*assessment.sections(faults), channels],
     )
 
 
@@ -60,17 +68,3 @@ def checked(
         usable = synchronous(list(map(preparation.apply, measured)), faults, workspace)
     require_most(ids, faults)
     return usable, preparation.report(measured, usable)
-
-
-def _held_out_errors(
-    test: Sequence[EmaRecording], predicted: Sequence[Track], train: Sequence[EmaRecording]
-) -> Table:
-    scores = TrackScores.of(test, predicted, train)
-    errors, baseline = scores.raw, TrackErrors.of_the_mean(test, train)
-    correlation = errors.rows[-1][1] or 0.0
-    if correlation < 0.1 or np.nansum(errors.rmse) > 0.97 * np.nansum(baseline.rmse):
-        log.warning(
-            "On held-out speech, the model follows the tracks no better than guessing the mean. "
-            "Add more speech, and check that each track belongs to its audio."
-        )
-    return scores.table(baseline)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
-from sonorant_recipes.experiments.plots import picture
 from sonorant_recipes.experiments.recognition import Experiment
 
 from sonorant import registry
@@ -66,4 +65,4 @@ def _synthetic_example(workspace: Workspace) -> Picture:
         axes.scatter(*support.T, s=55, facecolors="none", edgecolors="#5a6875", linewidths=0.7)
         axes.scatter(*points[np.flatnonzero(trained.doubts)].T, marker="x", c="k", linewidths=0.9)
         axes.set(title=f"{title}: {len(support)} support vectors", xticks=[], yticks=[])
-    return picture(figure, "Synthetic classes before and after the clean-up")
+    return Picture.of(figure, "Synthetic classes before and after the clean-up")

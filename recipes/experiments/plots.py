@@ -1,6 +1,5 @@
 """The report's pictures."""
 
-import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,12 +7,6 @@ from matplotlib.figure import Figure
 
 from sonorant.data import Array
 from sonorant.evaluation.results import Picture
-
-
-def picture(figure: Figure, description: str) -> Picture:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
-    return Picture(buffer.getvalue(), description)
 
 
 def curves(
@@ -31,7 +24,7 @@ def curves(
     axes.set(xlabel=axis_names[0], ylabel=axis_names[1], ylim=(0, None))
     axes.grid(alpha=0.3)
     axes.legend()
-    return picture(figure, f"{axis_names[1]} against {axis_names[0]}")
+    return Picture.of(figure, f"{axis_names[1]} against {axis_names[0]}")
 
 
 def confusions(counts: Array, names: Sequence[str]) -> Picture:
@@ -45,4 +38,4 @@ def confusions(counts: Array, names: Sequence[str]) -> Picture:
     axes.set_xticks(range(len(names)), names, rotation=90, size=8, parse_math=False)
     axes.set_yticks(range(len(names)), names, size=8, parse_math=False)
     axes.set(xlabel="hypothesis", ylabel="reference")
-    return picture(figure, "Phone confusion matrix")
+    return Picture.of(figure, "Phone confusion matrix")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sonorant.api.decode import decode
     from sonorant.api.ema_predict import ema_predict
     from sonorant.api.ema_read import ema_read, read_track
+    from sonorant.api.ema_score import ema_score
     from sonorant.api.ema_train import ema_train
     from sonorant.api.features import features
     from sonorant.api.kaldi import export_kaldi, import_kaldi, read_alignments, read_archive
@@ -54,6 +55,7 @@ __all__ = [
     "decode",
     "ema_predict",
     "ema_read",
+    "ema_score",
     "ema_train",
     "export_kaldi",
     "extract",

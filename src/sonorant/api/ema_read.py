@@ -7,9 +7,14 @@ from sonorant import registry
 from sonorant.api import StrPath
 from sonorant.data.track import Track, TrackedRecording
 from sonorant.interfaces.commands import SessionReader, TrackReader
+from sonorant.interfaces.inversion import EmaSource
 from sonorant.options import Settings
 
 EmaData = StrPath | Mapping[str, TrackedRecording]
+
+
+def ema_source(data: EmaData) -> EmaSource:
+    return data if isinstance(data, Mapping) else Path(data)
 
 
 def read_track(

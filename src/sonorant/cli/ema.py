@@ -1,16 +1,23 @@
-"""Learn articulograph tracks from speech, and predict them."""
+"""Learn articulograph tracks from speech, predict them, and score them."""
 
+import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sonorant
 from sonorant.cli.shared import (
     DATA_HELP,
     add_jobs,
     add_plugins,
+    add_settings,
     add_work_flags,
     called,
     list_faults,
 )
+
+if TYPE_CHECKING:
+    from sonorant.interfaces.inversion import InversionScore
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -32,6 +39,14 @@ def declare(parser: ArgumentParser) -> None:
     add_jobs(predict)
     add_plugins(predict)
     predict.set_defaults(action=_predict)
+    score = actions.add_parser("score", help="compare a model's tracks with measured ones")
+    score.add_argument("model", metavar="MODEL", help="a model's folder")
+    score.add_argument("data", metavar="DATA", help="audio beside tracks of the same names")
+    score.add_argument("--out", help="folder for report.html, with plots and a midsagittal player")
+    score.add_argument("--json", action="store_true", help="print the figures as JSON")
+    add_settings(score)
+    add_jobs(score)
+    score.set_defaults(action=_score)
 
 
 def execute(arguments: Namespace) -> int:
@@ -43,7 +58,26 @@ def _train(arguments: Namespace) -> int:
     list_faults(trained.faults, "Skipped")
     print(f"Saved the model of {trained.model.speaker} in {arguments.out}")
     print(trained.quality, f"On held-out speech:\n{trained.errors}", sep="\n\n")
+    _conclude(trained.score, arguments.out)
     return 0
+
+
+def _score(arguments: Namespace) -> int:
+    score = called(sonorant.ema_score, arguments)
+    list_faults(score.faults, "Skipped")
+    if arguments.json:
+        print(json.dumps({name: value for name, value in vars(score).items() if name != "errors"}))
+    else:
+        print(score.errors)
+        _conclude(score, arguments.out)
+    return 0
+
+
+def _conclude(score: "InversionScore", out: str | None) -> None:
+    verdict = "" if score.enough_speech else ", which is too little to judge by"
+    print(f"\nThat is {score.seconds:.1f} s of speech{verdict}.")
+    print(f"Once in 100 tests, unrelated audio would reach r = {score.chance_r:.2f}.")
+    print(f"See the plots in {Path(out, 'report.html')}" if out else "For plots, add --out FOLDER.")
 
 
 def _predict(arguments: Namespace) -> int:

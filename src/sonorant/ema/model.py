@@ -1,8 +1,7 @@
 """A trained model of one speaker's articulators."""
 
 import os
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +16,23 @@ from sonorant.runtime.saving import load_model, save_model
 
 @dataclass(frozen=True)
 class EmaModel:
-    """Audio is analysed at `rate` Hz. Tracks come at `track_rate`, as they were measured."""
+    """Audio is analysed at `rate` Hz. Tracks come at `track_rate`, as they were measured.
+
+    `reading` has the options that its tracks were read with, and `checksums` those of the audio
+    that it learnt, by which scoring knows that audio again.
+    """
 
     method: str
     speaker: str
     rate: int
     track_rate: float
     inverter: Inverter
+    reading: dict[str, str] = field(default_factory=dict)
+    checksums: tuple[int, ...] = ()
 
     __repr__ = brief_repr
 
-    @cached_property
+    @property
     def channels(self) -> tuple[str, ...]:
         """The names of the tracks' columns, which any inverter shows by inverting a silence."""
         return self.inverter.invert(np.zeros(self.rate // 10, np.float32)).channels

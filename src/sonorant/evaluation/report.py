@@ -9,6 +9,8 @@ import jinja2
 from sonorant.evaluation.results import Section
 from sonorant.formats.files import write_lines
 
+REPORT = "report.html"
+
 
 def write_page(
     path: Path, title: str, sections: Sequence[Section], versions: Mapping[str, str] | None = None

@@ -1,5 +1,6 @@
 """What a recipe finds: figures for `results.json`, and sections for the report."""
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,6 +33,13 @@ class Table:
 class Picture:
     png: bytes
     description: str
+
+    @classmethod
+    def of(cls, figure: Any, description: str) -> "Picture":
+        """Render a matplotlib figure."""
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+        return cls(buffer.getvalue(), description)
 
 
 @dataclass(frozen=True)

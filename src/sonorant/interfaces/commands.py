@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sonorant.data.corpus import Faults, Utterance
 from sonorant.data.track import Track, TrackedRecording
-from sonorant.evaluation.results import Results
+from sonorant.evaluation.results import Results, Section
 from sonorant.evaluation.scores import Compared, Score
 from sonorant.formats.audio_sources import Sound, Version
 from sonorant.formats.folder import Reading
-from sonorant.interfaces.inversion import TrainedInversion
+from sonorant.interfaces.inversion import EmaSource, InversionScore, TrainedInversion
 from sonorant.options import Settings
 from sonorant.runtime.workspace import Workspace
 
@@ -49,8 +49,21 @@ class InversionTrainer(Protocol):
     """`ema-train`: reads and checks one speaker's recordings, and trains the named method."""
 
     def __call__(
-        self, folder: Path, method: str, settings: Settings, workspace: Workspace
+        self, data: EmaSource, method: str, settings: Settings, workspace: Workspace
     ) -> TrainedInversion: ...
+
+
+class InversionScorer(Protocol[EmaModel]):
+    """`ema-score`: returns a model's errors and, if it is to be `illustrated`, their report."""
+
+    def __call__(
+        self,
+        model: EmaModel,
+        data: EmaSource,
+        settings: Settings,
+        illustrated: bool,
+        workspace: Workspace,
+    ) -> tuple[InversionScore, list[Section]]: ...
 
 
 class TrackReader(Protocol):

@@ -1,14 +1,16 @@
 """Plugins that map speech to the movements of articulators."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from sonorant.arguments import brief_repr
 from sonorant.data import Array
 from sonorant.data.track import EmaRecording, Track, TrackedRecording
-from sonorant.evaluation.results import Table
+from sonorant.evaluation.results import Section, Table
 from sonorant.runtime.workspace import Workspace
 
 # One speaker's recordings are a folder, or arrays by id in the order of their session.
@@ -101,6 +103,30 @@ class InversionMethod(Protocol):
         """Learn from `recordings` afresh, keeping the choices that `inverter` was trained with."""
 
 
+@dataclass(frozen=True)
+class InversionScore:
+    """RMSE in mm and Pearson's r: averaged over channels, and for each of the `channels`.
+
+    The figures `without_trend` compare with processed tracks, and any figure is None where it is
+    undefined. On these `seconds` of speech, unrelated audio passes `chance_r` once in 100 tests.
+    `errors` is the table that the commands print, and `faults` says why any recording is left out.
+    """
+
+    rmse: float | None
+    r: float | None
+    rmse_without_trend: float | None
+    r_without_trend: float | None
+    channels: dict[str, dict[str, float | None]]
+    seconds: float
+    chance_r: float
+    enough_speech: bool
+    warnings: list[str]
+    errors: Table
+    faults: dict[str, str]
+
+    __repr__ = brief_repr
+
+
 class TrainedInversion(NamedTuple):
     """An inverter with the other fields of its `EmaModel`, and the reports of its training."""
 
@@ -108,6 +134,8 @@ class TrainedInversion(NamedTuple):
     rate: int
     track_rate: float
     inverter: Inverter
+    reading: dict[str, str]
+    checksums: tuple[int, ...]
     quality: Table
-    errors: Table
-    faults: dict[str, str]
+    score: InversionScore
+    report: list[Section]
