@@ -124,5 +124,7 @@ def _likely_rate(path: Path, rows: int, coils: int, hints: TrackHints) -> float:
         log.warning("%s states no rate, so %g Hz is assumed. Give `rate`.", path, own_rates[0])
         return own_rates[0]
     mismatches = {rate: abs(np.log(rows / rate / hints.seconds)) for rate in _EXPORTED_RATES}
-    fitting = [rate for rate in _EXPORTED_RATES if mismatches[rate] < 0.05]
+    # Only the AG501 has 8, 16 or 24 coils, so a rate that it lacks must fit more closely.
+    tolerance = 0.02 if coils in _AG501_COILS else 0.08
+    fitting = [rate for rate in _EXPORTED_RATES if mismatches[rate] < tolerance]
     return min(fitting or own_rates, key=lambda rate: mismatches[rate])
