@@ -1,7 +1,7 @@
 """The experiment of Ganapathiraju's dissertation (2002) on OGI Alphadigits.
 
 Callers say six letters and digits over the telephone, and an open loop of those 36 words is
-searched. `Dissertation` is its hybrid HMM/SVM system, and our other systems run beside it. Without
+searched. `Dissertation` is its hybrid HMM/SVM system, in three forms, and ours follow. Without
 --corpus, the experiment runs on a small corpus of synthetic speech.
 
 To try an idea, copy this file to any folder, change a line, and run:
@@ -12,11 +12,13 @@ Each `part(kind, name, help, **options)` below chooses a plugin and sets its opt
 """
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
+from typing import ClassVar
 
-from sonorant_recipes.experiments.recognition import SYSTEMS, RecognitionRecipe
+from sonorant_recipes.experiments.recognition import RecognitionRecipe
+from sonorant_recipes.experiments.sections import Published
 
 from sonorant.cli import run_recipe
 from sonorant.data.corpus import Corpus
@@ -24,48 +26,63 @@ from sonorant.data.training import TrainingData
 from sonorant.interfaces.acoustics import AcousticTrainer
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
 from sonorant.interfaces.systems import CorpusReader, Recogniser, System
-from sonorant.options import option, part
+from sonorant.options import group, option, part
 from sonorant.runtime.workspace import Workspace
+from sonorant_combine.factor import NormalisationFactor
 from sonorant_systems import steps
-from sonorant_systems.options import SvmOptions
+from sonorant_systems.options import CommonOptions, SvmOptions
+from sonorant_systems.rescorer import Segmentation
 from sonorant_systems.systems import HmmSystem
 from sonorant_systems.training_run import TrainingRun
 
 log = logging.getLogger("sonorant")
 
 
+# A phone's vector is the mean frame of three regions, split 3:4:3, and its log duration.
+SEGMENTS = {"proportions": (3, 4, 3), "context": 0}
+# γ is the dissertation's best. It names no C for speech, so this is the one that it used on vowels.
+SVMS = {"kernel": "rbf", "gamma": 0.7, "C": 10.0, "standardise": True, "clean_up": 0}
+
+
 @dataclass(frozen=True)
 class Dissertation(HmmSystem):
-    """The dissertation's hybrid: triphone HMMs, whose N-best lists segmental SVMs rescore."""
+    """The dissertation's best hybrid: SVM score + HMM score / factor ranks the N-best lists."""
 
+    segmentation: ClassVar[Segmentation] = "own"
+    combine: ClassVar[bool] = True
+
+    common: CommonOptions = group(CommonOptions, combiner=NormalisationFactor())
     tri: AcousticTrainer = part("acoustic-model", "triphones", "the baseline HMMs")
-    # A phone's vector is the mean frame of three regions, split 3:4:3, and its log duration.
-    segments: SegmentFeatures = part(
-        "segments", "regions", "makes a vector of each phone", proportions=(3, 4, 3), context=0
-    )
-    classifier: Classifier = part(
-        "classifier", "svc", "one against all, for each phone", kernel="rbf", gamma=0.7
-    )
+    segments: SegmentFeatures = part("segments", "regions", "a vector for each phone", **SEGMENTS)
+    classifier: Classifier = part("classifier", "svc", "one against all, for each phone", **SVMS)
     calibrator: Calibrator = part("calibrator", "sigmoid", "turns distances into posteriors")
+    examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
 
     def train(self, data: TrainingData, workspace: Workspace) -> Recogniser:
         run = TrainingRun(data, workspace, self.common)
 
-        # The baseline has cross-word triphones on 39 MFCCs. It makes the N-best lists.
+        # The baseline has cross-word triphones on 39 MFCCs. It makes N-best lists, not lattices.
         monophones = steps.train_monophones(run)
         triphones = steps.train_triphones(run, monophones, self.tri)
         hmms = steps.tune_search(run, steps.build_recogniser(run, triphones))
+        hmms = replace(hmms, ranking=replace(hmms.ranking, rescoring_beam=0.0))
 
-        # The SVMs train on the forced alignment's segments, and on none from wrong hypotheses
-        # (rivals=0). Their sigmoids are fitted on held-out speech. In rescoring, each hypothesis
-        # keeps its own phone boundaries; "first" would impose those of the 1-best on all.
+        # The SVMs' sigmoids are fitted on held-out speech.
         options = SvmOptions(
-            self.segments, self.classifier, self.calibrator, segmentation="own", rivals=0
+            segments=self.segments,
+            classifier=self.classifier,
+            calibrator=self.calibrator,
+            segmentation=self.segmentation,
+            combine=self.combine,
+            examples=self.examples,
+            rivals=0,  # train on the forced alignment's segments, and on none of wrong hypotheses
+            resegment=0,  # keep the HMMs' boundaries
+            priors=1.0,  # divide each posterior by its phone's prior, to get a likelihood
         )
         svms = steps.train_svms(run, hmms, options)
 
-        # A hypothesis's score is SVM score + HMM score / factor. Held-out speech tunes the factor.
-        hybrid = steps.tune_combination(run, hmms, svms, with_hmm_scores=True)
+        # Held-out speech tunes the SVMs' LM weight and word penalty, and then any factor.
+        hybrid = steps.tune_combination(run, hmms, svms, with_hmm_scores=self.combine)
 
         # With the weights fixed, the HMMs are re-estimated with the held-out speech added, unless
         # that is the corpus's development set.
@@ -73,11 +90,42 @@ class Dissertation(HmmSystem):
 
 
 @dataclass(frozen=True)
+class FirstSegmentation(Dissertation):
+    """The dissertation's basic hybrid: SVM scores alone, on the first hypothesis's segments."""
+
+    segmentation: ClassVar[Segmentation] = "first"
+    combine: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class OwnSegmentations(Dissertation):
+    """The dissertation's N segmentations: SVM scores alone, on each hypothesis's own segments."""
+
+    combine: ClassVar[bool] = False
+
+
+HYBRIDS = {
+    "dissertation-first": FirstSegmentation,
+    "dissertation-own": OwnSegmentations,
+    "dissertation": Dissertation,
+}
+# The dissertation's WER % for its baseline and its hybrids. Our other systems follow them.
+PUBLISHED = {
+    "tri": 11.9,
+    "dissertation-first": 11.0,
+    "dissertation-own": 11.8,
+    "dissertation": 10.6,
+}
+OURS = ("hmmlearn", "mono", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+
+
+@dataclass(frozen=True)
 class Alphadigits(RecognitionRecipe):
-    """The dissertation's system and ours on OGI Alphadigits, or on the synthetic demo corpus."""
+    """The dissertation's systems and ours on OGI Alphadigits, or on the synthetic demo corpus."""
 
     corpus: CorpusReader = part("corpus", "alphadigits", "reads the folder")
-    systems: tuple[str, ...] = option(("dissertation", *SYSTEMS), "the systems to train and test")
+    systems: tuple[str, ...] = option((*PUBLISHED, *OURS), "the systems to train and test")
+    published: ClassVar[Published | None] = Published("OGI Alphadigits", PUBLISHED)
 
     def read(self, folder: Path | None) -> Corpus:
         if folder is None:
@@ -85,7 +133,7 @@ class Alphadigits(RecognitionRecipe):
         return self.corpus.read(folder or Path(str(files("sonorant_recipes") / "demo")))
 
     def system(self, name: str) -> System:
-        return Dissertation() if name == "dissertation" else super().system(name)
+        return HYBRIDS[name]() if name in HYBRIDS else super().system(name)
 
 
 if __name__ == "__main__":

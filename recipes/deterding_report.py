@@ -25,6 +25,7 @@ _BY_COST: dict[float, int] = {
 _BEST_RBF = 35
 _BEST_POLYNOMIAL = 49
 _BEST_KNOWN = 29.6
+_TEST_FRAMES = 476
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def report(
         *([name, 100 * x.mistakes.mean(), _BEST_KNOWN, x.settings] for name, x in tuned.items()),
     ]
     text = (
-        f"Error % on the {len(data.test.classes)} test frames. The tuned systems stand beside "
+        f"Error % on the {len(data.test.classes)} test frames. The dissertation gives "
+        f"{_TEST_FRAMES} as their number, but the public test set has 462: 7 speakers say 11 "
+        "vowels, with 6 frames from each. The tuned systems stand beside "
         "the best result that the dissertation knew. tuned and augmented see one test frame at a "
         "time, as in the classic task. adapted has an easier one: it sees all of a speaker's "
         "frames, without labels, and takes the vowels to be equally common."

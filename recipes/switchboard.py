@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sonorant_recipes.experiments.recognition import RecognitionRecipe
+from sonorant_recipes.experiments.sections import Published
 
 from sonorant import SonorantError
 from sonorant.cli import run_recipe
@@ -17,7 +18,9 @@ from sonorant.data.corpus import Corpus
 from sonorant.interfaces.systems import CorpusReader
 from sonorant.options import Settings, option, part
 
-_SYSTEMS = ("tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
+# The dissertation's WER % for its baseline and its hybrids, which `alphadigits.py` spells out.
+PUBLISHED = {"tri": 41.6, "dissertation-first": 40.6, "dissertation-own": 42.1}
+_SYSTEMS = (*PUBLISHED, "tri-svm", "tri+svm", "sat", "sat+svm", "best")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Switchboard(RecognitionRecipe):
     tables: tuple[str, ...] = option(("oracles",), "studies to add to the report, or all")
     method: ClassVar[Settings] = {"normalise.variance": True, "tri.mixed": 12}
     held_out: ClassVar[float | None] = 24_000 / 114_000
+    published: ClassVar[Published | None] = Published("Switchboard", PUBLISHED)
 
     def read(self, folder: Path | None) -> Corpus:
         if folder is None:

@@ -75,10 +75,12 @@ def test_the_demo_is_labelled_synthetic():
 def test_every_system_writes_its_outputs(finished):
     systems = json.loads((finished / "results.json").read_text())["systems"]
     assert list(systems) == [
+        "tri",
+        "dissertation-first",
+        "dissertation-own",
         "dissertation",
         "hmmlearn",
         "mono",
-        "tri",
         "tri-svm",
         "tri+svm",
         "sat",
@@ -108,6 +110,35 @@ def test_the_dissertations_tables_are_there_and_agree(finished):
     assert sum(rows["Segmentation errors"][0][1:]) == 12
 
 
+def test_the_first_table_starts_with_the_dissertations_systems(finished):
+    results = json.loads((finished / "results.json").read_text())
+    rows = results["tables"]["Word errors"][0]["rows"]
+    assert [row[-2:] for row in rows[:4]] == [["dissertation", x] for x in (11.9, 11, 11.8, 10.6)]
+    assert all(row[-2:] == ["ours", None] for row in rows[4:])
+    for name, segmentation in zip(
+        [row[0] for row in rows[1:4]], ("first", "own", "own"), strict=True
+    ):
+        ranking = sonorant.Model.load(finished / "models" / name).recogniser.ranking
+        (svms,) = ranking.rescorers
+        assert svms.segmentation == segmentation and not ranking.rescoring_beam
+        assert bool(ranking.weights.lm_weight) == (name == "dissertation")
+        # There are three regions of 39 features and a duration, and the priors are at full power.
+        assert svms.classifier.machine.vectors.shape[1] == 118
+        assert svms.classifier.machine.kernel.gamma == 0.7
+        assert np.exp(svms.log_priors).sum() == pytest.approx(1)
+
+
+def test_the_factors_ends_are_the_hmms_alone_and_the_svms_alone(finished):
+    results = json.loads((finished / "results.json").read_text())
+    rows = {title: found[0]["rows"] for title, found in results["tables"].items()}
+    factors, overall = rows["Normalisation factor"], rows["Errors by word class"][-1]
+    assert [factors[-2][1], factors[0][1], factors[-1][1]] == overall[1:4]
+    summed = results["systems"]["dissertation"]["weights"]
+    for part, name in {"hmm": "tri", "rescorer": "dissertation-own"}.items():
+        assert summed[part] | {"scale": 1} == results["systems"][name]["weights"] | {"scale": 1}
+    assert factors[-1][0] == f"{summed['extra']['svm'] * summed['lm_weight']:.1f} (tuned)"
+
+
 def test_a_rerun_reads_the_cache_unless_an_option_changed(ogi, finished):
     def entries_after(settings):
         sonorant.run("alphadigits", copy, corpus=ogi, settings={"systems": "tri", **settings})
@@ -130,9 +161,9 @@ def test_the_report_shows_every_part_in_chromium(chromium, finished, tmp_path):
         assert f"<h2>{title}" in page
     clips = page.count('src="data:audio/mpeg')
     assert (
-        page.count('src="data:image/png') == 3 and page.count('src="data:image/jpeg') == clips > 0
+        page.count('src="data:image/png') == 5 and page.count('src="data:image/jpeg') == clips > 0
     )
-    assert page.count("src=") == 3 + 2 * clips
+    assert page.count("src=") == 5 + 2 * clips
 
 
 PROBE = """<script>
@@ -228,6 +259,7 @@ def test_deterding_in_both_layouts_and_beside_libsvm(shared, tmp_path):
         np.testing.assert_allclose(values, getattr(book.train, name), atol=1e-3)
     settings = {"classifiers": "svc-pairs", "gammas": 0.5, "costs": 10}
     results = sonorant.run("deterding", tmp_path, corpus=folder, settings=settings)
+    assert "462 test frames. The dissertation gives 476" in results.sections[0].text
     pairs = SVC(gamma=0.5, C=10, break_ties=True)
     ours = results.sections[1].tables[0].rows[3][1], results.systems["tuned"]["error"]
     for error, oracle in zip(ours, (OneVsRestClassifier(pairs), pairs), strict=True):

@@ -44,7 +44,7 @@ def test_the_systems_rank_on_real_speech_as_the_manual_says(shared, tmp_path):
 
 def test_an_edited_copy_of_a_recipe_runs_from_any_folder(tmp_path):
     source = (ROOT / "recipes/alphadigits.py").read_text()
-    write(tmp_path / "mine.py", source.replace("gamma=0.7", "gamma=0.25"))
+    write(tmp_path / "mine.py", source.replace('"gamma": 0.7', '"gamma": 0.25'))
     corpus = copy_speakers(DEMO, range(1, 9), tmp_path / "corpus")
     flags = "--corpus", corpus, "--out", "out", "--set", "systems=dissertation"
     call(sys.executable, "mine.py", *flags, cwd=tmp_path)

@@ -6,3 +6,5 @@ from sonorant import Register, hookimpl
 @hookimpl
 def register_plugins(register: Register) -> None:
     register("combiner", "linear", "sonorant_combine.linear:Linear")
+    register("combiner", "factor", "sonorant_combine.factor:NormalisationFactor")
+    register("stored", "summed-weights", "sonorant_combine.factor:SummedWeights")

@@ -1,12 +1,7 @@
-"""The tables of Ganapathiraju's dissertation (2002), as studies that a recipe can add."""
+"""The tables and figures of Ganapathiraju's dissertation (2002), as studies for a recipe to add.
 
-from sonorant.options import Settings
+They measure the systems that `alphadigits.py` spells out, on any corpus.
+"""
 
-# The dissertation's classifiers see true segments only, and nothing beyond their edges.
-METHOD: Settings = {
-    "rivals": 0,
-    "segments": "regions",
-    "segments.context": 0,
-    "classifier.gamma": 0.7,
-}
+FIRST, OWN, COMBINED = "dissertation-first", "dissertation-own", "dissertation"
 SOURCE = "dissertation, on OGI Alphadigits"

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
+from sonorant_recipes.dissertation.figures import draw_classes, trained_on
 from sonorant_recipes.experiments.recognition import Experiment
 
-from sonorant import registry
 from sonorant.asr.training_features import training_features
 from sonorant.evaluation.results import Picture, Section, Table
 from sonorant.runtime.workspace import Workspace
@@ -54,15 +54,10 @@ def _synthetic_example(workspace: Workspace) -> Picture:
     x, gap = random.uniform(-2, 2, _POINTS), random.uniform(0.15, 1.3, _POINTS)
     points = np.column_stack([x, 0.6 * np.sin(1.5 * x) + gap * (2 * classes - 1)])
     classes[:_FLIPPED] ^= 1
-    grid = np.stack(np.meshgrid(*[np.linspace(-2.1, 2.1, 120)] * 2), axis=-1)
     figure = Figure((9, 4.4), layout="constrained")
     for axes, title, passes in zip(figure.subplots(1, 2), ("all", "cleaned"), (0, 3), strict=True):
-        options = {"C": 100.0, "gamma": 0.5, "standardise": False, "clean_up": passes}
-        trained = registry.create("classifier", "svc", **options).fit(points, classes, 2, workspace)
-        scores, support = trained.scores(grid.reshape(-1, 2))[:, 1], trained.machine.vectors
-        axes.contour(*grid.transpose(2, 0, 1), scores.reshape(grid.shape[:2]), [0], colors="k")
-        axes.scatter(*points.T, c=np.array(["#24598f", "#c2452d"])[classes], s=9)
-        axes.scatter(*support.T, s=55, facecolors="none", edgecolors="#5a6875", linewidths=0.7)
+        trained = trained_on(points, classes, workspace, C=100.0, gamma=0.5, clean_up=passes)
+        draw_classes(axes, trained, points, classes)
         axes.scatter(*points[np.flatnonzero(trained.doubts)].T, marker="x", c="k", linewidths=0.9)
-        axes.set(title=f"{title}: {len(support)} support vectors", xticks=[], yticks=[])
+        axes.set_title(f"{title}: {len(trained.machine.vectors)} support vectors")
     return Picture.of(figure, "Synthetic classes before and after the clean-up")

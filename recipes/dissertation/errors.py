@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sonorant_recipes.dissertation import METHOD, SOURCE
+from sonorant_recipes.dissertation import COMBINED, OWN, SOURCE
 from sonorant_recipes.experiments.outcome import Outcome
 from sonorant_recipes.experiments.recognition import Experiment
 
@@ -30,11 +30,10 @@ _KINDS = ("alike", "type A", "type B")
 
 @dataclass(frozen=True)
 class WordClasses:
-    """Errors of HMMs and of SVMs by class of word."""
+    """Errors of HMMs, of SVMs and of their combination by class of word."""
 
     def run(self, experiment: Experiment) -> Section:
-        alone = experiment.system("tri-svm", {**METHOD, "segmentation": "own"})
-        outcomes = experiment.outcome(experiment.system("tri")), experiment.outcome(alone)
+        outcomes = [experiment.outcome(experiment.system(name)) for name in ("tri", OWN, COMBINED)]
         rows = [
             [name, *(class_wer(outcome, words) for outcome in outcomes), *published]
             for name, (words, *published) in _CLASSES.items()
@@ -42,11 +41,11 @@ class WordClasses:
         rows.append(["overall", *(outcome.total.wer for outcome in outcomes), "11.9", "11.8"])
         members = "; ".join(f"{name}: {' '.join(words)}" for name, (words, *_) in _CLASSES.items())
         text = (
-            f"WER % on {experiment.label}, with each hypothesis on its own segments. An error "
+            f"WER % of tri, {OWN} and {COMBINED} on {experiment.label}. An error "
             "belongs to the reference word, and an insertion to the recognised word. "
             f"The dissertation does not list its classes. Ours are {members}."
         )
-        columns = ["class", "HMM", "SVM", f"HMM: {SOURCE}", f"SVM: {SOURCE}"]
+        columns = ["class", "HMM", "SVM", "combined", f"HMM: {SOURCE}", f"SVM: {SOURCE}"]
         return Section("Errors by word class", text, [Table(columns, rows)])
 
 

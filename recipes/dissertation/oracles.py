@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sonorant_recipes.dissertation import METHOD, SOURCE
+from sonorant_recipes.dissertation import FIRST, OWN, SOURCE
 from sonorant_recipes.experiments.outcome import Outcome
 from sonorant_recipes.experiments.recognition import Experiment
 
@@ -72,10 +72,7 @@ class Oracles:
     """The four oracle experiments."""
 
     def run(self, experiment: Experiment) -> Section:
-        hmm, first = experiment.system("tri"), experiment.system("tri-svm", METHOD)
-        resegmenting = experiment.system(
-            "tri-svm", {**METHOD, "segmentation": "own", "rescoring_beam": 0}
-        )
+        hmm, first, resegmenting = map(experiment.system, ("tri", FIRST, OWN))
         plain = [experiment.outcome(system).total.wer for system in (hmm, first, resegmenting)]
         with_words = [
             informed(experiment, system, words=True).total.wer for system in (hmm, resegmenting)

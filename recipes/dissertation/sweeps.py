@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from sonorant_recipes.dissertation import METHOD, SOURCE
+import numpy as np
+from sonorant_recipes.dissertation import COMBINED, FIRST, SOURCE
 from sonorant_recipes.dissertation.oracles import informed
 from sonorant_recipes.experiments.recognition import Experiment
+from sonorant_recipes.experiments.sections import tuned_factors
 
 from sonorant.evaluation.results import Section, Table
 from sonorant.options import Settings
-from sonorant_systems.rescorer import SCORE
 
 # The dissertation's WER %: with RBF and polynomial kernels, then on hypothesis and reference
 # segments.
@@ -29,6 +30,9 @@ _ORDERS = {
     "6": ("11.5", "7.5"),
     "7": ("11.9", "7.8"),
 }
+_RBF: Settings = {"classifier.kernel": "rbf"}
+# The table of proportions names no order. Its 11.5 % at 3-4-3 is that of the orders 5 and 6.
+_POLY: Settings = {"classifier.kernel": "poly", "classifier.degree": 5}
 _FACTORS = {
     "100000": "11.8",
     "10000": "11.4",
@@ -46,13 +50,13 @@ class Proportions:
     """The three ways of dividing a segment, with both kernels."""
 
     def run(self, experiment: Experiment) -> Section:
-        def wer(proportions: str, kernel: str) -> float:
-            changes = {"segments.proportions": proportions.split("-"), "classifier.kernel": kernel}
-            return experiment.outcome(experiment.system("tri-svm", {**METHOD, **changes})).total.wer
+        def wer(proportions: str, kernel: Settings) -> float:
+            changes = {"segments.proportions": proportions.split("-"), **kernel}
+            return experiment.outcome(experiment.system(FIRST, changes)).total.wer
 
-        rows = [[key, wer(key, "rbf"), wer(key, "poly"), *t] for key, t in _PROPORTIONS.items()]
+        rows = [[key, wer(key, _RBF), wer(key, _POLY), *t] for key, t in _PROPORTIONS.items()]
         columns = ["proportions", "RBF", "polynomial", f"RBF: {SOURCE}", f"polynomial: {SOURCE}"]
-        text = f"WER % on {experiment.label}, with SVM scores alone on the first segmentation."
+        text = f"WER % of {FIRST} on {experiment.label}. The polynomial's order is 5."
         return Section("Segment proportions", text, [Table(columns, rows)])
 
 
@@ -62,7 +66,7 @@ class Kernels:
 
     def run(self, experiment: Experiment) -> Section:
         def wers(changes: Settings) -> tuple[float, float]:
-            system = experiment.system("tri-svm", {**METHOD, **changes})
+            system = experiment.system(FIRST, changes)
             fair, true = experiment.outcome(system), informed(experiment, system, segments=True)
             return fair.total.wer, true.total.wer
 
@@ -79,10 +83,13 @@ class Kernels:
             table("RBF γ", "rbf", "classifier.gamma", _GAMMAS),
             table("polynomial order", "poly", "classifier.degree", _ORDERS),
         ]
+        whole, kept = (_list_size(experiment, name) for name in ("tri", FIRST))
         text = (
-            f"WER % on {experiment.label}, with SVM scores alone, on the segments of the first "
+            f"WER % of {FIRST} on {experiment.label}, on the segments of the first "
             "hypothesis and on those of the reference. The dissertation does not say how it scaled "
-            "its vectors, so equal values of γ need not be equal kernels."
+            "its vectors, so equal values of γ need not be equal kernels. It found that one "
+            f"segmentation hardly shortens the lists. Here it keeps {kept:.1f} of {whole:.1f} "
+            "hypotheses on average."
         )
         return Section("Kernel parameters", text, tables)
 
@@ -92,8 +99,18 @@ class Factor:
     """SVM score + HMM score / factor, for the dissertation's factors."""
 
     def run(self, experiment: Experiment) -> Section:
-        outcome = experiment.outcome(experiment.system("tri+svm", METHOD))
-        rows = [[x, outcome.at_factor(SCORE, float(x)).total.wer, t] for x, t in _FACTORS.items()]
-        rows.append(["chosen on held-out speakers", outcome.total.wer, None])
-        text = f"WER % on {experiment.label}, ranking by SVM score + HMM score / factor."
+        outcome = experiment.outcome(experiment.system(COMBINED))
+        rows = [[x, outcome.at_factor(float(x)).total.wer, t] for x, t in _FACTORS.items()]
+        rows.append([f"{tuned_factors(outcome)} (tuned)", outcome.total.wer, None])
+        text = (
+            f"WER % of {COMBINED} on {experiment.label}, ranking by SVM score + HMM score / "
+            "factor. Each score has its own LM weight and word penalty. So the largest factor "
+            "gives the SVMs alone, and the smallest the HMMs alone, as in the table of word "
+            "classes. The last row's factor was tuned on held-out speech."
+        )
         return Section("Normalisation factor", text, [Table(["factor", "WER %", SOURCE], rows)])
+
+
+def _list_size(experiment: Experiment, system: str) -> float:
+    transcripts = experiment.outcome(experiment.system(system)).transcripts.values()
+    return float(np.mean([len(transcript.nbest) for transcript in transcripts] or [0]))

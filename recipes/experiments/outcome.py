@@ -11,6 +11,7 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.lattice import NBest
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
+from sonorant_combine.factor import factor_of, with_factor
 from sonorant_scoring.significance import compared, ratio_interval
 from sonorant_scoring.timed import Scoring
 
@@ -58,15 +59,15 @@ class Outcome:
         ranked = {u.id: replace(t, nbest=rank(u, t), posteriors=None) for u, t in decoded}
         return replace(self, transcripts=ranked)
 
-    def at_factor(self, score: str, factor: float) -> "Outcome":
-        """Rank by `score` + HMM score / `factor`, keeping the tuned LM weight and word penalty."""
+    @property
+    def factors(self) -> list[float]:
+        """The tuned factor of each split's model, if those add a rescorer's score to the HMM's."""
+        factors = (factor_of(transcript.weights) for transcript in self.transcripts.values())
+        return list(dict.fromkeys(filter(None, factors)))
 
-        def rank(_: Utterance, transcript: Transcript) -> NBest:
-            weights = transcript.weights
-            extra = {**weights.extra, score: factor * weights.acoustic_scale}
-            return transcript.nbest.ranked(replace(weights, extra=extra))
-
-        return self.reranked(rank)
+    def at_factor(self, factor: float) -> "Outcome":
+        """Rank by the rescorer's score + HMM score / `factor`."""
+        return self.reranked(lambda _, t: t.nbest.ranked(with_factor(t.weights, factor)))
 
     @property
     def oracle(self) -> "Outcome":

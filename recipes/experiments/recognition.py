@@ -2,8 +2,9 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -33,6 +34,7 @@ from sonorant_scoring.timed import Scoring
 SYSTEMS = ("hmmlearn", "mono", "tri", "tri-svm", "tri+svm", "sat", "sat+svm", "best")
 
 log = logging.getLogger("sonorant")
+_registered_system = partial(registry.create, "system")
 
 
 class Split(NamedTuple):
@@ -41,7 +43,10 @@ class Split(NamedTuple):
 
 
 class Experiment:
-    """Trains and tests systems on the corpus's own division, or on folds of training speakers."""
+    """Trains and tests systems on the corpus's own division, or on folds of training speakers.
+
+    `create_system` returns the system of a name, as a recipe defines it.
+    """
 
     def __init__(
         self,
@@ -50,6 +55,7 @@ class Experiment:
         settings: Settings,
         workspace: Workspace,
         held_out: float | None = None,
+        create_system: Callable[[str], System] = _registered_system,
     ) -> None:
         speakers = len({utterance.speaker for utterance in corpus.train})
         if folds == 1 or folds > speakers:
@@ -68,11 +74,12 @@ class Experiment:
         )
         scoring = Scoring.of(corpus.scoring)
         self.scoring = replace(scoring, segments=()) if folds else scoring
+        self._create_system = create_system
         self._outcomes: dict[System, Outcome] = {}
 
     def system(self, name: str, changes: Settings | None = None) -> Any:
         """Return the named system with the user's settings, and then `changes`."""
-        system = apply_settings(registry.create("system", name), self.settings)
+        system = apply_settings(self._create_system(name), self.settings)
         return apply_settings(system, changes or {})
 
     def models(self, system: System) -> list[Model]:
@@ -109,11 +116,13 @@ class RecognitionRecipe(ABC):
     """A recipe names its corpus and defaults; the rest is here.
 
     `method` has the settings of its paper, which the user's override. `held_out` is the share of
-    the training data that is kept for tuning, if the corpus has no part for that.
+    the training data that is kept for tuning, if the corpus has no part for that. `published`
+    has the figures of its paper, for the first table.
     """
 
     method: ClassVar[Settings] = {}
     held_out: ClassVar[float | None] = None
+    published: ClassVar[sections.Published | None] = None
     systems: tuple[str, ...] = option(SYSTEMS, "the systems to train and test")
     tables: tuple[str, ...] = option((), "studies to add to the report, or all")
     folds: int = option(
@@ -126,7 +135,7 @@ class RecognitionRecipe(ABC):
 
     def system(self, name: str) -> System:
         """Return the system that `systems` calls `name`. A recipe may add some of its own."""
-        return registry.create("system", name)
+        return _registered_system(name)
 
     def run(
         self, corpus: Path | None, out: Path, settings: Settings, workspace: Workspace
@@ -138,7 +147,9 @@ class RecognitionRecipe(ABC):
         wanted = registry.installed().names("study") if "all" in self.tables else self.tables
         studies = [registry.create("study", name) for name in wanted]
         refuse_unknown(settings, [self, *systems.values()])
-        experiment = Experiment(self.read(corpus), self.folds, chosen, workspace, self.held_out)
+        experiment = Experiment(
+            self.read(corpus), self.folds, chosen, workspace, self.held_out, self.system
+        )
         experiment.label += noted_features(systems.values())
         _claim(out, list(systems), with_models=not self.folds)
         outcomes, figures = {}, {}
@@ -155,7 +166,7 @@ class RecognitionRecipe(ABC):
         with workspace.timed("illustrate"):
             references, phones = experiment.references(models), models[0].recogniser.lexicon.phones
             parts = [
-                sections.error_rates(outcomes, f"Measured on {experiment.label}."),
+                sections.error_rates(outcomes, f"Measured on {experiment.label}.", self.published),
                 *sections.combination(outcomes),
                 *extras,
                 sections.aligned_errors(outcomes),

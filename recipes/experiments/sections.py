@@ -1,6 +1,7 @@
 """The sections of a recognition report."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sonorant_recipes.experiments import plots
@@ -16,11 +17,30 @@ _MOST_LISTED_WORDS = 1500  # of wrong utterances shown for each system
 _FACTORS = np.geomspace(0.1, 10_000, 16).tolist()
 
 
-def error_rates(outcomes: Mapping[str, Outcome], setting: str) -> Section:
+class Published(NamedTuple):
+    """The dissertation's WER % on a `corpus`, for those of our systems that reproduce its own."""
+
+    corpus: str
+    wer: Mapping[str, float]
+
+
+def error_rates(
+    outcomes: Mapping[str, Outcome], setting: str, published: Published | None = None
+) -> Section:
+    columns = ["system", "WER %", "95 % interval", "errors", "words", "sub", "del", "ins"]
     rows = [
         [name, o.total.wer, "{:.1f} to {:.1f}".format(*o.interval), *_counts(o.total)]
         for name, o in outcomes.items()
     ]
+    table = Table(columns, rows)
+    if published:
+        setting += (
+            f" The dissertation's systems come with its WER % on {published.corpus}, which was "
+            "not measured here. The others are ours."
+        )
+        for name, row in zip(outcomes, rows, strict=True):
+            row += ["dissertation" if name in published.wer else "ours", published.wer.get(name)]
+        table = Table([*columns, "method", "published"], rows, {"published": 1})
     quality = [
         [name, o.oracle.total.wer, o.normalised_cross_entropy] for name, o in outcomes.items()
     ]
@@ -29,12 +49,7 @@ def error_rates(outcomes: Mapping[str, Outcome], setting: str) -> Section:
         f"{setting} Intervals come from resampling speakers, or utterances if there are under "
         "five speakers. NCE is the normalised cross entropy "
         "of the word confidences: 0 is no better than a constant, and 1 is perfect.",
-        [
-            Table(
-                ["system", "WER %", "95 % interval", "errors", "words", "sub", "del", "ins"], rows
-            ),
-            Table(["system", "WER % of the best in each list", "NCE"], quality),
-        ],
+        [table, Table(["system", "WER % of the best in each list", "NCE"], quality)],
     )
 
 
@@ -58,19 +73,27 @@ def aligned_errors(outcomes: Mapping[str, Outcome]) -> Section:
 
 def combination(outcomes: Mapping[str, Outcome]) -> list[Section]:
     """Return a section with a curve for each system that adds a score to the HMM's, if any does."""
+    combined = {name: outcome for name, outcome in outcomes.items() if outcome.factors}
+    if not combined:
+        return []
     lines, chosen = {}, {}
-    for name, outcome in outcomes.items():
-        for first in list(outcome.transcripts.values())[:1]:
-            for score, weight in first.weights.extra.items() if first.weights.lm_weight else ():
-                label = f"{name} ({score})"
-                lines[label] = _FACTORS, [outcome.at_factor(score, f).total.wer for f in _FACTORS]
-                chosen[label] = weight / first.weights.acoustic_scale, outcome.total.wer
+    for name, outcome in combined.items():
+        lines[name] = _FACTORS, [outcome.at_factor(factor).total.wer for factor in _FACTORS]
+        chosen[name] = float(np.median(outcome.factors)), outcome.total.wer
+    rows = [[name, tuned_factors(o), o.total.wer] for name, o in combined.items()]
     text = (
-        "Hypotheses are ranked by the rescorer's score + HMM score / factor. The ring marks the "
-        "factor chosen on held-out training speakers; these curves played no part in the choice."
+        "Hypotheses are ranked by the rescorer's score + HMM score / factor. Each score has its "
+        "own part of the LM's score and the word penalty, so no factor removes those. The ring "
+        "marks the factor that was tuned on held-out speech, in which these curves played no part."
     )
-    pictures = [plots.curves(lines, chosen, ("factor", "WER %"))] if lines else []
-    return [Section("Score combination", text, pictures=pictures)] if lines else []
+    pictures = [plots.curves(lines, chosen, ("factor", "WER %"))]
+    table = Table(["system", "tuned factor", "WER %"], rows)
+    return [Section("Score combination", text, [table], pictures)]
+
+
+def tuned_factors(outcome: Outcome) -> str:
+    """With folds, each has a factor of its own."""
+    return ", ".join(f"{factor:.1f}" for factor in outcome.factors)
 
 
 def phone_confusions(
