@@ -41,7 +41,7 @@ class WordClasses:
         rows.append(["overall", *(outcome.total.wer for outcome in outcomes), "11.9", "11.8"])
         members = "; ".join(f"{name}: {' '.join(words)}" for name, (words, *_) in _CLASSES.items())
         text = (
-            f"WER % of tri, {OWN} and {COMBINED} on {experiment.label}. An error "
+            f"WER % on {experiment.label}, with the systems tri, {OWN} and {COMBINED}. An error "
             "belongs to the reference word, and an insertion to the recognised word. "
             f"The dissertation does not list its classes. Ours are {members}."
         )

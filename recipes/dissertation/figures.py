@@ -70,7 +70,7 @@ class Margins:
             draw_classes(axes, trained, points, labels, margins=True)
             axes.set_title(title)
         text = (
-            "Our solver on synthetic points, of which the last eight are the dissertation's own. "
+            "Our solver on synthetic points. The third picture has the dissertation's own eight. "
             "Dotted lines are the margins, and rings are support vectors."
         )
         return Section(

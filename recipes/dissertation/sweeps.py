@@ -56,7 +56,7 @@ class Proportions:
 
         rows = [[key, wer(key, _RBF), wer(key, _POLY), *t] for key, t in _PROPORTIONS.items()]
         columns = ["proportions", "RBF", "polynomial", f"RBF: {SOURCE}", f"polynomial: {SOURCE}"]
-        text = f"WER % of {FIRST} on {experiment.label}. The polynomial's order is 5."
+        text = f"WER % on {experiment.label}, with the system {FIRST}. The polynomial has order 5."
         return Section("Segment proportions", text, [Table(columns, rows)])
 
 
@@ -85,7 +85,7 @@ class Kernels:
         ]
         whole, kept = (_list_size(experiment, name) for name in ("tri", FIRST))
         text = (
-            f"WER % of {FIRST} on {experiment.label}, on the segments of the first "
+            f"WER % on {experiment.label}, with the system {FIRST}, on the segments of the first "
             "hypothesis and on those of the reference. The dissertation does not say how it scaled "
             "its vectors, so equal values of γ need not be equal kernels. It found that one "
             f"segmentation hardly shortens the lists. Here it keeps {kept:.1f} of {whole:.1f} "
@@ -103,9 +103,9 @@ class Factor:
         rows = [[x, outcome.at_factor(float(x)).total.wer, t] for x, t in _FACTORS.items()]
         rows.append([f"{tuned_factors(outcome)} (tuned)", outcome.total.wer, None])
         text = (
-            f"WER % of {COMBINED} on {experiment.label}, ranking by SVM score + HMM score / "
-            "factor. Each score has its own LM weight and word penalty. So the largest factor "
-            "gives the SVMs alone, and the smallest the HMMs alone, as in the table of word "
+            f"WER % on {experiment.label}, with the system {COMBINED}, which ranks by SVM score + "
+            "HMM score / factor. Each score has its own LM weight and word penalty. So the largest "
+            "factor gives the SVMs alone, and the smallest the HMMs alone, as in the table of word "
             "classes. The last row's factor was tuned on held-out speech."
         )
         return Section("Normalisation factor", text, [Table(["factor", "WER %", SOURCE], rows)])

@@ -35,12 +35,13 @@ def error_rates(
     table = Table(columns, rows)
     if published:
         setting += (
-            f" The dissertation's systems come with its WER % on {published.corpus}, which was "
-            "not measured here. The others are ours."
+            f" The last column quotes the dissertation's WER % on {published.corpus}, beside our "
+            "runs of its baseline and its hybrids."
         )
         for name, row in zip(outcomes, rows, strict=True):
             row += ["dissertation" if name in published.wer else "ours", published.wer.get(name)]
-        table = Table([*columns, "method", "published"], rows, {"published": 1})
+        heading = f"published, {published.corpus}"
+        table = Table([*columns, "method", heading], rows, {heading: 1})
     quality = [
         [name, o.oracle.total.wer, o.normalised_cross_entropy] for name, o in outcomes.items()
     ]
@@ -78,8 +79,10 @@ def combination(outcomes: Mapping[str, Outcome]) -> list[Section]:
         return []
     lines, chosen = {}, {}
     for name, outcome in combined.items():
-        lines[name] = _FACTORS, [outcome.at_factor(factor).total.wer for factor in _FACTORS]
-        chosen[name] = float(np.median(outcome.factors)), outcome.total.wer
+        tuned = float(np.median(outcome.factors))
+        factors = sorted([*_FACTORS, tuned])
+        lines[name] = factors, [outcome.at_factor(factor).total.wer for factor in factors]
+        chosen[name] = tuned, outcome.total.wer
     rows = [[name, tuned_factors(o), o.total.wer] for name, o in combined.items()]
     text = (
         "Hypotheses are ranked by the rescorer's score + HMM score / factor. Each score has its "
