@@ -1,12 +1,12 @@
 """A weighted sum of log scores, with weights that are learnt from held-out N-best lists.
 
-This is log-linear model combination (Beyerlein, 1998). Tuning maximises the posterior of each
-list's best hypotheses, under a Gaussian prior around the starting weights. The top hypothesis is
-reported or, on request, the one of minimum Bayes risk (Stolcke et al., 1997).
+This is log-linear model combination (Beyerlein, 1998). `objectives.py` has what tuning minimises.
+The top hypothesis is reported or, on request, the one of minimum Bayes risk (Stolcke et al., 1997).
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,56 +14,55 @@ from sonorant.data import Array, offsets_of
 from sonorant.data.lattice import NBest, Weights
 from sonorant.evaluation.wer import edits
 from sonorant.options import option
+from sonorant_combine.objectives import Objective, TuningLists
 
 _CANDIDATES = 20  # Minimum Bayes risk (MBR) decoding compares this many hypotheses.
 _START_SCALE = 0.4  # At scale 1, overlapping frames make HMM posteriors too sharp.
+_SHARPENINGS = (1, 2, 4)  # As posteriors sharpen, the expected errors approach the actual ones.
+_MOST_MOVE = 30.0  # of any parameter, so that no trial step overflows
+# The prior holds these less firmly than the log of the LM weight, whose usual range is well known.
+_EXTRA_PULL, _PENALTY_PULL = 1 / 2, 1 / 16
 
 
 @dataclass(frozen=True)
 class Linear:
     """Adds up the weighted scores.
 
-    Tuning makes the hypotheses with fewest errors as probable as it can. Minimising the WER itself
-    would be noisy on a small held-out set. This smooth objective also calibrates confidences.
+    Tuning first makes the hypotheses with fewest errors as probable as it can, which is smooth but
+    does not count errors. From there it minimises the expected errors under ever sharper posteriors
+    (Smith and Eisner, 2006). A Gaussian prior keeps scarce data from moving the weights far.
     """
 
-    caution: float = option(4.0, "pull towards the starting weights, for scarce data", above=0)
+    caution: float = option(8.0, "pull towards the starting weights, for scarce data", above=0)
     minimum_risk: bool = option(False, "report the hypothesis with fewest expected word errors")
 
     def tune(self, lists: Sequence[NBest], errors: Sequence[Array], start: Weights) -> Weights:
-        from scipy.optimize import minimize
-
-        initial = {"lm": 1.0, "acoustic": start.acoustic_scale, **start.extra}
+        initial = {"acoustic": start.acoustic_scale, **start.extra, "lm": 1.0}
         names = [name for name, weight in initial.items() if weight]
+        units = np.array([*(initial[name] for name in names), 1])
         scores = np.vstack([_relative_scores(nbest, names) for nbest in lists])
-        scores *= _START_SCALE * np.array([*(initial[name] for name in names), 1])
-        targets = np.concatenate([counts == counts.min() for counts in errors])
-        # The parameters are the log of a factor on each starting weight, and then the word penalty.
-        centre = np.append(np.zeros(len(names)), start.word_penalty)
-        data = scores, targets, offsets_of(map(len, lists)), centre
-        solution = minimize(self._loss, centre, data, jac=True).x
-        tuned = {name: initial[name] * np.exp(x) for name, x in zip(names, solution, strict=False)}
-        # `Weights` holds the LM's weight at 1, so the others are divided by its tuned value.
-        lm_scale = float(tuned["lm"])
-        return Weights(
-            float(lm_scale / tuned["acoustic"]) if start.lm_weight else None,
-            float(solution[-1] / lm_scale),
-            {name: float(tuned[name] / lm_scale) for name in start.extra},
-            _START_SCALE * lm_scale,
-        )
+        scores *= _START_SCALE * units
+        data = TuningLists(scores, np.concatenate(errors), offsets_of(map(len, lists)))
 
-    def _loss(
-        self, point: Array, scores: Array, targets: Array, offsets: Array, centre: Array
-    ) -> tuple[float, Array]:
-        """Return the loss and its gradient. `point` has log weights, and the word penalty last."""
-        weights = np.append(np.exp(point[:-1]), point[-1])
-        totals = scores @ weights
-        log_all, posteriors = _log_sums(totals, offsets)
-        log_best, target_posteriors = _log_sums(np.where(targets, totals, -np.inf), offsets)
-        gradient = (posteriors - target_posteriors) @ scores * np.append(weights[:-1], 1)
-        from_centre = point - centre
-        loss = log_all - log_best + self.caution * from_centre @ from_centre / 2
-        return loss, gradient + self.caution * from_centre
+        centre = np.append(np.zeros(len(names)), start.word_penalty)
+        pulls = [*(_EXTRA_PULL if name in start.extra else 1 for name in names), _PENALTY_PULL]
+        fitted = partial(_fitted, centre, self.caution * np.array(pulls))
+        is_scale = np.arange(len(centre)) == 0
+        point = fitted(data.log_loss, centre, np.ones_like(is_scale))
+        for sharpening in _SHARPENINGS:
+            point = fitted(data.scaled(sharpening).expected_errors, point, ~is_scale)
+        # The scale changes no ranking. It is fitted again because it sets the confidences.
+        point = fitted(data.log_loss, point, is_scale)
+
+        *weights, penalty = (_factors(point) * units).tolist()
+        tuned = dict(zip(names, weights, strict=True))
+        # `Weights` holds the LM's weight at 1, so the others are divided by its tuned value.
+        return Weights(
+            tuned["lm"] / tuned["acoustic"] if start.lm_weight else None,
+            penalty / tuned["lm"],
+            {name: tuned.get(name, 0.0) / tuned["lm"] for name in start.extra},
+            _START_SCALE * tuned["lm"],
+        )
 
     def rank(self, nbest: NBest, weights: Weights) -> NBest:
         ranked = nbest.ranked(weights)
@@ -83,7 +82,27 @@ def _relative_scores(nbest: NBest, names: Sequence[str]) -> Array:
     return scores - scores[0]
 
 
-def _log_sums(totals: Array, offsets: Array) -> tuple[float, Array]:
-    """Return the sum over lists of log Σ exp(total), and each hypothesis's share of its list."""
-    sums = np.logaddexp.reduceat(totals, offsets[:-1])
-    return float(sums.sum()), np.exp(totals - np.repeat(sums, np.diff(offsets)))
+def _fitted(
+    centre: Array, precisions: Array, objective: Objective, start: Array, is_free: Array
+) -> Array:
+    """Minimise the objective plus a Gaussian prior, over the parameters that are free."""
+    from scipy.optimize import minimize
+
+    def loss(point: Array) -> tuple[float, Array]:
+        factors, pull = _factors(point), precisions * (point - centre)
+        value, slopes = objective(factors)
+        by_logs = slopes * factors
+        gradient = np.array([by_logs.sum(), *by_logs[1:-1], slopes[-1] * factors[0]])
+        return value + pull @ (point - centre) / 2, gradient + pull
+
+    bounds = start[:, None] + np.outer(is_free, [-_MOST_MOVE, _MOST_MOVE])
+    return minimize(loss, start, jac=True, bounds=bounds).x
+
+
+def _factors(point: Array) -> Array:
+    """Return the factor on each column of scores, given the parameters that tuning varies.
+
+    The first parameter is the log of the first column's factor, which scales all the others. Those
+    follow as logs, so that they stay positive. The last is the word penalty, which has either sign.
+    """
+    return np.exp(point[0]) * np.array([1, *np.exp(point[1:-1]), point[-1]])

@@ -2,7 +2,8 @@
 
 The speech is searched once, and the combiner then tunes on N-best lists. Lists from lattices depend
 on the weights, so they are drawn again with the new weights and merged, as in minimum error rate
-training (Och, 2003).
+training (Och, 2003). A list that is drawn only once lacks the errors that other weights would make,
+and lets tuning move towards them unopposed.
 """
 
 from collections.abc import Sequence
@@ -36,7 +37,7 @@ def tuned_ranking(
     ranking, batches = recogniser.ranking, some_batches(held_out, _MOST_FRAMES)
     results = workspace.map_to_disk(partial(_searched, recogniser), batches)
     weights, lists = ranking.weights, dict[Utterance, NBest]()
-    for _ in range(_LATTICE_ROUNDS if ranking.rescoring_beam else 1):
+    for _ in range(1 if _rescores_lists(ranking) else _LATTICE_ROUNDS):
         for drawn in workspace.map(partial(_nbest_lists, recogniser, weights), results):
             for utterance, nbest in drawn:
                 lists[utterance] = lists[utterance].extended(nbest) if utterance in lists else nbest
@@ -60,7 +61,7 @@ def some_batches(batches: Sequence[Batch], frames: int) -> Sequence[Batch]:
 
 
 def _searched(recogniser: HmmRecogniser, batch: Batch) -> SearchResults:
-    """Return what tuning keeps of each utterance: a rescored lattice, or else a rescored list."""
+    """Return what tuning keeps of each utterance: a lattice, or else a rescored list."""
     searcher, ranking = recogniser.searcher, recogniser.ranking
     features, lattices = searcher.lattices(batch)
     results: SearchResults = []
@@ -68,10 +69,17 @@ def _searched(recogniser: HmmRecogniser, batch: Batch) -> SearchResults:
         if lattice and ranking.rescoring_beam:
             near_best = pruned(lattice, searcher.options.weights, _KEPT_BEAM)
             results.append((utterance, ranking.rescored_lattice(searcher, frames, near_best)))
-        elif lattice:
+        elif lattice and _rescores_lists(ranking):
             nbest = ranking.scored_list(searcher, frames, lattice, ranking.nbest)
             results.append((utterance, nbest))
+        elif lattice:
+            results.append((utterance, lattice))
     return results
+
+
+def _rescores_lists(ranking: Ranking) -> bool:
+    """Such lists are drawn with the search's weights, so tuning the ranking cannot change them."""
+    return bool(ranking.rescorers) and not ranking.rescoring_beam
 
 
 def _nbest_lists(
