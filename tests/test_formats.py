@@ -110,7 +110,7 @@ def test_joining_phones_into_words_keeps_each_strings_best_score(seed):
     lattice, expected = searched(seed)[0], {}
     for cost, words, _ in every_path(lattice):
         expected.setdefault(tuple(TOY.words[n] for n in words), cost)
-    joined = word_lattice(lattice, TOY.words, WEIGHTS, 0.01)
+    joined = word_lattice(lattice, TOY, WEIGHTS, 0.01)
     best = [{(): 0.0}, *({} for _ in joined.times[1:])]
     for source, target, word, acoustic, lm in joined.links:
         for words, cost in best[source].items():

@@ -24,20 +24,24 @@ _NO_PHONE = EPSILON
 # determinisation can tell the symbols before that phone from those after it.
 _FIRST_PHONE_SYMBOL = -(1 << 24)
 _FINAL_NODE = 1
-_LABEL_BITS = 14
+# This is added to the labels of a new word's phones, so that they never share a listed word's arcs.
+SPELLED = 1 << 14
+_LABEL_BITS = 15
 
 
 def to_hmms(phones: Graph, model: AcousticModel) -> tuple[Graph, Array, Array]:
     """Return a graph whose emitting arcs are labelled 0 to H - 1, in order.
 
-    Also return the (H,) phone labels and the (H, S) pdfs of those HMMs.
+    Also return the (H,) phone labels, which stay SPELLED, and the (H, S) pdfs of those HMMs.
     """
     graph, contexts = _triphones(phones) if model.tree.uses_context else _monophones(phones)
     sizes, most_states = model.topology.sizes, model.topology.transitions.shape[1]
-    labels, pdfs = contexts[:, 1].copy(), model.tree.states(contexts, most_states)
+    labels = contexts[:, 1].copy()
+    contexts %= SPELLED
+    pdfs = model.tree.states(contexts, most_states)
     if sizes.min() < most_states:
         # A short HMM is padded with its first pdf, so that the padding needs no further scores.
-        is_padding = np.arange(most_states) >= sizes[labels // WORD_POSITIONS, None]
+        is_padding = np.arange(most_states) >= sizes[contexts[:, 1] // WORD_POSITIONS, None]
         pdfs = np.where(is_padding, pdfs[:, :1], pdfs)
     return graph, labels, pdfs
 
@@ -101,7 +105,8 @@ def _expand(
                 emitted, reached = _FIRST_PHONE_SYMBOL, (target, PAUSE, label)
             else:
                 # A pause sounds the same after any phone, so it needs no left context.
-                emitted, reached = pending, (target, PAUSE if label == PAUSE else pending, label)
+                next_left = PAUSE if label == PAUSE else pending % SPELLED
+                emitted, reached = pending, (target, next_left, label)
             key = _key(*reached)
             if key not in numbers:
                 numbers[key] = len(nodes)

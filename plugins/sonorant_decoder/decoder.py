@@ -17,7 +17,7 @@ from sonorant_decoder.context import search_graph, to_hmms
 from sonorant_decoder.decodable import GaussianDecodable, ModelDecodable
 from sonorant_decoder.grammar import language_graph, sentence_graph
 from sonorant_decoder.lexicon import compose_with_lexicon, lexicon_graph
-from sonorant_decoder.nbest import best_strings
+from sonorant_decoder.nbest import best_strings, with_spellings
 from sonorant_decoder.search import BeamSearch
 from sonorant_decoder.token_passing import Pruning
 from sonorant_decoder.traceback import best_alignment
@@ -91,7 +91,8 @@ class BeamDecoder:
         return None
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
-        return best_strings(lattice, lexicon.words, weights, count)
+        nbest = best_strings(lattice, lexicon.words, weights, count)
+        return nbest if lattice.spelled is None else with_spellings(nbest, lexicon)
 
     @property
     def _pruning(self) -> Pruning:

@@ -18,6 +18,8 @@ from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
 from sonorant.interfaces.search import Language
 
+EMPTY_HISTORY = 0  # This node of an n-gram's graph has the unigrams.
+
 log = logging.getLogger("sonorant")
 
 
@@ -32,7 +34,9 @@ def sentence_graph(words: Array) -> Graph:
 def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
     """Return a graph over the lexicon's word numbers, without the words that it lacks."""
     if not isinstance(lm, Grammar):
-        return _ngram_graph(lm, lexicon)
+        if SENTENCE_END not in lm.words:
+            raise SonorantError("The language model lacks </s>. Train it with sentence markers.")
+        return ngram_graph(lm, _word_numbers(lm.words, lexicon))
     arcs, has_word = lm.graph.arcs.copy(), lm.graph.arcs["label"] >= 0
     used, indices = np.unique(arcs["label"][has_word], return_inverse=True)
     numbers = _word_numbers([lm.words[n] for n in used], lexicon) if len(used) else used
@@ -41,11 +45,9 @@ def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
     return Graph.from_arcs(lm.graph.sources[kept], arcs[kept], lm.graph.final, lm.graph.start)
 
 
-def _ngram_graph(lm: NGramModel, lexicon: Lexicon) -> Graph:
-    """Return a graph with a node for each history."""
-    if SENTENCE_END not in lm.words:
-        raise SonorantError("The language model lacks </s>. Train it with sentence markers.")
-    numbers, histories = _word_numbers(lm.words, lexicon), _Histories(lm)
+def ngram_graph(lm: NGramModel, numbers: Array) -> Graph:
+    """Return a graph with a node for each history. `numbers` label the words; 0 leaves one out."""
+    histories = _Histories(lm)
     final = np.full(histories.count, np.inf)
     sources, arcs = [], []
     for grams, scores in zip(lm.grams, lm.log_probabilities, strict=True):

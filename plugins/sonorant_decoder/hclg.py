@@ -13,7 +13,7 @@ import kaldifst
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.graph import EPSILON, Graph, SearchGraph
+from sonorant.data.graph import EPSILON, Grammar, Graph, SearchGraph
 from sonorant.data.lexicon import Lexicon
 from sonorant.data.ngram import GramIndex
 from sonorant.errors import SonorantError
@@ -21,10 +21,11 @@ from sonorant.formats.kaldi import openfst
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Language
 from sonorant.runtime.executor import available_megabytes
-from sonorant_decoder.context import search_graph, to_hmms
+from sonorant_decoder.context import SPELLED, search_graph, to_hmms
 from sonorant_decoder.grammar import language_graph
 from sonorant_decoder.lexicon import lexicon_graph
 from sonorant_decoder.minimise import minimised
+from sonorant_decoder.new_words import with_phone_ngram, with_unknown_word
 
 # OpenFst has no negative labels, so disambiguation symbols are numbered from here.
 _SYMBOLS = 1 << 28
@@ -36,8 +37,7 @@ _MARGIN = 0.7  # An error suggests a size that would take this share of the free
 
 def compile_hclg(lm: Language, lexicon: Lexicon, model: AcousticModel, pause: float) -> SearchGraph:
     _check_memory(lm.size, lm.size * _GRAM_BYTES)
-    l_fst = _to_fst(lexicon_graph(lexicon, pause))
-    g_fst = _to_fst(language_graph(lm, lexicon))
+    l_fst, g_fst = map(_to_fst, _word_graphs(lm, lexicon, pause))
     kaldifst.arcsort(l_fst, sort_type="olabel")
     kaldifst.arcsort(g_fst, sort_type="ilabel")
     lg_fst = kaldifst.StdVectorFst(kaldifst.compose(l_fst, g_fst))
@@ -46,8 +46,20 @@ def compile_hclg(lm: Language, lexicon: Lexicon, model: AcousticModel, pause: fl
     graph, phones, pdfs = _share_hmms(*to_hmms(_determinised_and_minimised(lg_fst), model))
     _check_memory(lm.size, len(graph.arcs) * _ARC_BYTES)
     graph = _sorted_by_cost(_determinised_and_minimised(_to_fst(graph)))
-    transitions = model.topology.of_hmms(phones, pdfs)
-    return replace(search_graph(graph, phones, pdfs, transitions), by_cost=True)
+    phones, spelled = phones % SPELLED, phones >= SPELLED
+    search = search_graph(graph, phones, pdfs, model.topology.of_hmms(phones, pdfs))
+    return replace(search, by_cost=True, spelled=spelled if spelled.any() else None)
+
+
+def _word_graphs(lm: Language, lexicon: Lexicon, pause: float) -> tuple[Graph, Graph]:
+    """Return L and G. An n-gram may allow new words, but a grammar means only what it says."""
+    pronunciations, words = lexicon_graph(lexicon, pause), language_graph(lm, lexicon)
+    if lexicon.new_words is None or isinstance(lm, Grammar):
+        return pronunciations, words
+    return (
+        with_phone_ngram(pronunciations, lexicon, lexicon.new_words.phone_lm),
+        with_unknown_word(words, lexicon.new_words.rate),
+    )
 
 
 def _check_memory(grams: int, needed: float) -> None:

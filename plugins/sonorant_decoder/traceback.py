@@ -34,7 +34,8 @@ def as_lattice(raw: RawLattice, search: SearchGraph, weights: Weights) -> Lattic
     graph_costs = arcs["cost"] + weights.word_penalty * (arcs["word"] >= 0)
     scaled_scores = raw.nodes["cost"][sources] + graph_costs - raw.links["cost"]
     links["acoustic"] = is_emitting * scaled_scores / weights.acoustic_scale
-    return Lattice(links, raw.nodes["frame"].copy())
+    spelled = None if search.spelled is None else is_emitting & search.spelled[arcs["label"]]
+    return Lattice(links, raw.nodes["frame"].copy(), spelled=spelled)
 
 
 def partial_path(raw: RawLattice, origin: int, arc: int, cost: float, frame: int) -> RawLattice:

@@ -45,11 +45,11 @@ def _write_labels(job: ExportJob, results: Iterable[Result]) -> Passed:
 
 
 def _write_lattices(job: ExportJob, results: Iterable[Result]) -> Passed:
-    words = job.model.recogniser.lexicon.words
+    lexicon = job.model.recogniser.lexicon
     job.output.discard(file_name(key, ".slf") for key in job.utterances)
     for utterance, transcript in results:
         if transcript.lattice:
-            in_frames = word_lattice(transcript.lattice, words, transcript.weights, shift=1)
+            in_frames = word_lattice(transcript.lattice, lexicon, transcript.weights, shift=1)
             times = transcript.seconds_at(np.array(in_frames.times)).tolist()
             path = job.output.path / file_name(utterance.id, ".slf")
             write_slf(path, utterance.id, replace(in_frames, times=times))

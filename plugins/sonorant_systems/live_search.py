@@ -19,7 +19,7 @@ from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.levels import windows
 from sonorant.data.lexicon import Lexicon
-from sonorant.data.phones import is_speech, starts_word
+from sonorant.data.phones import is_speech
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
 from sonorant.interfaces.acoustics import AcousticModel, HasContext, context_of, scores_between
@@ -153,8 +153,7 @@ class HmmLiveSearch:
             return Partial((), np.zeros((0, 3), np.int32), 0)
         segments = lattice.segments[lattice.links["label"] >= 0]
         numbers = lattice.links["word"][lattice.links["word"] >= 0]
-        started = numbers[: starts_word(segments[:, LABEL]).sum()]
-        words = tuple(self._recogniser.lexicon.words[n] for n in started)
+        words = self._recogniser.lexicon.words_of(numbers, segments[:, LABEL])
         return Partial(words, segments, self._pause(segments))
 
     def finish(self, features: Array) -> Transcript | None:

@@ -5,7 +5,7 @@ for the new one. This is the pruned lattice expansion of Weng, Stolcke and Sanka
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.lattice import Lattice, Weights
+from sonorant.data.lexicon import UNKNOWN_WORD
 from sonorant.data.ngram import NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START
 from sonorant.lattices.paths import backward, extended_hash
@@ -47,8 +48,10 @@ class LanguageSwap:
         return expanded
 
     def _gain(self, grams: Array) -> Array:
+        """A new word keeps its score, which neither model gave it."""
         old, new = self._numbers
-        return self.new.conditionals(new[grams]) - self.old.conditionals(old[grams])
+        gains = self.new.conditionals(new[grams]) - self.old.conditionals(old[grams])
+        return np.where(grams[:, -1] == UNKNOWN_WORD, 0, gains)
 
     @cached_property
     def _numbers(self) -> tuple[Array, Array]:
@@ -70,8 +73,7 @@ def _with_histories(
     order = np.argsort(nodes, kind="stable")  # This puts the one final node last.
     new_links, numbers = links.take(table[:, 0]), np.argsort(order)
     new_links["source"], new_links["target"] = numbers[table[:, 1]], numbers[table[:, 2]]
-    scores = {name: values[table[:, 0]] for name, values in lattice.scores.items()}
-    expanded = replace(lattice, links=new_links, times=lattice.times[nodes[order]], scores=scores)
+    expanded = lattice.with_links(new_links, lattice.times[nodes[order]], table[:, 0])
     return expanded, np.array(latest)[order]
 
 

@@ -7,6 +7,7 @@ from sonorant.interfaces.features import FeatureExtractor, FeatureTransform
 from sonorant.interfaces.rescoring import Calibrator, Classifier, Combiner, SegmentFeatures
 from sonorant.interfaces.search import Decoder, LanguageModelTrainer
 from sonorant.options import option, part
+from sonorant_systems.new_words import NEW_WORDS_HELP
 from sonorant_systems.ranking import RESCORING_BEAM_HELP
 from sonorant_systems.rescorer import Segmentation
 
@@ -32,6 +33,9 @@ class CommonOptions:
         least=0,
     )
     learn_lexicon: bool = option(True, "weigh pronunciations by their use in the training data")
+    new_words: float | None = option(
+        None, f"{NEW_WORDS_HELP}; auto estimates it from the transcripts", least=0, most=1
+    )
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,17 @@ combines the scores is a plugin of the kind `combiner`.
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from sonorant.data import Array
 from sonorant.data.alignment import word_spans
 from sonorant.data.lattice import Lattice, NBest, Weights
-from sonorant.data.lexicon import Lexicon
+from sonorant.data.lexicon import UNKNOWN_WORD, Lexicon
 from sonorant.interfaces.rescoring import Combiner
 from sonorant.lattices.paths import pruned
 from sonorant.lattices.posteriors import word_links
 from sonorant_systems.confidence import LATTICE_CALIBRATION, UNCHANGED, Calibration
+from sonorant_systems.new_words import pronunciation_posteriors
 from sonorant_systems.search import Searcher
 
 RESCORING_BEAM_HELP = "rescorers see the lattice pruned to this; wider is slower, and 0 uses lists"
@@ -70,4 +73,10 @@ class Ranking:
             return None
         middles = word_spans(nbest.segments_of(0)).mean(axis=1)
         words = lexicon.encode(nbest.words[0])
-        return word_links(lattice, self.weights).posteriors_at(words, middles)
+        posteriors = word_links(lattice, self.weights).posteriors_at(words, middles)
+        if lexicon.new_words is None or UNKNOWN_WORD not in words:
+            return posteriors
+        # All new words share a number in the lattice, so only their phones tell them apart.
+        pronounced = pronunciation_posteriors(lattice, self.weights, nbest.segments_of(0))
+        spelled = np.minimum(posteriors, pronounced) * lexicon.new_words.speller.accuracy
+        return np.where(words == UNKNOWN_WORD, spelled, posteriors)

@@ -22,6 +22,7 @@ from sonorant.options import Settings, apply_settings, group, option, part, refu
 from sonorant_systems.acoustics import Acoustics, GivenScores
 from sonorant_systems.decoding import Decoding, Rejection
 from sonorant_systems.forced_alignment import align_references
+from sonorant_systems.new_words import NEW_WORDS_HELP, with_new_word_rate
 from sonorant_systems.ranking import RESCORING_BEAM_HELP, Ranking
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
 
@@ -39,6 +40,7 @@ class _DecodingOptions:
     rejection: Rejection = group(Rejection)
     lm_weight: float | None = option(None, "in place of the tuned one", above=0)
     word_penalty: float | None = option(None, "in place of the tuned one")
+    new_words: float | None = option(None, f"{NEW_WORDS_HELP}; auto is as trained", least=0, most=1)
 
 
 @dataclass(frozen=True)
@@ -105,12 +107,20 @@ class HmmRecogniser:
             rescoring_beam=chosen.rescoring_beam,
         )
         changed = replace(self, search=search, ranking=ranking, rejection=chosen.rejection)
+        if chosen.new_words is not None:
+            lexicon = with_new_word_rate(self.lexicon, self.lm, chosen.new_words)
+            return replace(changed, language=CompiledLanguage(lexicon, self.lm))
         if graph_options_of(chosen.decoder) == graph_options_of(saved.decoder):
             return changed
         return changed.with_language(None, None)
 
     def with_language(self, lexicon: Lexicon | None, lm: Language | None) -> "HmmRecogniser":
-        return replace(self, language=CompiledLanguage(lexicon or self.lexicon, lm or self.lm))
+        """New words stay possible, unless the change narrows the vocabulary to a chosen few."""
+        lexicon, lm = lexicon or self.lexicon, lm or self.lm
+        is_narrowed = _word_count(lexicon, lm) < _word_count(self.lexicon, self.lm) / 2
+        is_closed = is_narrowed or not isinstance(lm, NGramModel)
+        lexicon = replace(lexicon, new_words=None if is_closed else self.lexicon.new_words)
+        return replace(self, language=CompiledLanguage(lexicon, lm))
 
     def with_graph(self) -> "HmmRecogniser":
         hclg = self.search.decoder.language_graph(self.lm, self.lexicon, self.acoustics.model)
@@ -150,6 +160,10 @@ class HmmRecogniser:
     @cached_property
     def _decoding(self) -> Decoding:
         return Decoding(self.searcher, self.ranking, self.rejection, self.request)
+
+
+def _word_count(lexicon: Lexicon, lm: Language) -> int:
+    return min(len(lexicon.words), len(lm.words))
 
 
 def bundled(recogniser: object) -> HmmRecogniser:

@@ -18,6 +18,7 @@ from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.search import Decoder, Language
 from sonorant_systems.acoustics import Acoustics, Adaptation
 from sonorant_systems.graph_cache import cached_hclg
+from sonorant_systems.new_words import as_pronounced
 from sonorant_systems.verification import match_probability
 
 _COMPILING = threading.Lock()  # One thread compiles HCLG while the others wait for it.
@@ -167,4 +168,10 @@ class Searcher:
         """Return the graph of the best hypothesis of a quick search."""
         decoder = self.options.first_pass or self.options.decoder
         lattice = decoder.search(graph, model, frames, self.options.weights)
-        return self.transcript_graph(self.nbest(lattice, 1).words[0] if lattice else ())
+        if lattice is None:
+            return self.transcript_graph(())
+        best = self.nbest(lattice, 1)
+        if lattice.spelled is None:
+            return self.transcript_graph(best.words[0])
+        words, lexicon = as_pronounced(best, self.language.lexicon)
+        return self.options.decoder.transcript_graph(words, lexicon, self.acoustics.model)

@@ -18,7 +18,6 @@ from typing import TypeVar
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Weights
@@ -31,6 +30,7 @@ from sonorant.runtime.workspace import Workspace
 from sonorant_systems import acoustic_training
 from sonorant_systems.acoustics import Acoustics
 from sonorant_systems.forced_alignment import align_references
+from sonorant_systems.language_training import final_lm, tuning_lm, with_learnt_new_words
 from sonorant_systems.options import LATTICE_RESCORING_BEAM, NetworkOptions, SatOptions, SvmOptions
 from sonorant_systems.pronunciations import learnt_lexicon
 from sonorant_systems.ranking import Ranking
@@ -84,7 +84,7 @@ def train_sat(run: TrainingRun, previous: Acoustics, options: SatOptions) -> Aco
 
 def find_mismatched(run: TrainingRun, acoustics: Acoustics) -> set[str]:
     """Return the ids of the training utterances that `align` would flag, or could not align."""
-    language = CompiledLanguage(run.data.lexicon, _language_model(run, run.data.train.utterances))
+    language = CompiledLanguage(run.data.lexicon, tuning_lm(run))
     searcher = Searcher(acoustics, language, SearchOptions(run.options.decoder, Weights()))
 
     def mismatched(batch: Batch) -> list[str]:
@@ -98,14 +98,15 @@ def find_mismatched(run: TrainingRun, acoustics: Acoustics) -> set[str]:
 def build_recogniser(
     run: TrainingRun, acoustics: Acoustics, first_pass: Decoder | None = None
 ) -> HmmRecogniser:
-    """Estimate pronunciation probabilities and a language model, and compile HCLG.
+    """Learn pronunciation probabilities, a language model and new words, and compile HCLG.
 
     `first_pass` is a faster decoder for the search that only serves speaker adaptation.
     """
     options, lexicon = run.options, run.data.lexicon
     if options.learn_lexicon:
         lexicon = run.stage("lexicon", learnt_lexicon, run.train_batches(), acoustics)
-    lm = _language_model(run, run.data.train.utterances)
+    lm = tuning_lm(run)
+    lexicon = with_learnt_new_words(run, lexicon, lm)
     weights = Weights(options.first_lm_weight)
     return HmmRecogniser(
         acoustics,
@@ -178,7 +179,7 @@ def retrain_with_held_out(
     `trainer` is the one that made the GMMs. A user's own development set is never trained on.
     """
     if not run.data.reusable:
-        return recogniser
+        return with_final_language(run, recogniser)
     name, tuned = "on held-out part", recogniser.acoustics
     gmms = replace(tuned, model=tuned.generative) if networks else tuned
     acoustics = run.stage(name, acoustic_training.refit, _all_batches(run, [1.0]), trainer, gmms)
@@ -186,11 +187,16 @@ def retrain_with_held_out(
         batches = _all_batches(run, _speeds(run, networks))
         inputs = networks.network, acoustics, tuned.model
         acoustics = run.stage(name, acoustic_training.refit_beside, batches, *inputs)
-    language = recogniser.language
-    if not run.data.lm:
-        lm = _language_model(run, [*run.data.train.utterances, *run.data.held_out.utterances])
-        language = _compiled_language(run, language.lexicon, lm, acoustics.model)
-    return replace(recogniser, acoustics=acoustics, language=language)
+    return with_final_language(run, replace(recogniser, acoustics=acoustics))
+
+
+def with_final_language(run: TrainingRun, recogniser: HmmRecogniser) -> HmmRecogniser:
+    """Let the LM learn the sentences that were kept from it for tuning, and compile HCLG again."""
+    lm = final_lm(run)
+    if lm is recogniser.lm or storage.digest(lm) == storage.digest(recogniser.lm):
+        return recogniser
+    language = _compiled_language(run, recogniser.lexicon, lm, recogniser.acoustics.model)
+    return replace(recogniser, language=language)
 
 
 def in_half_precision(value: T) -> T:
@@ -221,11 +227,6 @@ def _speeds(run: TrainingRun, options: NetworkOptions) -> tuple[float, ...]:
 
 def _all_batches(run: TrainingRun, speeds: Sequence[float]) -> DiskList[Batch]:
     return DiskList.joined([*map(run.train_batches, speeds), *map(run.held_out_batches, speeds)])
-
-
-def _language_model(run: TrainingRun, utterances: Sequence[Utterance]) -> Language:
-    sentences = [*(utterance.words or () for utterance in utterances), *run.data.text]
-    return run.data.lm or run.options.lm.train(sentences, run.data.lexicon.words)
 
 
 def _compiled_language(

@@ -70,10 +70,11 @@ def train(
     prepared, unusable = prepare_training(
         utterances, held_out, inputs.lexicon, inputs.lm, rate=rate
     )
+    prepared = replace(prepared, text=inputs.text, guessed=tuple(inputs.guesses.variants))
     with folder_or_temporary(out) as folder, output_folder(folder, ["model.json"]) as output:
         registry.command("report-guesses")(inputs.guesses, None if out is None else output, {})
         with Workspace(folder / "training-cache", jobs, scheduler) as workspace:
-            model, skipped = train_model(plugin, replace(prepared, text=inputs.text), workspace)
+            model, skipped = train_model(plugin, prepared, workspace)
             model = replace(model, refine=refinement.refine, refiner_plugin=refinement.refiner)
             model = model.with_trained_refiner(prepared.train, workspace)
         log_skipped(faults | unusable | skipped)

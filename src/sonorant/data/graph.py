@@ -68,6 +68,8 @@ class SearchGraph:
     `transitions`, if given, has a row for each HMM. They are not scaled with the acoustic scores,
     just as in Kaldi, and `phones` may then be any labels. Otherwise `phones` are phone labels, and
     the acoustic model's topology gives the transitions.
+
+    `spelled`, if the graph has a branch for new words, says of each HMM whether it lies there.
     """
 
     graph: Graph
@@ -77,3 +79,4 @@ class SearchGraph:
     depths: Array
     by_cost: bool = False
     transitions: Topology | None = None
+    spelled: Array | None = None

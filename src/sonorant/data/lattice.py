@@ -45,12 +45,13 @@ class Lattice:
     EPSILON, and log scores; `lm` includes pronunciation and pause probabilities. The k-th word on
     a path names the k-th word that its phones make, though it may sit on an earlier or later link.
     All links into a node come before any link out of it. `scores` has each rescorer's log score
-    for each link.
+    for each link. `spelled`, if the search could find new words, marks the links of their phones.
     """
 
     links: Array
     times: Array
     scores: dict[str, Array] = field(default_factory=dict)
+    spelled: Array | None = None
 
     @property
     def segments(self) -> Array:
@@ -75,7 +76,13 @@ class Lattice:
         used[links["source"]] = used[-1] = True
         numbers = used.cumsum() - 1
         links["source"], links["target"] = numbers[links["source"]], numbers[links["target"]]
-        return Lattice(links, self.times[used], {k: v[chosen] for k, v in self.scores.items()})
+        return self.with_links(links, self.times[used], chosen)
+
+    def with_links(self, links: Array, times: Array, origins: Array) -> "Lattice":
+        """Return a lattice of other links and nodes. `origins` picks the link that each copies."""
+        scores = {name: values[origins] for name, values in self.scores.items()}
+        spelled = None if self.spelled is None else self.spelled[origins]
+        return Lattice(links, times, scores, spelled)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array, offsets_of
-from sonorant.data.phones import NOISE, QUIET_NAMES, WORD_POSITIONS, word_labels
+from sonorant.data.new_words import NewWords
+from sonorant.data.phones import NOISE, QUIET_NAMES, WORD_POSITIONS, split_into_words, word_labels
 from sonorant.data.words import UNKNOWN, Vocabulary, composed
 from sonorant.errors import SonorantError, listing
+
+UNKNOWN_WORD = 0  # its number in every lexicon
 
 
 class Pronunciation(NamedTuple):
@@ -26,6 +29,8 @@ class Lexicon:
 
     Word w has the pronunciations `first_variant[w]` to `first_variant[w + 1]`. Pronunciation p has
     `probabilities[p]`, and the phone labels `labels[first_label[p] : first_label[p + 1]]`.
+
+    With `new_words`, the search of an n-gram's graph spells the unknown word from its phones.
     """
 
     words: tuple[str, ...]
@@ -34,6 +39,7 @@ class Lexicon:
     first_label: Array
     labels: Array
     probabilities: Array
+    new_words: NewWords | None = None
 
     @classmethod
     def build(
@@ -99,7 +105,19 @@ class Lexicon:
 
     def encode(self, words: Iterable[str]) -> Array:
         """Return the number of each tokenised word; 0 if it is unknown."""
-        return np.array([self.numbers.get(word, 0) for word in words], np.int32)
+        return np.array([self.numbers.get(word, UNKNOWN_WORD) for word in words], np.int32)
+
+    def words_of(self, numbers: Array, labels: Array) -> tuple[str, ...]:
+        """Return the words of a path, given their numbers and the path's phone labels."""
+        pairs = zip(numbers.tolist(), split_into_words(labels), strict=False)
+        return tuple(self.word_of(number, phones) for number, phones in pairs)
+
+    def word_of(self, number: int, labels: Iterable[int]) -> str:
+        """Return the word with this number. A new word is spelled from its phone `labels`."""
+        if number != UNKNOWN_WORD or self.new_words is None:
+            return self.words[number]
+        phones = tuple(self.phones[label // WORD_POSITIONS] for label in labels)
+        return UNKNOWN if QUIET_NAMES[NOISE] in phones else self.new_words.speller.spell(phones)
 
 
 def require_phones(used: Iterable[str], phones: Sequence[str]) -> None:

@@ -23,6 +23,17 @@ def word_labels(phones: Sequence[int]) -> list[int]:
     return [phone * WORD_POSITIONS + position for phone, position in pairs]
 
 
+def split_into_words(labels: Array) -> list[list[int]]:
+    """Return the labels of each word that starts on a path, without the pauses."""
+    words: list[list[int]] = []
+    for label in labels.tolist():
+        if label % WORD_POSITIONS in (BEGIN, SINGLE):
+            words.append([label])
+        elif label != PAUSE:
+            words[-1].append(label)
+    return words
+
+
 def is_speech(labels: Array) -> Array:
     return labels // WORD_POSITIONS > NOISE
 

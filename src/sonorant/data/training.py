@@ -66,7 +66,8 @@ class TrainingData:
 
     If `reusable`, `held_out` came from the user's training data, and a system may train on it once
     its weights are tuned. Features are extracted at `rate` Hz. Without `lm`, a system makes one
-    from the transcripts and the further sentences in `text`.
+    from the transcripts and the further sentences in `text`. The `guessed` words were added to the
+    user's lexicon because the transcripts have them.
     """
 
     train: Recordings
@@ -76,6 +77,7 @@ class TrainingData:
     lexicon: Lexicon
     lm: NGramModel | Grammar | None
     text: Sequence[Sequence[str]] = ()
+    guessed: Sequence[str] = ()
 
     @property
     def has_audio(self) -> bool:

@@ -39,6 +39,7 @@ _CORE = {
     "lexicon": "sonorant.data.lexicon:Lexicon",
     "model": "sonorant.asr.model:Model",
     "nbest": "sonorant.data.lattice:NBest",
+    "new-words": "sonorant.data.new_words:NewWords",
     "ngram": "sonorant.data.ngram:NGramModel",
     "search-graph": "sonorant.data.graph:SearchGraph",
     "grapheme-g2p": "sonorant.data.grapheme_g2p:GraphemeG2p",

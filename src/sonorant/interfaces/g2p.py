@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from sonorant.data.lexicon import Pronunciation
+from sonorant.data.new_words import Speller
 from sonorant.data.variants import Phones
+from sonorant.interfaces.search import LanguageModelTrainer
 
 Lookup = Callable[[str], list[Phones]]  # a word's variants in a lexicon, whatever its letter case
 Reading = tuple[str, ...]  # words to say
@@ -25,6 +27,15 @@ class G2pTrainer(Protocol):
 
     def train(self, entries: Sequence[Pronunciation]) -> G2p | None:
         """Return a model with the phones of `entries`, or None if it cannot learn from them."""
+
+
+class SpellerTrainer(Protocol):
+    """The command `learn-speller`, which learns the reverse of a G2P with an n-gram trainer."""
+
+    def __call__(
+        self, entries: Sequence[Pronunciation], lm: LanguageModelTrainer
+    ) -> Speller | None:
+        """Return None if the phones of `entries` say too little of their spelling."""
 
 
 class Normaliser(Protocol):
