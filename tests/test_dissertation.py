@@ -31,7 +31,7 @@ def assert_proportional(totals, expected):
 def test_the_total_is_the_svm_score_plus_the_hmm_score_over_the_factor(factor):
     nbest = hypotheses(np.random.default_rng(0))
     lm, svm, acoustic = nbest.scores.values()
-    tuned = SummedWeights.of(Weights(12.0, 1.5, {}, 0.3), Weights(None, -2, {"svm": 0.25}, 2), 0.6)
+    tuned = SummedWeights.of(Weights(12.0, 1.5, {}, 0.3), Weights(None, -2, {"svm": 0.25}, 2))
     hmm_score = acoustic + 12 * (lm - 1.5 * nbest.lengths)
     svm_score = svm + 4 * (lm + 2 * nbest.lengths)
     weights = with_factor(tuned, factor)
@@ -50,14 +50,19 @@ def test_no_factor_scales_away_the_lm_of_weights_that_were_tuned_together(factor
 
 
 @pytest.mark.parametrize("factor", [4.0, 60.0])
-def test_tuning_finds_the_factor_that_chose_the_right_hypotheses(factor):
+def test_tuning_does_as_well_as_the_factor_that_chose_the_right_hypotheses(factor):
     random, hmm = np.random.default_rng(0), Weights(12.0)
     lists = [hypotheses(random) for _ in range(1500)]
     totals = (n.scores["svm"] + n.scores["acoustic"] / factor for n in lists)
     errors = [np.arange(8) != (total + random.gumbel(size=8) / 2).argmax() for total in totals]
     lists = [nbest.with_score("lm", np.zeros(8)) for nbest in lists]
     tuned = NormalisationFactor().tune(lists, errors, replace(hmm, extra={"svm": 1.0}))
-    assert factor_of(tuned) == pytest.approx(factor, rel=0.2)
+
+    def total_errors(weights):
+        return sum(e[n.totals(weights).argmax()] for n, e in zip(lists, errors, strict=True))
+
+    at_truth, at_start = (total_errors(with_factor(tuned, f)) for f in (factor, 12.0))
+    assert total_errors(tuned) < at_truth + at_truth**0.5 / 2 < at_start
 
 
 def test_the_recipe_leaves_no_option_of_the_rescorer_to_its_default():

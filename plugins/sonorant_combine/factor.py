@@ -8,9 +8,7 @@ one the HMMs'.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from sonorant.data import Array, offsets_of
+from sonorant.data import Array
 from sonorant.data.lattice import NBest, Weights
 from sonorant_combine.linear import Linear
 
@@ -23,10 +21,7 @@ class SummedWeights(Weights):
     rescorer: Weights = field(default_factory=Weights)
 
     @classmethod
-    def of(cls, hmm: Weights, rescorer: Weights, hmm_share: float) -> "SummedWeights":
-        """Weigh the total of `hmm` by `hmm_share`, and that of `rescorer` by the rest of 1."""
-        hmm = replace(hmm, scale=hmm_share * hmm.scale)
-        rescorer = replace(rescorer, scale=(1 - hmm_share) * rescorer.scale)
+    def of(cls, hmm: Weights, rescorer: Weights) -> "SummedWeights":
         scale = hmm.scale + rescorer.scale
         lm_weight = scale / (hmm.scale * hmm.acoustic_scale)
         penalty = (hmm.scale * hmm.word_penalty + rescorer.scale * rescorer.word_penalty) / scale
@@ -40,20 +35,14 @@ class NormalisationFactor(Linear):
 
     def tune(self, lists: Sequence[NBest], errors: Sequence[Array], start: Weights) -> Weights:
         """Where two scores are to be combined, `start` holds the HMMs' tuned weights."""
-        from scipy.optimize import minimize
-
         if not (start.extra and start.lm_weight):
             return super().tune(lists, errors, start)
         hmm = replace(start, extra={})
         rescorer = super().tune(lists, errors, replace(start, lm_weight=None))
-        # The loss takes word counts as its last column. Both totals have their penalties already.
-        scores = np.vstack([_totals(nbest, hmm, rescorer) for nbest in lists])
-        targets = np.concatenate([counts == counts.min() for counts in errors])
-        centre = np.array([np.log(0.5), np.log(0.5), 0.0])
-        data = scores, targets, offsets_of(map(len, lists)), centre
-        shares = np.exp(minimize(self._loss, centre, data, jac=True).x[:2]).tolist()
-        hmm, rescorer = (replace(each, scale=sum(shares) * each.scale) for each in (hmm, rescorer))
-        return SummedWeights.of(hmm, rescorer, shares[0] / sum(shares))
+        totals = [_as_two_scores(nbest, hmm, rescorer) for nbest in lists]
+        balance = super().tune(totals, errors, Weights(lm_weight=1.0))
+        hmm = replace(hmm, scale=hmm.scale * balance.scale * balance.acoustic_scale)
+        return SummedWeights.of(hmm, replace(rescorer, scale=rescorer.scale * balance.scale))
 
 
 def factor_of(weights: Weights) -> float | None:
@@ -76,11 +65,18 @@ def with_factor(weights: Weights, factor: float) -> Weights:
         hmm, rescorer = weights.hmm, weights.rescorer
     else:
         penalty, doubled = weights.word_penalty, {k: 2 * v for k, v in weights.extra.items()}
-        hmm = Weights(0.5 / weights.acoustic_scale, penalty, {}, weights.scale)
-        rescorer = Weights(None, penalty, doubled, weights.scale)
-    return SummedWeights.of(hmm, rescorer, tuned / (tuned + factor))
+        hmm = Weights(0.5 / weights.acoustic_scale, penalty, {}, weights.scale / 2)
+        rescorer = Weights(None, penalty, doubled, weights.scale / 2)
+    # One part gains what the other loses, so the totals stay near log probabilities.
+    hmm = replace(hmm, scale=hmm.scale * 2 * tuned / (tuned + factor))
+    rescorer = replace(rescorer, scale=rescorer.scale * 2 * factor / (tuned + factor))
+    return SummedWeights.of(hmm, rescorer)
 
 
-def _totals(nbest: NBest, hmm: Weights, rescorer: Weights) -> Array:
-    totals = np.column_stack([nbest.totals(hmm), nbest.totals(rescorer), np.zeros(len(nbest))])
-    return totals - totals[0]
+def _as_two_scores(nbest: NBest, hmm: Weights, rescorer: Weights) -> NBest:
+    """Put the two totals in place of the acoustic and LM scores, so that `Linear` balances them.
+
+    Both totals have their word penalties already, so the list keeps no words to penalise.
+    """
+    scores = {"acoustic": nbest.totals(hmm), "lm": nbest.totals(rescorer)}
+    return replace(nbest, words=((),) * len(nbest), scores=scores)
