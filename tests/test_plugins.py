@@ -26,6 +26,8 @@ BUNDLED = [(kind, name) for kind in registry.KINDS for name in registry.installe
 BUNDLED.remove(("features", "pretrained"))  # it needs an extra, and has its own tests
 SMALL = {
     ("system", "best"): {"network.layers": 32, "network.most_steps": 200},
+    ("system", "neural"): {"network.width": 32, "network.least_steps": 36, "speeds": ""},
+    ("acoustic-model", "tdnn"): {"width": 32, "blocks": 1, "least_steps": 36},
     ("acoustic-model", "network"): {"layers": 32, "most_steps": 50},
     ("recipe", "alphadigits"): {"systems": "mono"},
     ("recipe", "mocha"): {"systems": "ridge", "simulation.takes": 8},
@@ -49,6 +51,8 @@ def tones(tmp_path_factory):
 
 @pytest.mark.parametrize(("kind", "name"), BUNDLED)
 def test_every_bundled_plugin_conforms(kind, name, tones, tmp_path):
+    if name in ("neural", "tdnn"):
+        pytest.importorskip("torch")
     corpora = {"alphadigits": DEMO, "custom": tones, "simulated": tmp_path}
     check(kind, name, SMALL.get((kind, name)), corpora.get(name) if kind == "corpus" else None)
 

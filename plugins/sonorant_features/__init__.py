@@ -17,3 +17,4 @@ def register_plugins(register: Register) -> None:
     register("transform", "cmvn", "sonorant_features.transforms:Normalise")
     register("transform", "deltas", "sonorant_features.transforms:Deltas")
     register("transform", "splice", "sonorant_features.transforms:Splice")
+    register("command", "degraded-features", "sonorant_features.degraded:Degraded")

@@ -133,7 +133,7 @@ class NetworkTrainer:
     def _minibatches(
         self, model: NetworkHmm, training: Training, random: np.random.Generator
     ) -> Iterator[tuple[Array, Array]]:
-        for parts in _buffers(training, random):
+        for parts in training.random_groups(_BUFFER_FRAMES, random):
             frames, windows, states = _examples(model, parts, random)
             order = random.permutation(len(states))
             for chosen in np.array_split(order, max(1, len(order) // _MINIBATCH)):
@@ -159,20 +159,6 @@ def _sums(tree: ContextTree, batch: Batch, alignment: BatchAlignment) -> tuple[A
 def _keep_probabilities(alignment: BatchAlignment) -> Array:
     """Return each frame's probability of being used in a pass."""
     return np.where(is_speech(alignment.labels), 1.0, _PAUSE_SHARE)
-
-
-def _buffers(
-    training: Training, random: np.random.Generator
-) -> Iterator[list[tuple[Batch, BatchAlignment]]]:
-    """Yield random groups of batches for ever, so that memory does not grow with the corpus."""
-    while True:
-        parts, size = [], 0
-        for done, n in enumerate(random.permutation(len(training.batches)), 1):
-            parts.append((training.batches[n], training.alignments[n]))
-            size += len(parts[-1][1].rows)
-            if size >= _BUFFER_FRAMES or (size and done == len(training.batches)):
-                yield parts
-                parts, size = [], 0
 
 
 def _examples(

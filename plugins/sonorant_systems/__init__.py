@@ -16,6 +16,7 @@ def register_plugins(register: Register) -> None:
     register("system", "tri+svm", "sonorant_systems.systems:TriSvm")
     register("system", "sat+svm", "sonorant_systems.systems:SatSvm")
     register("system", "best", "sonorant_systems.systems:Best")
+    register("system", "neural", "sonorant_systems.systems:Neural")
     register("system", "hmmlearn", "sonorant_systems.systems:Hmmlearn")
     register("auditor", "clean-up", "sonorant_systems.audit:CleanUp")
     register("command", "adapt-acoustics", "sonorant_systems.adapted_acoustics:adapted_recogniser")

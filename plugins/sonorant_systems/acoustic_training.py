@@ -113,13 +113,26 @@ def refit(
     return Acoustics(previous.transforms, model, adaptation)
 
 
-def refit_beside(
+def train_beside(
     aligner: TranscriptAligner,
     batches: Sequence[Batch],
     trainer: AcousticTrainer,
-    previous: Acoustics,
-    model: AcousticModel,
+    gmms: Acoustics,
+    unadapted_share: float,
+    start: AcousticModel | None,
 ) -> Acoustics:
-    """Re-estimate `model` on the alignments of another, whose tree it shares."""
-    training = previous.aligned(aligner, batches)
-    return replace(previous, model=trainer.refit(model, training))
+    """Train a model that joins the GMMs on their alignments, or refit `start` if there is one.
+
+    A share of the batches is left unadapted, so that the model can also hear a new speaker.
+    """
+    training = gmms.aligned(aligner, batches)
+    is_unadapted = np.diff(np.floor(np.arange(len(batches) + 1) * unadapted_share)) > 0
+
+    def mixed(n: int) -> Batch:
+        return gmms.transform(batches[n]) if is_unadapted[n] else training.batches[n]
+
+    if gmms.adaptation and is_unadapted.any():
+        frames = aligner.workspace.map_to_disk(mixed, range(len(batches)))
+        training = replace(training, batches=frames)
+    model = trainer.refit(start, training) if start else trainer.train(training)
+    return replace(gmms, model=model)

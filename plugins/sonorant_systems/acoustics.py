@@ -9,7 +9,13 @@ from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.graph import SearchGraph
 from sonorant.data.hmm import ContextTree, Topology
-from sonorant.interfaces.acoustics import AcousticModel, SpeakerAdapter, Training, base_of
+from sonorant.interfaces.acoustics import (
+    AcousticModel,
+    ScoresUnadapted,
+    SpeakerAdapter,
+    Training,
+    base_of,
+)
 from sonorant.interfaces.features import FeatureTransform
 from sonorant.interfaces.search import Decoder
 from sonorant_systems.aligner import TranscriptAligner, align_batch
@@ -71,6 +77,13 @@ class Acoustics:
     def unadapted(self) -> AcousticModel:
         """The GMM for frames without adaptation."""
         return self.adaptation.unadapted if self.adaptation else self.generative
+
+    @property
+    def before_adaptation(self) -> AcousticModel:
+        """The best model for frames without adaptation."""
+        if self.adaptation and isinstance(self.model, ScoresUnadapted):
+            return self.model.with_base(self.adaptation.unadapted)
+        return self.adaptation.unadapted if self.adaptation else self.model
 
     def transform(self, batch: Batch) -> Batch:
         return transformed(self.transforms, batch)

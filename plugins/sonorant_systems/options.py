@@ -12,6 +12,7 @@ from sonorant_systems.ranking import RESCORING_BEAM_HELP
 from sonorant_systems.rescorer import Segmentation
 
 LATTICE_RESCORING_BEAM = 6.0
+_UNADAPTED_HELP = "share of the speech that the network learns without speaker adaptation"
 
 
 @dataclass(frozen=True)
@@ -87,4 +88,20 @@ class NetworkOptions:
     speeds: tuple[float, ...] = option(
         (0.9, 1.1), "the network also trains on the speech at these speeds", least=0.5, most=2
     )
+    noisy_speeds: tuple[float, ...] = option(
+        (), "and at these, with synthetic noise and reverberation", least=0.5, most=2
+    )
+    unadapted_share: float = option(0.0, _UNADAPTED_HELP, least=0, most=1)
     adaptations: int = option(2, "times that decoding adapts and searches again", least=1, most=9)
+
+
+@dataclass(frozen=True)
+class TdnnOptions(NetworkOptions):
+    """The same options, with the defaults that suit a time-delay network."""
+
+    network: AcousticTrainer = part("acoustic-model", "tdnn", "joins the adapted model")
+    noisy_speeds: tuple[float, ...] = option(
+        (0.95, 1.05), "and at these, with synthetic noise and reverberation", least=0.5, most=2
+    )
+    unadapted_share: float = option(0.15, _UNADAPTED_HELP, least=0, most=1)
+    adaptations: int = option(1, "times that decoding adapts and searches again", least=1, most=9)

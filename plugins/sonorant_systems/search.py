@@ -149,7 +149,8 @@ class Searcher:
         self, adaptation: Adaptation, unadapted: Batch, graphs: Sequence[SearchGraph]
     ) -> tuple[Batch, Iterator[Lattice | None]]:
         decoder, weights = self.options.decoder, self.options.weights
-        model, adapted = adaptation.unadapted, unadapted
+        model = unadapted_model = self.acoustics.before_adaptation
+        adapted = unadapted
         for _ in range(self.options.adaptations):
             pairs = zip(adapted, graphs, strict=True)
             hypotheses = [self._first_pass(model, frames, graph) for (_, frames), graph in pairs]
@@ -160,7 +161,7 @@ class Searcher:
         return adapted, (
             self.lattice(frames, graph)
             if is_adapted
-            else decoder.search(graph, adaptation.unadapted, original, weights)
+            else decoder.search(graph, unadapted_model, original, weights)
             for (_, frames), (_, original), is_adapted, graph in utterances
         )
 

@@ -130,10 +130,10 @@ def choose_recogniser(tuned: Sequence[HmmRecogniser]) -> HmmRecogniser:
 
 
 def train_networks(run: TrainingRun, hmms: HmmRecogniser, options: NetworkOptions) -> HmmRecogniser:
-    """Train networks on the GMMs' alignments of speed-perturbed speech, and search with both."""
-    batches = DiskList.joined([run.train_batches(speed) for speed in _speeds(run, options)])
-    inputs = options.network, hmms.acoustics
-    acoustics = run.stage("network", acoustic_training.retrain, batches, *inputs)
+    """Train networks on the GMMs' alignments of perturbed speech, and search with both."""
+    batches = run.with_copies([run.data.train], options)
+    inputs = options.network, hmms.acoustics, options.unadapted_share, None
+    acoustics = run.stage("network", acoustic_training.train_beside, batches, *inputs)
     search = replace(hmms.search, adaptations=options.adaptations)
     return replace(hmms, acoustics=acoustics, search=search)
 
@@ -182,11 +182,12 @@ def retrain_with_held_out(
         return with_final_language(run, recogniser)
     name, tuned = "on held-out part", recogniser.acoustics
     gmms = replace(tuned, model=tuned.generative) if networks else tuned
-    acoustics = run.stage(name, acoustic_training.refit, _all_batches(run, [1.0]), trainer, gmms)
+    batches = DiskList.joined([run.train_batches(), run.held_out_batches()])
+    acoustics = run.stage(name, acoustic_training.refit, batches, trainer, gmms)
     if networks:
-        batches = _all_batches(run, _speeds(run, networks))
-        inputs = networks.network, acoustics, tuned.model
-        acoustics = run.stage(name, acoustic_training.refit_beside, batches, *inputs)
+        batches = run.with_copies([run.data.train, run.data.held_out], networks)
+        inputs = networks.network, acoustics, networks.unadapted_share, tuned.model
+        acoustics = run.stage(name, acoustic_training.train_beside, batches, *inputs)
     return with_final_language(run, replace(recogniser, acoustics=acoustics))
 
 
@@ -219,14 +220,6 @@ def _with_tuned_ranking(run: TrainingRun, recogniser: HmmRecogniser) -> HmmRecog
     held_out = run.held_out_batches()
     ranking, errors = run.workspace.stage("tune weights", tuned_ranking, recogniser, held_out)
     return replace(recogniser, ranking=ranking, held_out=errors)
-
-
-def _speeds(run: TrainingRun, options: NetworkOptions) -> tuple[float, ...]:
-    return (1.0, *options.speeds) if run.data.has_audio else (1.0,)
-
-
-def _all_batches(run: TrainingRun, speeds: Sequence[float]) -> DiskList[Batch]:
-    return DiskList.joined([*map(run.train_batches, speeds), *map(run.held_out_batches, speeds)])
 
 
 def _compiled_language(

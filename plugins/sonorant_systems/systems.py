@@ -13,7 +13,13 @@ from sonorant.interfaces.systems import Recogniser
 from sonorant.options import group, part
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems import imported, steps
-from sonorant_systems.options import CommonOptions, NetworkOptions, SatOptions, SvmOptions
+from sonorant_systems.options import (
+    CommonOptions,
+    NetworkOptions,
+    SatOptions,
+    SvmOptions,
+    TdnnOptions,
+)
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.training_run import TrainingRun
 
@@ -170,3 +176,10 @@ class Best(HmmSystem):
         with_networks = steps.tune_search(run, steps.train_networks(run, hmms, self.network))
         hybrid = steps.tune_combination(run, with_networks, svms, self.svm.combine)
         return steps.retrain_with_held_out(run, hybrid, self.sat.sat, self.network)
+
+
+@dataclass(frozen=True)
+class Neural(Best):
+    """The steps of best, with a time-delay network that torch trains by lattice-free MMI."""
+
+    network: NetworkOptions = group(TdnnOptions)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from sonorant.data import Array
     from sonorant.data.alignment import BatchAlignment
     from sonorant.data.features import Batch
@@ -55,6 +57,14 @@ class HasBase(Protocol):
 
     @property
     def base(self) -> AcousticModel: ...
+
+
+@runtime_checkable
+class ScoresUnadapted(Protocol):
+    """A model that joins a speaker-adapted GMM-HMM, and has also learnt unadapted frames."""
+
+    def with_base(self, base: AcousticModel) -> AcousticModel:
+        """Return the same model, joined to another GMM-HMM with the same tree."""
 
 
 def context_of(model: AcousticModel) -> int | None:
@@ -115,6 +125,22 @@ class Training:
     workspace: Workspace
     previous: AcousticModel | None = None
     alignments: Sequence[BatchAlignment] = ()
+
+    def random_groups(
+        self, frames: int, random: Generator
+    ) -> Iterator[list[tuple[Batch, BatchAlignment]]]:
+        """Yield groups of batches with about this many aligned frames, for ever.
+
+        A network shuffles its examples within a group, so its memory does not grow with the corpus.
+        """
+        while True:
+            parts, size = [], 0
+            for done, n in enumerate(random.permutation(len(self.batches)), 1):
+                parts.append((self.batches[n], self.alignments[n]))
+                size += len(parts[-1][1].rows)
+                if size >= frames or (size and done == len(self.batches)):
+                    yield parts
+                    parts, size = [], 0
 
 
 class AcousticTrainer(Protocol):

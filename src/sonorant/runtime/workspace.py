@@ -77,13 +77,14 @@ class Workspace:
 
     def map(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
         """Yield `function` of each item, in order, computed in parallel."""
-        return self._shown(self._map(function, *sequences), len(sequences[0]))
+        return self.shown(self._map(function, *sequences), len(sequences[0]))
 
     def locally(self, function: Callable[..., T], *sequences: Sequence[Any]) -> Iterator[T]:
         """Map on this machine's threads, even if there is a cluster."""
-        return self._shown(self.executor.map(function, *sequences), len(sequences[0]))
+        return self.shown(self.executor.map(function, *sequences), len(sequences[0]))
 
-    def _shown(self, results: Iterator[T], count: int) -> Iterator[T]:
+    def shown(self, results: Iterable[T], count: int) -> Iterator[T]:
+        """Yield the `count` results, and move the present stage's progress bar as they come."""
         for done, result in enumerate(results, 1):
             self._progress.update(done, count)
             yield result
@@ -120,9 +121,10 @@ class Workspace:
         return TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
 
     @contextmanager
-    def timed(self, name: str) -> Iterator[None]:
+    def timed(self, name: str, label: str = "") -> Iterator[None]:
+        """Count the time for the stage `name`, and show a progress bar with that or a `label`."""
         start, before = time.perf_counter(), sum(self.seconds.values())
-        with self._progress.stage(name):
+        with self._progress.stage(label or name):
             yield
         inner = sum(self.seconds.values()) - before
         self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - start - inner
