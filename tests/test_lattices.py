@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sonorant.data.alignment import word_spans
 from sonorant.data.lattice import Weights
+from sonorant.lattices.hmm_states import with_acoustic_scores
 from sonorant.lattices.oracle import oracle_errors
 from sonorant.lattices.paths import pruned
 from sonorant.lattices.posteriors import word_links
@@ -48,6 +49,19 @@ def distance(reference, hypothesis):
     return min(
         distance(reference[1:], hypothesis[1:]) + (reference[0] != hypothesis[0]), 1 + min(gaps)
     )
+
+
+@given(SEEDS)
+def test_new_acoustic_scores_are_those_that_a_search_of_the_new_frames_gives(seed):
+    random, model, decoder = np.random.default_rng(seed), triphones(), BeamDecoder(30, 5)
+    graph = decoder.language_graph(random_lm(random, 2), LEXICON, model)
+    frames = 2 * random.normal(size=(9, 16))
+    lattice = decoder.search(graph, model, frames, WEIGHTS)
+    stale = with_acoustic_scores(lattice, model, frames + 1)
+    rescored = with_acoustic_scores(stale, model, frames)
+    cost, _, links = every_path(lattice)[0]
+    assert stale.costs(WEIGHTS)[links].sum() != pytest.approx(cost, abs=1e-3)
+    assert every_path(rescored)[0][0] == pytest.approx(cost, abs=1e-3)
 
 
 @given(SEEDS, st.floats(0, 4))

@@ -1,5 +1,8 @@
 """Finds the HMM state of each frame, by a Viterbi pass within each phone's known boundaries."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from sonorant.data import Array, offsets_of
@@ -42,6 +45,22 @@ def best_hmm_states(segments: Array, log_transitions: Array, scores: Array) -> A
 
 def link_hmm_states(lattice: Lattice, model: AcousticModel, frames: Array) -> Array:
     """Return the (F, 2) HMM state and pdf of each frame of each link, one link after another."""
+    return np.vstack([states for states, _ in _aligned_links(lattice, model, frames)])
+
+
+def with_acoustic_scores(lattice: Lattice, model: AcousticModel, frames: Array) -> Lattice:
+    """Return the lattice with the acoustic scores of other (T, D) frames, or of another model."""
+    links = lattice.links.copy()
+    scores = np.concatenate([scores for _, scores in _aligned_links(lattice, model, frames)])
+    links["acoustic"] = 0
+    links["acoustic"][links["label"] >= 0] = scores
+    return replace(lattice, links=links)
+
+
+def _aligned_links(
+    lattice: Lattice, model: AcousticModel, frames: Array
+) -> Iterator[tuple[Array, Array]]:
+    """Yield what `_aligned` returns, for the emitting links in turn."""
     emitting, costs = np.flatnonzero(lattice.links["label"] >= 0), np.zeros(len(lattice.links))
     segments = lattice.segments[emitting]
     # Any neighbour will do, since a search graph joins only those that give the same pdfs.
@@ -50,7 +69,7 @@ def link_hmm_states(lattice: Lattice, model: AcousticModel, frames: Array) -> Ar
     contexts = np.column_stack([left, segments[:, LABEL], right])
     pdfs = model.tree.states(contexts, model.topology.transitions.shape[1])
     parts = (slice(n, n + _LINKS) for n in range(0, len(emitting), _LINKS))
-    return np.vstack([_aligned(segments[part], pdfs[part], model, frames) for part in parts])
+    return (_aligned(segments[part], pdfs[part], model, frames) for part in parts)
 
 
 def _neighbours(lattice: Lattice, links: Array, onward: Array, side: str) -> Array:
@@ -62,15 +81,24 @@ def _neighbours(lattice: Lattice, links: Array, onward: Array, side: str) -> Arr
     return labels[neighbours]
 
 
-def _aligned(segments: Array, pdfs: Array, model: AcousticModel, frames: Array) -> Array:
-    """Segments may overlap in time, so they are laid end to end with copies of their scores."""
+def _aligned(
+    segments: Array, pdfs: Array, model: AcousticModel, frames: Array
+) -> tuple[Array, Array]:
+    """Return the (F, 2) HMM state and pdf of each frame, and the (N,) score of each segment.
+
+    Segments may overlap in time, so they are laid end to end with copies of their scores.
+    """
     first, lengths = segments[:, START].min(), segments[:, END] - segments[:, START]
     used, columns = np.unique(pdfs, return_inverse=True)
     scores = scores_between(model, frames, first, segments[:, END].max(), used)
     edges, owners = offsets_of(lengths), np.repeat(np.arange(len(lengths)), lengths)
     rows = np.arange(edges[-1]) + (segments[:, START] - first - edges[:-1])[owners]
     end_to_end = np.column_stack([segments[:, LABEL], edges[:-1], edges[1:]]).astype(np.int32)
-    hmm_states = best_hmm_states(
-        end_to_end, model.topology.log_transitions, scores[rows[:, None], columns[owners]]
-    )
-    return np.column_stack([hmm_states, pdfs[owners, hmm_states]])
+    transitions, scores = model.topology.log_transitions, scores[rows[:, None], columns[owners]]
+    hmm_states = best_hmm_states(end_to_end, transitions, scores)
+    following = np.roll(hmm_states, -1)
+    following[edges[1:] - 1] = scores.shape[1]  # This is the exit.
+    totals = transitions[segments[owners, LABEL] // WORD_POSITIONS, hmm_states, following]
+    totals = totals + scores[np.arange(len(scores)), hmm_states]
+    states = np.column_stack([hmm_states, pdfs[owners, hmm_states]])
+    return states, np.add.reduceat(totals, edges[:-1])
