@@ -1,22 +1,26 @@
 """Measures `english` with a grammar of 20 commands, its rejection of sounds, and its confidences.
 
     python -m venv SPHINX && SPHINX/bin/pip install pocketsphinx soundfile
-    python benchmarks/commands.py --out OUT --pocketsphinx SPHINX [--models AN4_MODEL ...]
+    python benchmarks/commands.py --out OUT --pocketsphinx SPHINX --music MUSIC [--models MODEL ...]
 
 The speakers are AN4's test speakers, the half of its training speakers that chose no threshold, and
-`english`'s test speakers. The noise and music are synthetic, with seeds that no fit has used.
+`english`'s test speakers. No fit has used the seeds of the synthetic sounds, or the packages of
+recorded music. `music.py` says how to fill MUSIC.
 """
 
 import subprocess
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+import music
 import sonorant
 from harness import parser
 from sonorant_systems.confidence import are_correct
 from sounds import MUSIC, NOISES, RATE, sound
-from spoken import COMMANDS, an4, an4_halves, decoded, read_speech, uncalibrated
+from spoken import COMMANDS, an4, an4_halves, command_sets, decoded, read_speech, uncalibrated
 
 SOUND_TRIALS = [(decibels, 1000 + n) for n, decibels in enumerate([15, 25, 35, 45, 30, 20])]
 
@@ -33,13 +37,12 @@ def share(outcomes):
     return f"{sum(outcomes)} of {len(outcomes)} ({100 * np.mean(outcomes):.1f} %)"
 
 
-def commands(english, arguments):
-    """Long sentences are the easiest to reject, so only AN4's test speakers give those."""
+def hypotheses(english, phrases, clips, arguments):
+    """Return each system's texts of the clips, with one grammar of the phrases."""
     grammar = arguments.out / "commands.gram"
-    alternatives = " | ".join(COMMANDS)
+    alternatives = " | ".join(phrases)
     grammar.write_text(f"#JSGF V1.0;\ngrammar commands;\npublic <command> = {alternatives};\n")
-    unseen = [c for c in an4_halves()[1] if c.text in COMMANDS or c.text.count(" ") < 4]
-    clips, model = [*an4("test"), *unseen], english.with_grammar(grammar)
+    model = english.with_grammar(grammar)
     by_speaker = dict(decoded(model, clips))
     systems = {
         "Sonorant, each clip alone": [model.transcribe(c.samples, RATE).text for c in clips],
@@ -47,8 +50,15 @@ def commands(english, arguments):
     }
     if arguments.pocketsphinx:
         systems["PocketSphinx"] = pocketsphinx(arguments.pocketsphinx, grammar, clips)
+    return systems
+
+
+def commands(english, arguments):
+    """Long sentences are the easiest to reject, so only AN4's test speakers give those."""
+    unseen = [c for c in an4_halves()[1] if c.text in COMMANDS or c.text.count(" ") < 4]
+    clips = [*an4("test"), *unseen]
     print("system | commands right | other sentences rejected | of those, up to 3 words")
-    for name, texts in systems.items():
+    for name, texts in hypotheses(english, COMMANDS, clips, arguments).items():
         pairs = list(zip((clip.text for clip in clips), texts, strict=True))
         right = [
             hypothesis == reference for reference, hypothesis in pairs if reference in COMMANDS
@@ -59,20 +69,36 @@ def commands(english, arguments):
         print(name, share(right), share(rejected), share(short), sep=" | ")
 
 
-def sounds(models):
-    print("model | noise and silence without words | music without words")
-    for name, model in models.items():
-        shares = (
-            share(
-                [
-                    not model.transcribe(sound(kind, *trial), RATE).words
-                    for kind in kinds
-                    for trial in SOUND_TRIALS
-                ]
-            )
-            for kinds in (NOISES, MUSIC)
-        )
-        print(name, *shares, sep=" | ")
+def more_commands(english, arguments):
+    """Every short sentence of the same speakers is a command here, in one of several grammars."""
+    outcomes = defaultdict(list)
+    for phrases, clips in command_sets([*an4("test"), *an4_halves()[1]]):
+        for name, texts in hypotheses(english, phrases, clips, arguments).items():
+            outcomes[name] += [(c.text, text) for c, text in zip(clips, texts, strict=True)]
+    print("system | short sentences right | taken for another")
+    for name, pairs in outcomes.items():
+        wrong = sum(text not in ("", reference) for reference, text in pairs)
+        print(name, share([text == reference for reference, text in pairs]), wrong, sep=" | ")
+
+
+def streamed(model, samples):
+    stream = model.stream(RATE)
+    stream.accept(samples)
+    return stream.finish()
+
+
+def sounds(models, folder):
+    groups = {
+        name: [sound(kind, *trial) for kind in kinds for trial in SOUND_TRIALS]
+        for name, kinds in (("noise and silence", NOISES), ("synthetic music", MUSIC))
+    }
+    if folder:
+        groups["recorded music"] = music.excerpts(folder)
+    print("model | sound | files without words | streams without words")
+    for (name, model), (group, clips) in product(models.items(), groups.items()):
+        files = [not model.transcribe(samples, RATE).words for samples in clips]
+        streams = [not streamed(model, samples).words for samples in clips]
+        print(name, group, share(files), share(streams), sep=" | ", flush=True)
 
 
 def cross_entropy(results):
@@ -101,12 +127,14 @@ def confidences(english):
 def main():
     options = parser(__doc__)
     options.add_argument("--pocketsphinx", type=Path, help="its virtual environment")
+    options.add_argument("--music", type=Path, help="the folder of unpacked packages")
     options.add_argument("--models", nargs="*", default=[], help="others to play sounds to")
     arguments, english = options.parse_args(), sonorant.Model.load("english")
     arguments.out.mkdir(parents=True, exist_ok=True)
     commands(english, arguments)
+    more_commands(english, arguments)
     others = {Path(folder).name: sonorant.Model.load(folder) for folder in arguments.models}
-    sounds({"english": english, "with the grammar": english.with_grammar(COMMANDS), **others})
+    sounds({"english": english, **others}, arguments.music)
     confidences(english)
 
 

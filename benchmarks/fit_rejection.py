@@ -1,9 +1,9 @@
-"""Fits the three sets of weights that rejection and default confidences use, and prints them.
+"""Fits the two sets of weights that rejection and default confidences use, and prints them.
 
-    python benchmarks/fit_rejection.py [music] [match] [calibration]
+    python benchmarks/fit_rejection.py [match] [calibration]
 
-They learn from half of AN4's training speakers, `english`'s development speakers, and synthetic
-music. `commands.py` measures them on the others.
+They learn from half of AN4's training speakers and `english`'s development speakers.
+`commands.py` measures them on the others.
 """
 
 import sys
@@ -12,15 +12,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import sonorant
-from sonorant import registry
 from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
-from sonorant_systems import confidence, speech_detection, verification
-from sounds import MUSIC, RATE, in_a_room, sound
+from sonorant_systems import confidence, verification
+from sounds import RATE
 from spoken import COMMANDS, an4_halves, decoded, read_speech, uncalibrated, with_background
-
-FRONT_ENDS = "mfcc", "kaldi-mfcc", "mfcc", "plp"
-KINDS = list(MUSIC)
 
 
 def regression(cues, labels):
@@ -29,55 +25,6 @@ def regression(cues, labels):
     fitted = LogisticRegression(C=3).fit((cues - centre) / scale, labels)
     weights = fitted.coef_[0] / scale
     return fitted.intercept_[0] - centre @ weights, weights
-
-
-def difficult_speech():
-    """Yield speech that is easy to take for music."""
-    clips, random = an4_halves()[0], np.random.default_rng(0)
-    for n, clip in enumerate(c for c in clips if " " not in c.text):
-        word, kind = clip.samples, KINDS[n % len(KINDS)]
-        loud = np.flatnonzero(abs(word) > abs(word).max() / 20)
-        yield np.tile(word, 6)
-        yield np.tile(word[max(0, loud[0] - 1200) : loud[-1] + 1200], 10)
-        yield with_background(word, kind, 14, n, margin=2.5)
-        yield with_background(word, "pink", 3, n, margin=2.5)
-        yield np.append(sound(kind, 20, n, 6) / 3277 * word.std(), word)
-        yield in_a_room(random, np.pad(word, (0, 3 * RATE))) + random.normal(
-            0, 1e-4, len(word) + 3 * RATE
-        )
-    for n, clip in enumerate([*clips[::10], *read_speech()["dev", "commonvoice-en"]]):
-        yield with_background(clip.samples, KINDS[n % len(KINDS)], 6, n)
-        yield with_background(clip.samples, "pink", [0, 60][n % 2], n)
-
-
-def music_cues(samples, n):
-    extractor = registry.create("features", FRONT_ENDS[n % len(FRONT_ENDS)])
-    features = extractor.extract(samples.astype(np.float32), RATE)
-    stretches = speech_detection.stretches(features.frames, features.shift)
-    varied = (s for s in stretches if speech_detection.is_modulated(s, features.shift))
-    return np.array([speech_detection.music_cues(each, features.shift) for each in varied])
-
-
-def music():
-    """An utterance is kept for its most speech-like stretch, so the fit picks that in turns."""
-    long = (samples for samples in difficult_speech() if len(samples) > 2.5 * RATE)
-    speech = [music_cues(32768 * samples, n + n // 6) for n, samples in enumerate(long)]
-    tunes = [
-        music_cues(sound(kind, [15, 25, 35, 45, 20][seed % 5], seed, 8), seed + seed // 4)
-        for kind in KINDS
-        for seed in range(24)
-    ]
-    speech, tunes = [c for c in speech if len(c)], [c for c in tunes if len(c)]
-    chosen = np.array([cues.mean(axis=0) for cues in speech])
-    for _ in range(4):
-        rows = np.vstack([chosen, *tunes])
-        bias, weights = regression(rows, np.arange(len(rows)) >= len(chosen))
-        chosen = np.array([cues[(cues @ weights).argmin()] for cues in speech])
-    print("MUSIC_WEIGHTS", weights.round(2), "even odds at", round(-bias, 1))
-    scores = np.array([(cues @ weights).min() for cues in tunes])
-    for threshold in np.arange(4) - bias:
-        lost, found = (chosen @ weights > threshold).sum(), (scores > threshold).sum()
-        print(f"{threshold:.1f} rejects speech {lost}/{len(speech)}, music {found}/{len(tunes)}")
 
 
 def match_trials(english):
@@ -132,5 +79,5 @@ def calibration():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("music", "match", "calibration"):
+    for name in sys.argv[1:] or ("match", "calibration"):
         globals()[name]()

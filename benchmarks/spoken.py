@@ -50,6 +50,14 @@ def an4_halves():
     return [c for c in clips if c.speaker in tuning], [c for c in clips if c.speaker not in tuning]
 
 
+def command_sets(clips):
+    """Deal all sentences of up to five words into grammars of 20. Yield each with its clips."""
+    texts = sorted({clip.text for clip in clips if clip.text.count(" ") < 5})
+    count = -(-len(texts) // len(COMMANDS))
+    for commands in (texts[n::count] for n in range(count)):
+        yield commands, [clip for clip in clips if clip.text in commands]
+
+
 def read_speech():
     """Return the clips of `english`'s `dev` and `test` speakers, by part and corpus."""
     corpus, clips = OpenEnglish().read(CORPORA), {}

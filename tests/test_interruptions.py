@@ -10,7 +10,7 @@ import soxr
 import sonorant
 from sonorant import registry
 from sonorant.evaluation.wer import count_errors
-from sonorant_systems.interruptions import spans_between
+from sonorant_systems.speech_detection import spans_between
 from support import DEMO, ROOT
 
 SOUNDS = runpy.run_path(str(ROOT / "benchmarks/sounds.py"))

@@ -9,7 +9,7 @@ import soundfile
 import sonorant
 from sonorant import SonorantError, registry
 from sonorant_systems.confidence import UNCHANGED, fitted_calibration, logistic
-from sonorant_systems.speech_detection import has_speech
+from sonorant_systems.speech_detection import speech_runs
 from support import DEMO, ROOT, write
 
 SOUNDS = runpy.run_path(str(ROOT / "benchmarks/sounds.py"))
@@ -34,7 +34,7 @@ def an4(shared):
 
 def detected(samples, features="mfcc"):
     extracted = registry.create("features", features).extract(samples.astype(np.float32), RATE)
-    return has_speech(extracted.frames, extracted.shift)
+    return bool(speech_runs(extracted.frames, extracted.shift))
 
 
 @pytest.mark.parametrize("kind", [*SOUNDS["NOISES"], *SOUNDS["MUSIC"]])

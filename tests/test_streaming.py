@@ -21,7 +21,7 @@ from sonorant.evaluation.wer import count_errors
 from sonorant.formats.folder import read_data
 from sonorant_streaming import stream as streaming
 from sonorant_streaming.features import FeatureStream
-from sonorant_systems import speakers
+from sonorant_systems import live_search, speakers
 from support import SONORANT
 
 NUMPY = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
@@ -121,6 +121,22 @@ def test_the_live_lattice_is_rescored_as_a_second_search_would_be(trained, rate,
     live, again = stream.finish(), trained.transcribe(clips[0][1], rate, speaker=speaker)
     assert live.words == again.words
     assert set(live.nbest.scores) == set(again.nbest.scores) > {"acoustic", "lm"}
+
+
+def test_a_large_graph_is_not_searched_again_for_a_new_speaker(trained, rate, clips, monkeypatch):
+    decoder, graphs = type(trained.recogniser.search.decoder), []
+    search, samples = decoder.search, clips[0][1]
+    again = trained.transcribe(samples, rate)
+    monkeypatch.setattr(live_search, "_MOST_ARCS", 0)
+    monkeypatch.setattr(decoder, "search", lambda *args: graphs.append(args[1]) or search(*args))
+    stream = trained.stream(rate, pause=5)
+    stream.accept(samples)
+    live = stream.finish()
+    assert not any(graph is trained.recogniser.searcher.hclg for graph in graphs)
+    assert count_errors(again.words, live.words).errors <= 1
+    assert live.nbest.scores["acoustic"][0] == pytest.approx(
+        again.nbest.scores["acoustic"][0], 0.02
+    )
 
 
 def test_a_grammar_gives_results_only_for_its_own_sentences(trained, rate, clips, talk):

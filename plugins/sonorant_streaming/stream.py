@@ -1,6 +1,6 @@
 """Divides live audio into utterances, and recognises each while it is spoken.
 
-Silence and steady noise are not searched. An utterance ends after a pause or, if none comes, at a
+Silence, noise and music are not searched. An utterance ends after a pause or, if none comes, at a
 boundary between words. So only a bounded number of frames is ever held.
 """
 
@@ -83,14 +83,18 @@ class AudioStream:
 
     def _advance(self) -> None:
         lead = self._count(_LEAD_SECONDS)
-        if unsettled := self._interruptions.unsettled(self._with_context()):
-            self._end_utterance(max(len(self._frames) - unsettled, 0))
+        is_waiting = self._search is None
+        if is_waiting and (len(self._frames) < lead or lacks_speech(self._frames, self._shift)):
+            self._drop(len(self._frames) - lead)
             return
-        if self._search is None:
-            if len(self._frames) < lead or lacks_speech(self._frames, self._shift):
-                self._drop(len(self._frames) - lead)
-                return
-            self._search = self._new_search()
+        if unsettled := self._interruptions.unsettled(self._with_context()):
+            end = max(len(self._frames) - unsettled, 0)
+            if is_waiting:
+                self._drop(end)
+            else:
+                self._end_utterance(end)
+            return
+        self._search = self._search or self._new_search()
         partial = self._search.advance(self._frames)
         self.partial = " ".join(partial.words)
         searched = int(partial.segments[:, END].max(initial=0))

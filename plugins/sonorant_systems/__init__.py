@@ -21,7 +21,7 @@ def register_plugins(register: Register) -> None:
     register("auditor", "clean-up", "sonorant_systems.audit:CleanUp")
     register("command", "adapt-acoustics", "sonorant_systems.adapted_acoustics:adapted_recogniser")
     register("command", "for-speaker", "sonorant_systems.speakers:for_speaker")
-    register("command", "interruptions", "sonorant_systems.live_search:Interruptions")
+    register("command", "interruptions", "sonorant_systems.interruptions:Interruptions")
     register("command", "live-search", "sonorant_systems.live_search:HmmLiveSearch")
     register("stored", "recogniser", "sonorant_systems.recogniser:HmmRecogniser")
     register("stored", "acoustics", "sonorant_systems.acoustics:Acoustics")

@@ -22,10 +22,10 @@ from sonorant.interfaces.systems import DecodingRequest
 from sonorant.lattices.hmm_states import link_hmm_states
 from sonorant.options import option
 from sonorant_systems.confidence import calibrated
-from sonorant_systems.interruptions import spoken_span
 from sonorant_systems.lm_rescoring import LanguageSwap
 from sonorant_systems.ranking import Ranking
 from sonorant_systems.search import Searcher
+from sonorant_systems.speech_detection import spoken_span
 from sonorant_systems.verification import word_matches
 
 _LM_RESCORING_BEAM = 8.0  # of the paths that a larger language model sees
@@ -37,7 +37,7 @@ class Rejection:
 
     reject: bool = option(True, "give no words for noise, music and speech outside a grammar")
     least_match: float = option(
-        0.2, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
+        0.1, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
     )
 
 

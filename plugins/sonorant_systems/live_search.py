@@ -5,16 +5,16 @@ transform of the speaker's earlier utterances. The search gives partial results,
 the speaker has paused, as Kaldi's online endpointing does.
 
 Its lattice is also the final one, once the speaker's statistics have settled. Until then, the
-finished utterance is searched again, with the adaptation that its own words allow.
+finished utterance is adapted to its own words, and searched again. A large graph would take too
+long for that, so there the lattice is only scored again, as by Kaldi's `gmm-rescore-lattice`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import END, LABEL, Alignment
-from sonorant.data.features import frames_in
 from sonorant.data.graph import SearchGraph
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.levels import windows
@@ -22,13 +22,19 @@ from sonorant.data.lexicon import Lexicon
 from sonorant.data.phones import is_speech
 from sonorant.data.transcript import Transcript
 from sonorant.errors import SonorantError
-from sonorant.interfaces.acoustics import AcousticModel, HasContext, context_of, scores_between
+from sonorant.interfaces.acoustics import (
+    AcousticModel,
+    HasContext,
+    context_of,
+    gaussians_of,
+    scores_between,
+)
 from sonorant.interfaces.search import Decoder, Language, Search, StartsSearches
 from sonorant.interfaces.streaming import Partial, Speaker
 from sonorant.interfaces.systems import Recogniser
+from sonorant.lattices.hmm_states import with_acoustic_scores
 from sonorant_systems.acoustics import transformed
-from sonorant_systems.interruptions import spans_between
-from sonorant_systems.recogniser import HmmRecogniser, bundled
+from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.speakers import (
     SETTLED_SECONDS,
     Memory,
@@ -36,9 +42,9 @@ from sonorant_systems.speakers import (
     one_speaker,
     pause_pdfs,
 )
-from sonorant_systems.speech_detection import MUSIC_MARGIN, STRETCH, is_clear_music
 
 _MOST_PAUSE_GAP = 8.0  # of a pause's log likelihood below the likeliest pdf's, for each frame
+_MOST_ARCS = 100_000  # A larger graph is too slow to search again while the speaker waits.
 _SMOOTHING = 7  # frames on each side over which that is averaged, so that a click does not count
 
 
@@ -57,18 +63,22 @@ class _Scores:
 
 @dataclass(frozen=True)
 class _AlreadySearched:
-    """A decoder for one utterance, whose `lattice` in `hclg` the live search has found."""
+    """A decoder for one utterance, whose `lattice` in `hclg` the live search has found.
+
+    If it `rescores`, the lattice gets the acoustic scores of the model and frames that it is given.
+    """
 
     decoder: Decoder
     hclg: SearchGraph
     lattice: Lattice
+    rescores: bool = False
 
     def search(
         self, graph: SearchGraph, model: AcousticModel, frames: Array, weights: Weights
     ) -> Lattice | None:
-        if graph is self.hclg:
-            return self.lattice
-        return self.decoder.search(graph, model, frames, weights)
+        if graph is not self.hclg or len(frames) != self.lattice.times[-1]:
+            return self.decoder.search(graph, model, frames, weights)
+        return with_acoustic_scores(self.lattice, model, frames) if self.rescores else self.lattice
 
     def language_graph(self, lm: Language, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         return self.decoder.language_graph(lm, lexicon, model)
@@ -81,30 +91,6 @@ class _AlreadySearched:
 
     def nbest(self, lattice: Lattice, lexicon: Lexicon, weights: Weights, count: int) -> NBest:
         return self.decoder.nbest(lattice, lexicon, weights, count)
-
-
-@dataclass(frozen=True)
-class Interruptions:
-    """The command `interruptions`, which a stream asks about (T, D) frames from its front end."""
-
-    recogniser: Recogniser
-    shift: float
-
-    def unsettled(self, frames: Array) -> int | None:
-        """If the frames end in music, return how many of the last may yet begin speech."""
-        length = frames_in(STRETCH, self.shift)
-        is_playing = (
-            bundled(self.recogniser).rejection.reject
-            and len(frames) >= length
-            and is_clear_music(frames[-length:], self.shift)
-        )
-        return frames_in(MUSIC_MARGIN, self.shift) if is_playing else None
-
-    def between(self, frames: Array) -> list[slice]:
-        """Return the spans that music and loud noise leave."""
-        if not bundled(self.recogniser).rejection.reject:
-            return [slice(0, len(frames))]
-        return spans_between(frames, self.shift)
 
 
 class HmmLiveSearch:
@@ -158,20 +144,28 @@ class HmmLiveSearch:
 
     def finish(self, features: Array) -> Transcript | None:
         """The recogniser itself ranks, calibrates and rejects, exactly as it does in `decode`."""
-        recogniser, decoder = self._recogniser, None
+        recogniser, settled_decoder = self._recogniser, None
         if lattice := self._final_lattice(features):
-            decoder = _AlreadySearched(recogniser.search.decoder, recogniser.searcher.hclg, lattice)
+            searched = _AlreadySearched(
+                recogniser.search.decoder, recogniser.searcher.hclg, lattice
+            )
+            if self._is_settled:
+                settled_decoder = searched
+            else:
+                decoder = replace(searched, rescores=True)
+                search = replace(recogniser.search, first_pass=searched, decoder=decoder)
+                recogniser = replace(recogniser, search=search)
         batch = one_speaker([features], self._shift)
-        return SpeakerRecogniser(recogniser, self._speaker, decoder).recognise(batch, 1)[0]
+        return SpeakerRecogniser(recogniser, self._speaker, settled_decoder).recognise(batch, 1)[0]
 
     def _final_lattice(self, features: Array) -> Lattice | None:
         """Finish the live search, unless another would be better or would see other frames."""
-        is_whole_model = self._model is self._recogniser.acoustics.model
-        if (
-            not self._is_settled
-            or not is_whole_model
-            or len(features) < self._search.frames_decoded
-        ):
+        acoustics, graph = self._recogniser.acoustics, self._recogniser.searcher.hclg.graph
+        if self._is_settled:
+            is_used = self._model is acoustics.model
+        else:
+            is_used = gaussians_of(acoustics.model) is not None and len(graph.arcs) > _MOST_ARCS
+        if not is_used or len(features) < self._search.frames_decoded:
             return None
         self._search_until(features, len(features))
         return self._search.finish()
