@@ -41,7 +41,8 @@ log = logging.getLogger("sonorant")
 # A phone's vector is the mean frame of three regions, split 3:4:3, and its log duration.
 SEGMENTS = {"proportions": (3, 4, 3), "context": 0}
 # γ is the dissertation's best. It names no C for speech, so this is the one that it used on vowels.
-SVMS = {"kernel": "rbf", "gamma": 0.7, "C": 10.0, "standardise": True, "clean_up": 0}
+SVMS = {"kernel": "rbf", "gamma": 0.7, "C": 10.0, "standardise": True}
+SVMS |= {"negatives": 1e6, "clean_up": 0}  # each SVM keeps all examples of the other phones
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,13 @@ class Dissertation(HmmSystem):
     segmentation: ClassVar[Segmentation] = "own"
     combine: ClassVar[bool] = True
 
-    common: CommonOptions = group(CommonOptions, combiner=NormalisationFactor())
+    common: CommonOptions = group(CommonOptions, nbest=50, combiner=NormalisationFactor())
     tri: AcousticTrainer = part("acoustic-model", "triphones", "the baseline HMMs")
     segments: SegmentFeatures = part("segments", "regions", "a vector for each phone", **SEGMENTS)
     classifier: Classifier = part("classifier", "svc", "one against all, for each phone", **SVMS)
-    calibrator: Calibrator = part("calibrator", "sigmoid", "turns distances into posteriors")
+    calibrator: Calibrator = part("calibrator", "sigmoid", "distances to posteriors", pooling=2.0)
     examples: int = option(40_000, "most segments to train on; time grows as the square", least=10)
+    priors: float | None = option(1.0, "power of the priors that divide the posteriors", least=0)
 
     def train(self, data: TrainingData, workspace: Workspace) -> Recogniser:
         run = TrainingRun(data, workspace, self.common)
@@ -67,7 +69,8 @@ class Dissertation(HmmSystem):
         hmms = steps.tune_search(run, steps.build_recogniser(run, triphones))
         hmms = replace(hmms, ranking=replace(hmms.ranking, rescoring_beam=0.0))
 
-        # The SVMs' sigmoids are fitted on held-out speech.
+        # The SVMs' sigmoids are fitted on held-out speech. A posterior over its phone's prior
+        # stands for a likelihood.
         options = SvmOptions(
             segments=self.segments,
             classifier=self.classifier,
@@ -75,9 +78,9 @@ class Dissertation(HmmSystem):
             segmentation=self.segmentation,
             combine=self.combine,
             examples=self.examples,
+            priors=self.priors,
             rivals=0,  # train on the forced alignment's segments, and on none of wrong hypotheses
             resegment=0,  # keep the HMMs' boundaries
-            priors=1.0,  # divide each posterior by its phone's prior, to get a likelihood
         )
         svms = steps.train_svms(run, hmms, options)
 

@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from sonorant_recipes.mocha_paper import MDN_LIKELIHOOD_GAIN, PEERS, TABLES, TMDN, Published
 from sonorant_recipes.mocha_trials import Trial, Trials
 
 from sonorant.evaluation.results import Section, Table
-from sonorant_ema.errors import EXPLANATION, PROCESSED_COLUMNS, RAW_COLUMNS, TrackScores
+from sonorant_ema.errors import (
+    EXPLANATION,
+    PROCESSED_COLUMNS,
+    RAW_COLUMNS,
+    TrackErrors,
+    TrackScores,
+)
 
 _MEASURES = ("RMSE, mm", "r")
 
@@ -64,17 +71,14 @@ def _like(theirs: str, trials: Trials) -> list[str]:
 
 
 def _by_channel(trial: Trial, published: Published, smoothed: bool) -> Table:
-    names, ours = list(_MEASURES), trial.before_smoothing.processed.rows
-    channels = trial.scores.channels
+    before, channels = trial.before_smoothing.processed, trial.scores.channels
+    names, ours = list(_MEASURES), before.rows
     if smoothed:
         names += ["cut-off, Hz", "RMSE gain, %", "r gain, %"]
         cut_offs = [*map(trial.smoother.setting, range(len(channels))), None]
-        ours = [
-            [rmse, r, hz, _gain(rmse, old_rmse, -1), _gain(r, old_r, 1)]
-            for (old_rmse, old_r), (rmse, r), hz in zip(
-                ours, trial.scores.processed.rows, cut_offs, strict=True
-            )
-        ]
+        after = trial.scores.processed
+        parts = after.rows, cut_offs, _gains(before, after)
+        ours = [[*errors, hz, *gains] for errors, hz, gains in zip(*parts, strict=True)]
     rows = [
         [channel, *row, *published.get(channel, [None] * len(names))]
         for channel, row in zip([*channels, "average"], ours, strict=True)
@@ -82,9 +86,11 @@ def _by_channel(trial: Trial, published: Published, smoothed: bool) -> Table:
     return _table(["channel", *names, *(f"paper: {name}" for name in names)], rows)
 
 
-def _gain(new: float | None, old: float | None, sign: int) -> float | None:
-    """Return the % by which a figure improved. `sign` is -1 where lower is better."""
-    return 100 * sign * (new - old) / abs(old) if new is not None and old else None
+def _gains(before: TrackErrors, after: TrackErrors) -> list[list[float | None]]:
+    """Return the % by which each channel's RMSE and r improved, and then the means of those."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rmse, r = 1 - after.rmse / before.rmse, (after.r - before.r) / abs(before.r)
+    return TrackErrors(100 * rmse, 100 * r).rows
 
 
 def _tongue(trials: Trials) -> Table:

@@ -127,11 +127,17 @@ def test_the_recipe_has_the_papers_tables_and_says_synthetic(finished):
     assert [rows[-1][6 if n == 2 else 3] for n, rows in enumerate(tables)] == [1.47, 1.47, 1.44]
     assert tables[2][-1][1] == results["systems"]["paper"]["fsim0"]["rmse_without_trend"] < 1.7
     assert "synthetic" in results["corpus"]
+    pairs = zip(tables[0][:-1], tables[2][:-1], strict=True)
+    gains = [100 * (before[1] - after[1]) / before[1] for before, after in pairs]
+    assert [row[4] for row in tables[2]] == pytest.approx([*gains, np.mean(gains)])
+    peers = results["tables"]["The paper's comparisons"][0]["rows"]
+    assert peers[0][2:] == [1.62, 0.739, 1.57, 0.758]
+    assert ["paper", "measured: fsim0", *tables[0][-1][1:3], *tables[2][-1][1:3]] in peers
 
 
 def test_the_midsagittal_view_draws_in_chromium(chromium, finished, tmp_path):
     page = shown(chromium, finished / "report.html", tmp_path)
-    assert 'data-frame="0"' in page and page.count("data:image/png") == 2
+    assert 'data-frame="0"' in page and page.count("data:image/png") == 4
 
 
 def test_test_sentences_do_not_change_the_model(simulated, finished, tmp_path):
