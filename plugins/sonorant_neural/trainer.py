@@ -59,7 +59,7 @@ class TdnnTrainer:
     dropout: float = option(0.1, "spread of the units' random scales", least=0, most=0.5)
     decay: float = option(0.05, "weight decay; more guards small corpora", least=0, most=5)
     disturbance: Disturbance = group(Disturbance)
-    mmi_share: float = option(0.25, "share of the steps that use MMI", least=0, most=1)
+    mmi_share: float = option(0.4, "share of the steps that use MMI", least=0, most=1)
     mmi_scale: float = option(0.15, "MMI's acoustic scale", above=0, most=1)
     boost: float = option(0.1, "margin that MMI asks for in each frame", least=0, most=2)
     smoothing: float = option(0.1, "share of cross entropy beside MMI", least=0, most=1)
