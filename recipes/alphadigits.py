@@ -80,6 +80,7 @@ class Dissertation(HmmSystem):
             examples=self.examples,
             priors=self.priors,
             rivals=0,  # train on the forced alignment's segments, and on none of wrong hypotheses
+            word_svms=0,  # classify phones, and no whole words
             resegment=0,  # keep the HMMs' boundaries
         )
         svms = steps.train_svms(run, hmms, options)

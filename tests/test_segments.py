@@ -128,11 +128,8 @@ def test_moved_boundaries_equal_brute_force(seed):
 
 
 def test_wrong_spans_overlap_no_true_one():
-    truth, proposed = (
-        np.array([[5, 0, 10], [6, 10, 20]]),
-        [[7, 0, 9], [5, 5, 15], [6, 5, 15], [5, 0, 20]],
-    )
-    assert wrong_spans(truth, np.array(proposed)).tolist() == [[5, 15], [0, 20]]
+    truth, proposed = np.array([[0, 10], [10, 20]]), np.array([[0, 9], [5, 15], [5, 15], [0, 20]])
+    assert wrong_spans(truth, proposed).tolist() == [[0, 20], [5, 15]]
 
 
 def test_samples_are_bounded_and_keep_rare_classes():

@@ -22,6 +22,8 @@ from sonorant_svm.solver import Problems, Solution, Solver, SolverOptions
 
 log = logging.getLogger("sonorant")
 
+_LEAST_WITHIN = 0.05  # of a feature's variance, so that no one feature swamps the others
+
 
 @dataclass(frozen=True)
 class ScaledMachine:
@@ -49,6 +51,9 @@ class _Svms:
     degree: int = option(4, "order of the polynomial (γ x·y + 1)", least=1, most=20)
     C: float = option(8.0, "cost of an error: larger fits the training data closer", above=0)
     standardise: bool = option(True, "scale the vectors first")
+    within_classes: bool = option(
+        False, "scale by the spread within classes, so that telling features count for more"
+    )
     tolerance: float = option(0.05, "optimality gap at which training stops", above=0)
     cache_mb: float | None = option(
         1000.0, "most memory for the kernel cache; less is slower", least=0
@@ -62,19 +67,32 @@ class _Svms:
     def solver_options(self) -> SolverOptions:
         return SolverOptions(self.tolerance, cache_megabytes(self.cache_mb))
 
-    def scaled(self, vectors: Array) -> tuple[Array, Array, Array]:
+    def scaled(self, vectors: Array, classes: Array) -> tuple[Array, Array, Array]:
         """Return the mean, the scale, and the vectors after both."""
         size = vectors.shape[1]
         mean, scale = np.zeros(size, np.float32), np.ones(size, np.float32)
         if self.standardise:
             mean = vectors.mean(axis=0)
             scale = 1 / np.maximum(vectors.std(axis=0) * size**0.5, 1e-6)
+        if self.standardise and self.within_classes:
+            scale *= _relevance((vectors - mean) * scale, classes)
         return mean, scale, ((vectors - mean) * scale).astype(np.float32)
 
     def warn_if_unsolved(self, solutions: Sequence[Solution]) -> None:
         gap = max((solution.gaps.max() for solution in solutions), default=0)
         if not gap < self.tolerance:
             log.warning("The SVMs stopped at a gap of %.3g. Lower C.", gap)
+
+
+def _relevance(vectors: Array, classes: Array) -> Array:
+    """Return (F,) factors that equalise the spreads within classes, and keep the total variance."""
+    scatter = sum(
+        vectors[classes == number].var(axis=0) * np.mean(classes == number)
+        for number in np.unique(classes)
+    )
+    total = vectors.var(axis=0) + 1e-12
+    ratios = total / np.maximum(scatter, _LEAST_WITHIN * total)
+    return np.sqrt(ratios * total.sum() / (ratios @ total))
 
 
 @dataclass(frozen=True)
@@ -91,7 +109,7 @@ class OneAgainstAll(_Svms):
     def fit(
         self, vectors: Array, classes: Array, count: int, workspace: Workspace
     ) -> ScaledMachine:
-        mean, scale, scaled = self.scaled(vectors)
+        mean, scale, scaled = self.scaled(vectors, classes)
         solution, doubts = self._solve(scaled, self._signs(classes, count), workspace)
         self.warn_if_unsolved([solution])
         return ScaledMachine(mean, scale, solution.machine(self.function, scaled), doubts)
@@ -144,7 +162,7 @@ class OneAgainstOne(_Svms):
     def fit(
         self, vectors: Array, classes: Array, count: int, workspace: Workspace
     ) -> ScaledMachine:
-        mean, scale, scaled = self.scaled(vectors[classes >= 0])
+        mean, scale, scaled = self.scaled(vectors[classes >= 0], classes[classes >= 0])
         costs = np.full(len(scaled), self.C)
         machine, _, solutions = solve_pairs(
             self.function,

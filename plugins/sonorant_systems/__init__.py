@@ -33,3 +33,5 @@ def register_plugins(register: Register) -> None:
     register("stored", "rejection", "sonorant_systems.decoding:Rejection")
     register("stored", "segment-rescorer", "sonorant_systems.rescorer:SegmentRescorer")
     register("stored", "segment-learner", "sonorant_systems.svm_training:SegmentLearner")
+    register("stored", "word-svms", "sonorant_systems.word_svms:WordSvms")
+    register("stored", "word-learner", "sonorant_systems.svm_training:WordLearner")

@@ -1,15 +1,15 @@
-"""Labelled phone segments for a classifier: true ones, and wrong ones that a search proposes."""
+"""Labelled phones and words for a classifier: true ones, and wrong ones that a search proposes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import END, LABEL, START
+from sonorant.data.alignment import LABEL, START, word_spans
 from sonorant.data.phones import WORD_POSITIONS
 
-WRONG = -1  # the class of a segment that is no phone
+WRONG = -1  # the class of a segment that is none of the classifier's
 _LEAST_OVERLAP = 0.6
 
 
@@ -21,31 +21,45 @@ class Examples(NamedTuple):
     keys: Array
 
 
+def distinct_spans(spans: Array) -> tuple[Array, Array]:
+    """Return the distinct rows of (N, 2) spans, and the (N,) number of each span among those."""
+    keys = spans @ np.array([1 << 32, 1])
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return spans[first], numbers
+
+
 def wrong_spans(truth: Array, proposed: Array) -> Array:
-    """Return the distinct (N, 2) spans of `proposed` segments that match no segment of `truth`.
+    """Return the distinct (N, 2) spans of `proposed` that match no span of `truth`.
 
-    Two spans match if their intersection is at least 0.6 of their union. Spans stay in their order.
+    Two spans match if their intersection is at least 0.6 of their union.
     """
-    keys = proposed[:, START:] @ np.array([1 << 32, 1])
-    spans = proposed[np.sort(np.unique(keys, return_index=True)[1]), START:]
+    spans = distinct_spans(proposed)[0]
     starts, ends = spans[:, :1], spans[:, 1:]
-    shared = np.minimum(ends, truth[:, END]) - np.maximum(starts, truth[:, START])
-    joint = np.maximum(ends, truth[:, END]) - np.minimum(starts, truth[:, START])
-    return spans[(shared / joint).max(axis=1) < _LEAST_OVERLAP]
+    shared = np.minimum(ends, truth[:, 1]) - np.maximum(starts, truth[:, 0])
+    joint = np.maximum(ends, truth[:, 1]) - np.minimum(starts, truth[:, 0])
+    return spans[(shared / joint).max(axis=1, initial=0) < _LEAST_OVERLAP]
 
 
-def labelled_spans(truth: Array, proposed: Array) -> tuple[Array, Array]:
-    """Return the spans and classes of the true segments, and of wrongly proposed ones."""
-    wrong = wrong_spans(truth, proposed)
-    classes = np.concatenate([truth[:, LABEL] // WORD_POSITIONS, np.full(len(wrong), WRONG)])
-    return np.vstack([truth[:, START:], wrong]), classes
+def labelled_phones(truth: Array, proposed: Array) -> tuple[Array, Array]:
+    """Return the spans and classes of the true (N, 3) segments, and of wrongly proposed ones."""
+    return _with_wrong(truth[:, START:], truth[:, LABEL] // WORD_POSITIONS, proposed[:, START:])
+
+
+def labelled_words(truth: Array, proposed: Array, classes: Sequence[int]) -> tuple[Array, Array]:
+    """Do as `labelled_phones` does for the words of whole paths. The true ones have `classes`."""
+    return _with_wrong(word_spans(truth), np.array(classes, int), word_spans(proposed))
+
+
+def _with_wrong(spans: Array, classes: Array, proposed: Array) -> tuple[Array, Array]:
+    wrong = wrong_spans(spans, proposed)
+    return np.vstack([spans, wrong]), np.append(classes, np.full(len(wrong), WRONG))
 
 
 def balanced_sample(parts: Iterable[Examples], most: int) -> tuple[Examples, Array]:
     """Return at most `most` examples, and how many of each class there were, WRONG first.
 
     Rare classes keep all their examples, and common ones are cut to one size. Only about twice
-    `most` are kept_parts at a time, however many there are.
+    `most` are held at a time, however many there are.
     """
     kept_parts: list[Examples] = []
     class_counts = np.zeros(1, int)

@@ -44,5 +44,7 @@ def tune(
         return steps.tune_combination(run, hmms, svms, options.combine)
     # The GMMs have probably trained on the part that we hold out, so tuning on it would trust them
     # too much. The SVMs keep the weight that they were given.
-    weights = replace(hmms.ranking.weights, extra={SCORE: svm_weight})
+    start = svms.start_weights
+    extra = {name: weight * svm_weight / start[SCORE] for name, weight in start.items()}
+    weights = replace(hmms.ranking.weights, extra=extra)
     return replace(hmms, ranking=replace(hmms.ranking, rescorers=(svms,), weights=weights))

@@ -78,6 +78,13 @@ class SvmOptions:
     priors: float | None = option(
         None, "power of the phone priors that divide the posteriors; auto suits the search", least=0
     )
+    word_svms: int = option(150, "this many common words get an SVM too, in N-best lists", least=0)
+    word_segments: SegmentFeatures = part(
+        "segments", "regions", "makes a vector of each word", proportions=(1.0,) * 5
+    )
+    word_classifier: Classifier = part(
+        "classifier", "svc", "gives each word's margin", within_classes=True
+    )
 
 
 @dataclass(frozen=True)

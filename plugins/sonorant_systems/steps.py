@@ -35,9 +35,9 @@ from sonorant_systems.options import LATTICE_RESCORING_BEAM, NetworkOptions, Sat
 from sonorant_systems.pronunciations import learnt_lexicon
 from sonorant_systems.ranking import Ranking
 from sonorant_systems.recogniser import HmmRecogniser
-from sonorant_systems.rescorer import SCORE, SegmentRescorer
+from sonorant_systems.rescorer import SegmentRescorer
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
-from sonorant_systems.svm_training import SegmentLearner, train_rescorer
+from sonorant_systems.svm_training import SegmentLearner, WordLearner, train_rescorer
 from sonorant_systems.training_run import TrainingRun
 from sonorant_systems.tuning import tuned_ranking
 
@@ -139,7 +139,14 @@ def train_networks(run: TrainingRun, hmms: HmmRecogniser, options: NetworkOption
 
 
 def train_svms(run: TrainingRun, hmms: HmmRecogniser, options: SvmOptions) -> SegmentRescorer:
-    """Train a classifier for each phone on aligned segments. Held-out speech calibrates it."""
+    """Train a classifier for each phone on aligned segments. Held-out speech calibrates it.
+
+    Common words get one too, if hypotheses are rescored as lists and on their own segments.
+    """
+    words = None
+    if options.word_svms and options.segmentation == "own" and not hmms.ranking.rescoring_beam:
+        parts = options.word_segments, options.word_classifier
+        words = WordLearner(*parts, options.word_svms, options.examples // 2)
     learner = SegmentLearner(
         options.segments,
         options.classifier,
@@ -147,6 +154,7 @@ def train_svms(run: TrainingRun, hmms: HmmRecogniser, options: SvmOptions) -> Se
         options.rivals,
         options.examples,
         options.resegment,
+        words,
     )
     speech = run.train_batches(), run.held_out_batches()
     svms = run.workspace.stage("train SVMs", train_rescorer, learner, hmms, *speech)
@@ -161,7 +169,7 @@ def tune_combination(
 ) -> HmmRecogniser:
     """Let the SVMs rescore the HMMs' hypotheses, with weights chosen on held-out speech."""
     lm_weight = hmms.ranking.weights.lm_weight if with_hmm_scores else None
-    start = replace(hmms.ranking.weights, lm_weight=lm_weight, extra={SCORE: 1.0})
+    start = replace(hmms.ranking.weights, lm_weight=lm_weight, extra=svms.start_weights)
     # A lattice has no first hypothesis whose segmentation the others could share.
     beam = hmms.ranking.rescoring_beam if svms.segmentation == "own" else 0.0
     ranking = replace(hmms.ranking, rescorers=(svms,), weights=start, rescoring_beam=beam)

@@ -1,35 +1,69 @@
 """Trains the segment classifiers of a hybrid system (Ganapathiraju, 2002).
 
 The examples are the phones of a forced alignment. Segments that only wrong hypotheses have are
-added as examples of no phone, since most of the segments that rescoring meets are such.
+added as examples of no phone, since most of the segments that rescoring meets are such. The
+SVMs of whole words learn in the same way, from the same alignments and hypotheses.
 """
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.alignment import LABEL, START, BatchAlignment
+from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.interfaces.acoustics import AcousticModel
 from sonorant.interfaces.rescoring import Calibrator, Classifier, SegmentFeatures
 from sonorant.lattices.paths import pruned
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems.aligner import TranscriptAligner
-from sonorant_systems.examples import Examples, balanced_sample, labelled_spans
+from sonorant_systems.examples import (
+    WRONG,
+    Examples,
+    balanced_sample,
+    labelled_phones,
+    labelled_words,
+)
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
 from sonorant_systems.resegmentation import moved_boundaries
 from sonorant_systems.tuning import some_batches
+from sonorant_systems.word_svms import WordSvms, common_words
 
 # A model's frames and, for each utterance, its (N, 3) true segments and those that rivals propose.
 Segmented = tuple[Batch, tuple[tuple[Array, Array], ...]]
+# From an utterance and those two, the spans of its examples and their classes.
+Labeller = Callable[[Utterance, Array, Array], tuple[Array, Array]]
 
 _FRAMES_PER_EXAMPLE = 50  # leaves several segments to choose each example from
 _SEARCHED_FRAMES = 150_000
+
+
+@dataclass(frozen=True)
+class WordLearner:
+    """The options on which the SVMs of whole words depend."""
+
+    segments: SegmentFeatures
+    classifier: Classifier
+    most_words: int
+    most_examples: int
+
+    def fit(
+        self, workspace: Workspace, model: AcousticModel, train: Sequence[Segmented]
+    ) -> WordSvms | None:
+        spoken = (word for batch, _ in train for u in batch.utterances for word in u.words or ())
+        words = common_words(spoken, self.most_words)
+        if len(words) < 2:
+            return None
+        classes = {word: n for n, word in enumerate(words)}
+        describe = partial(_examples, self.segments, model, partial(_word_labels, classes))
+        examples, _ = balanced_sample(workspace.map(describe, train), self.most_examples)
+        trained = self.classifier.fit(examples.vectors, examples.classes, len(words), workspace)
+        return WordSvms(words, self.segments, trained)
 
 
 @dataclass(frozen=True)
@@ -42,6 +76,7 @@ class SegmentLearner:
     rivals: int
     most_examples: int
     resegment: int
+    words: WordLearner | None = None
 
     def fit(
         self,
@@ -65,18 +100,32 @@ class SegmentLearner:
     def sample(
         self, workspace: Workspace, model: AcousticModel, parts: Sequence[Segmented]
     ) -> tuple[Examples, Array]:
-        describe = partial(self._examples, model)
+        describe = partial(_examples, self.segments, model, _phone_labels)
         return balanced_sample(workspace.map(describe, parts), self.most_examples)
 
-    def _examples(self, model: AcousticModel, part: Segmented) -> Examples:
-        vectors, classes = [], []
-        for (_, frames), segmentations in zip(*part, strict=True):
-            spans, labels = labelled_spans(*segmentations)
-            vectors.append(self.segments.describe(frames, spans, model))
-            classes.append(labels)
-        joined = np.concatenate(classes)
-        random = np.random.default_rng(zlib.crc32(part[0].utterances[0].id.encode()))
-        return Examples(np.concatenate(vectors), joined, random.random(len(joined)))
+
+def _examples(
+    segments: SegmentFeatures, model: AcousticModel, label: Labeller, part: Segmented
+) -> Examples:
+    vectors, classes = [], []
+    for (utterance, frames), segmentations in zip(*part, strict=True):
+        spans, labels = label(utterance, *segmentations)
+        vectors.append(segments.describe(frames, spans, model))
+        classes.append(labels)
+    joined = np.concatenate(classes)
+    random = np.random.default_rng(zlib.crc32(part[0].utterances[0].id.encode()))
+    return Examples(np.concatenate(vectors), joined, random.random(len(joined)))
+
+
+def _phone_labels(_: Utterance, truth: Array, proposed: Array) -> tuple[Array, Array]:
+    return labelled_phones(truth, proposed)
+
+
+def _word_labels(
+    classes: dict[str, int], utterance: Utterance, truth: Array, proposed: Array
+) -> tuple[Array, Array]:
+    """A word that gets no SVM is an example of none of those that do."""
+    return labelled_words(truth, proposed, [classes.get(w, WRONG) for w in utterance.words or ()])
 
 
 def train_rescorer(
@@ -90,11 +139,13 @@ def train_rescorer(
     enough = _FRAMES_PER_EXAMPLE * learner.most_examples
     samples = (some_batches(batches, enough) for batches in wanted)
     sets = [segmented(workspace, recogniser, batches, learner.rivals) for batches in samples]
-    rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
+    model = recogniser.acoustics.model
+    words = learner.words.fit(workspace, model, sets[0]) if learner.words else None
+    rescorer = learner.fit(workspace, model, sets[0], sets[-1])
     for _ in range(learner.resegment):
         sets = [workspace.map_to_disk(partial(_resegmented, rescorer), parts) for parts in sets]
-        rescorer = learner.fit(workspace, recogniser.acoustics.model, sets[0], sets[-1])
-    return rescorer
+        rescorer = learner.fit(workspace, model, sets[0], sets[-1])
+    return replace(rescorer, words=words)
 
 
 def segmented(
