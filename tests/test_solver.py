@@ -85,6 +85,16 @@ def test_many_classes_equal_libsvm(count, weighting):
     assert abs(spread[0] - spread[1]).mean() < 1e-3
 
 
+@pytest.mark.parametrize("cache_size", [None, 2.5, 0.1])
+def test_pairs_equal_libsvm_whether_all_some_or_none_share_their_kernel(cache_size):
+    X, y, unseen = problem(4, 1400)
+    classes = np.searchsorted(np.quantile(y[:, 0], [0.01, 0.2, 0.4, 0.59]), y[:, 0])
+    options = {"decision_function_shape": "ovo", "tol": 1e-4}
+    machines = SVC(cache_size=cache_size, n_jobs=1, **options), svm.SVC(**options)
+    margins = (machine.fit(X, classes).decision_function(unseen) for machine in machines)
+    np.testing.assert_allclose(*margins, atol=0.005)
+
+
 def test_sample_weights_equal_libsvms():
     X, y, unseen = problem(2, 100, duplicates=True)
     weights = np.random.default_rng(0).integers(0, 4, 100)

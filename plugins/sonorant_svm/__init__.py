@@ -2,6 +2,7 @@
 
 - The solver: start at `solver.py`, which states the problem. `smo.py` optimises one working set,
   `cache.py` keeps rows of the kernel matrix, and `lowrank.py` approximates that matrix instead.
+  `pairwise.py` solves for each pair of classes, which share blocks of it in `pair_kernel.py`.
 - Rescoring speech: `segments.py` makes a vector of each phone, `classifiers.py` scores it, and
   `calibration.py` turns the scores into posteriors.
 - Other uses: `regressors.py` serves inversion, and `estimators.py` has scikit-learn's interface.

@@ -4,17 +4,30 @@ As in libsvm, the class with most votes wins. An example is a support vector aga
 classes, so its kernel value is computed once for all of them.
 """
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations, combinations_with_replacement, product
+from itertools import chain, combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array, offsets_of
 from sonorant.runtime.executor import Executor
 from sonorant_svm.kernels import Kernel, KernelMachine
-from sonorant_svm.solver import Problems, Solution, SolverOptions, solve
+from sonorant_svm.pair_kernel import PairKernel
+from sonorant_svm.smo import MOST_AT_ONCE
+from sonorant_svm.solver import Problems, Solution, Solver, SolverOptions, solve
 
-_GROUP = 128  # Classes of fewer examples are solved together, which saves calls to the solver.
+_GROUP = 256  # Classes of fewer examples are solved together, which saves calls to the solver.
+Pair = tuple[int, int]
+
+
+class _Group(NamedTuple):
+    """Some classes, and the numbers of their examples."""
+
+    classes: list[int]
+    rows: Array
 
 
 @dataclass(frozen=True)
@@ -58,34 +71,44 @@ def solve_pairs(
     Return the classifier, the (N, C) multiplier of each example against each class, and the
     solution of each block. A block holds the pairs of classes between two groups.
     """
-    sizes = np.bincount(classes, minlength=count)
-    groups = _groups(sizes)
-    blocks = [
-        list(combinations(a, 2) if a is b else product(a, b))
-        for a, b in combinations_with_replacement(groups, 2)
-    ]
-    blocks = [pairs for pairs in blocks if pairs]
-    # The largest go first, so that no thread is left with one at the end.
-    blocks.sort(key=lambda pairs: -sizes[np.unique(pairs)].sum())
+    groups = sorted(_groups(classes, count), key=lambda group: -len(group.rows))
     alphas = np.zeros((len(vectors), count))
     biases = np.zeros((count, count))
-    members = [np.flatnonzero(classes == number) for number in range(count)]
-    solvers_at_once = max(min(executor.jobs, len(blocks)), 1)
-    block_options = replace(options, cache_mb=options.cache_mb / solvers_at_once)
+    share = replace(options, cache_mb=options.cache_mb / min(executor.jobs, len(groups)))
+    most_at_once = min(MOST_AT_ONCE, math.isqrt(int(share.cache_mb * 2**20 / 4)))
 
-    def solve_block(pairs: list[tuple[int, int]]) -> Solution:
-        first, second = np.array(pairs).T[:, :, None]
-        rows = np.concatenate([members[number] for number in np.unique(pairs)])
+    def solve_block(pairs: Iterable[Pair], rows: Array, matrix: PairKernel | None) -> Solution:
+        first, second = np.sort(list(pairs)).T[:, :, None]
         signs = (classes[rows] == first).astype(int) - (classes[rows] == second)
         problems = Problems.classification(signs, costs[rows])
-        solution = solve(function, vectors[rows], problems, block_options, executor)
+        if matrix:
+            solution = Solver(matrix, problems, executor, at_once=True).solve(share)
+        else:
+            solution = solve(function, vectors[rows], problems, share, executor)
         problem, example = np.nonzero(solution.betas)
         opponents = (first + second)[problem, 0] - classes[rows[example]]
         alphas[rows[example], opponents] = np.abs(solution.betas[problem, example])
         biases[first[:, 0], second[:, 0]] = solution.biases
         return solution
 
-    solutions = list(executor.map(solve_block, blocks))
+    def solve_blocks(group: _Group, opponents: list[_Group]) -> list[Solution]:
+        """Solve the group against each opponent. The first of those is the largest."""
+        size, solutions = len(group.rows) + len(opponents[0].rows), []
+        matrix = PairKernel(function, vectors[group.rows], size) if size <= most_at_once else None
+        for opponent in opponents:
+            if matrix:
+                matrix.set_opponent(vectors[opponent.rows])
+            pairs = product(group.classes, opponent.classes)
+            solutions.append(solve_block(pairs, np.append(group.rows, opponent.rows), matrix))
+        return solutions
+
+    def solve_within(group: _Group) -> Solution:
+        return solve_block(combinations(group.classes, 2), group.rows, None)
+
+    tasks = _tasks(groups, most_at_once)
+    solutions = list(chain.from_iterable(executor.map(lambda task: solve_blocks(*task), tasks)))
+    mixed = [group for group in groups if len(group.classes) > 1 and len(group.rows)]
+    solutions += executor.map(solve_within, mixed)
     supports = (alphas.any(axis=1) & (classes == number) for number in range(count))
     machines = (
         KernelMachine(function, vectors[support], alphas[support].astype(vectors.dtype), bias)
@@ -94,7 +117,24 @@ def solve_pairs(
     return OneVsOne(tuple(machines)), alphas, solutions
 
 
-def _groups(sizes: Array) -> list[list[int]]:
-    """Divide the class numbers into runs of about `_GROUP` examples."""
-    runs = offsets_of(sizes)[:-1] // _GROUP
-    return [np.flatnonzero(runs == run).tolist() for run in np.unique(runs)]
+def _groups(classes: Array, count: int) -> list[_Group]:
+    """Divide the classes into runs of about `_GROUP` examples."""
+    runs = offsets_of(np.bincount(classes, minlength=count))[:-1] // _GROUP
+    return [
+        _Group(np.flatnonzero(runs == run).tolist(), np.flatnonzero(runs[classes] == run))
+        for run in np.unique(runs)
+    ]
+
+
+def _tasks(groups: list[_Group], most_at_once: int) -> list[tuple[_Group, list[_Group]]]:
+    """Pair each group with the smaller ones after it, so that the longest tasks come first.
+
+    Those that fit in a working set with it share one task, and so one `PairKernel`.
+    """
+    tasks = []
+    for n, group in enumerate(groups):
+        room, later = most_at_once - len(group.rows), groups[n + 1 :]
+        tasks += [(group, [other]) for other in later if len(other.rows) > room]
+        if fitting := [other for other in later if len(other.rows) <= room]:
+            tasks.append((group, fitting))
+    return tasks

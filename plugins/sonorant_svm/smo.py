@@ -17,8 +17,9 @@ from sonorant.numerics import inner_kernel, kernel
 
 # An argmax with branches does not vectorise. Non-negative floats sort as their bits do, so the
 # searches here overwrite each value's lowest 12 bits with its index and take an integer maximum.
-# A working set can therefore have at most 4,096 examples.
-_INDEX_BITS = (1 << 12) - 1
+# That bounds the examples in a working set.
+MOST_AT_ONCE = 1 << 12
+_INDEX_BITS = MOST_AT_ONCE - 1
 _LEAST_CURVATURE = 1e-12  # duplicate examples have none, which would make a step infinite
 
 

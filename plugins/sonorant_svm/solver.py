@@ -99,7 +99,7 @@ class KernelMatrix(Protocol):
         """Take the (K, N) targets, and the most examples that `update` will be given."""
 
     def submatrix(self, examples: Array) -> Array:
-        """Return the float32 (Q, Q) kernel among Q examples."""
+        """Return the float32 (Q, Q) kernel among Q examples. Further columns are ignored."""
 
     def residuals(self, examples: Array | slice) -> Array:
         """Return the float64 (K, Q) residuals of Q examples."""
@@ -117,14 +117,20 @@ def solve(
 
 
 class Solver:
-    """Keeps the kernel matrix and the solution so far, so that a changed problem restarts warm."""
+    """Keeps the kernel matrix and the solution so far, so that a changed problem restarts warm.
 
-    def __init__(self, matrix: KernelMatrix, problems: Problems, executor: Executor) -> None:
+    With `at_once`, all the examples are one working set, so there may be at most `MOST_AT_ONCE`.
+    """
+
+    def __init__(
+        self, matrix: KernelMatrix, problems: Problems, executor: Executor, at_once: bool = False
+    ) -> None:
         self.matrix = matrix
         self.problems = problems
         self.executor = executor
         self.betas = np.zeros_like(problems.targets)
-        self._set_size = _working_set_size(problems.targets.shape[1])
+        count = problems.targets.shape[1]
+        self._set_size = max(count, 1) if at_once else _working_set_size(count)
         self._random = np.random.default_rng(0)
         matrix.start(problems.targets, self._set_size)
 
