@@ -54,6 +54,24 @@ def test_our_classifiers_equal_scikit_learns(workspace, kernel):
     assert (ours[:, 3] < 0).all()
 
 
+@pytest.mark.parametrize("count", [255, 256, 600])
+def test_pairs_allow_classes_without_examples(workspace, count):
+    vectors, classes = blobs(count, 0.1)
+    trained = registry.create("classifier", "svc-pairs").fit(vectors, classes, 5, workspace)
+    np.testing.assert_array_equal(trained.scores(vectors).argmax(axis=1), classes)
+
+
+def test_scaling_within_classes_equalises_their_spreads():
+    vectors, classes = blobs(600)
+    vectors = np.column_stack([vectors, 9 * RANDOM.normal(size=600), np.ones(600)])
+    classifier = registry.create("classifier", "svc", within_classes=True)
+    scaled = classifier.scaled(vectors, classes)[2]
+    means = np.array([scaled[classes == n].mean(axis=0) for n in range(3)])
+    spreads = (scaled - means[classes]).std(axis=0)
+    np.testing.assert_allclose(spreads, [spreads[0]] * 4 + [0], atol=1e-5)
+    assert scaled.var(axis=0).sum() == pytest.approx(4 / 5)  # as with plain standardising
+
+
 def test_the_clean_up_drops_flipped_labels_and_support_vectors(workspace):
     vectors, classes = blobs(1500, 0.2)
     flipped = np.arange(1500) % 25 == 0
