@@ -62,9 +62,9 @@ def test_only_common_words_get_an_svm():
     assert (common_words(spoken, 9), common_words(spoken, 1)) == (("b", "a"), ("b",))
 
 
-def test_a_saved_model_scores_words_in_lists_and_still_rescores_lattices(model, speech, tmp_path):
+def test_a_saved_model_scores_words_in_lists_and_still_rescores_lattices(model, speech):
     speaker = sorted((speech / "test").iterdir())[0]
-    lists = sonorant.decode(model, speaker, tmp_path / "lists", nbest=5)
-    assert all(t.nbest.scores["word_svm"][0] != 0 for t in lists.values())
-    lattices = sonorant.decode(model, speaker, tmp_path / "lat", settings={"rescoring_beam": 6})
-    assert all(t.words and not t.nbest.scores["word_svm"].any() for t in lattices.values())
+    lists = sonorant.decode(model, speaker).transcripts.values()
+    assert lists and all(t.nbest.scores["word_svm"][0] != 0 for t in lists)
+    lattices = sonorant.decode(model, speaker, settings={"rescoring_beam": 6}).transcripts.values()
+    assert lattices and all(t.words and not t.nbest.scores["word_svm"].any() for t in lattices)

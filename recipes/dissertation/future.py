@@ -8,6 +8,7 @@ from sonorant.evaluation.results import Section, Table
 from sonorant.options import Settings
 from sonorant_scoring.significance import compared
 
+_PHONES_ONLY: Settings = {"word_svms": 0}
 _CONTEXT: Settings = {"rivals": 0}
 # Each idea's settings, and those that it is compared with. No settings means the defaults.
 _IDEAS: dict[str, tuple[Settings, Settings]] = {
@@ -28,7 +29,8 @@ class FutureWork:
     def run(self, experiment: Experiment) -> Section:
         rows = []
         for idea, pair in _IDEAS.items():
-            new, old = (experiment.outcome(experiment.system("tri+svm", s)) for s in pair)
+            systems = (experiment.system("tri+svm", {**_PHONES_ONLY, **s}) for s in pair)
+            new, old = map(experiment.outcome, systems)
             speakers = [utterance.speaker for utterance in new.utterances]
             change = compared(new.errors.tolist(), old.errors.tolist(), speakers)
             verdict = "helps" if change.change < 0 else "hurts"
@@ -38,7 +40,7 @@ class FutureWork:
             rows.append([idea, *counts, interval, verdict, new.normalised_cross_entropy])
         columns = ["idea", "errors without", "with", "change % (95 % interval)", "verdict", "NCE"]
         text = (
-            f"tri+svm on {experiment.label}. The first two ideas are added in turn. They and the "
-            "priors are defaults. Each other row changes one thing in the defaults."
+            f"tri+svm without its word SVMs, on {experiment.label}. The first two ideas are added "
+            "in turn. They and the priors are defaults. Each other row changes one thing."
         )
         return Section("The dissertation's future work", text, [Table(columns, rows)])
