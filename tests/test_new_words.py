@@ -1,6 +1,5 @@
 """Words outside the vocabulary: their branch of HCLG, their spelling, and training with them."""
 
-import gzip
 import math
 from dataclasses import dataclass, replace
 from itertools import product
@@ -18,6 +17,7 @@ from sonorant.data.new_words import NewWords
 from sonorant.data.ngram import NGramModel
 from sonorant.data.training import Recordings, TrainingData
 from sonorant_decoder.kneser_ney import KneserNey
+from sonorant_decoder.new_words import PHONE_COST, USUAL_PHONES
 from sonorant_g2p.speller import learn_speller
 from sonorant_htk.word_alignment import word_lattice
 from sonorant_systems import training_text
@@ -49,6 +49,10 @@ def lattice_of(phones, lexicon, lm):
     return WIDE.search(WIDE.language_graph(lm, lexicon, model), model, frames, Weights(1.0))
 
 
+def length_cost(phones):
+    return PHONE_COST * (len(phones) - USUAL_PHONES)
+
+
 def every_reading(phones, lexicon, word_score):
     """Return the log probability of each way to read phones as listed and new words."""
     if not phones:
@@ -58,7 +62,7 @@ def every_reading(phones, lexicon, word_score):
         head = tuple(phones[:length])
         scores = {entry.word: word_score for entry in lexicon.entries() if entry.phones == head}
         if length > 1:
-            spelling = new_words.phone_lm.log_probability(head)
+            spelling = new_words.phone_lm.log_probability(head) - length_cost(head)
             scores["".join(head).upper()] = math.log(new_words.rate) + spelling
         for rest, rest_score in every_reading(phones[length:], lexicon, word_score).items():
             readings |= {(word, *rest): score + rest_score for word, score in scores.items()}
@@ -81,6 +85,7 @@ def test_a_trigram_of_phones_backs_off_to_reach_any_word_of_seen_pairs():
         nbest = WIDE.nbest(lattice_of(phones, lexicon, lm), lexicon, Weights(1.0), 100)
         score = nbest.scores["lm"][nbest.words.index((phones.upper(),))]
         expected = lexicon.new_words.phone_lm.log_probability(phones) + math.log(0.2 * 0.5**3)
+        expected -= length_cost(phones)
         assert score == pytest.approx(expected, abs=0.3)  # Backing off may skip a history.
 
 
@@ -227,8 +232,13 @@ def test_exported_lattices_keep_new_words_and_can_be_searched_again(tone_model, 
     data = record(tmp_path / "data", [" ".join(SAID)])
     sonorant.decode(tone_model, data, tmp_path / "htk", export=["htk"], jobs=1)
     sonorant.decode(tone_model, data, tmp_path / "kaldi", export=["kaldi"], jobs=1)
-    assert gzip.decompress((tmp_path / "kaldi" / "lat.gz").read_bytes())
     assert f"W={UNHEARD[0]}" in next((tmp_path / "htk").glob("*.slf")).read_text()
+    texts = {}
+    for toolkit in ("htk", "kaldi"):
+        sonorant.decode(tone_model, data, tmp_path / "again", lattices=tmp_path / toolkit, jobs=1)
+        texts[toolkit] = (tmp_path / "again" / "text").read_text().split()[1:]
+    assert tuple(texts["htk"]) == SAID
+    assert list(dict.fromkeys(texts["kaldi"])) == [SAID[0], "<unk>", SAID[3]]
 
 
 def test_a_grammar_a_small_lm_and_a_rate_of_0_allow_no_new_words(tone_model, tmp_path):

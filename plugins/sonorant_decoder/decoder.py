@@ -56,7 +56,7 @@ class BeamDecoder:
 
     def lattice_graph(self, words: Grammar, lexicon: Lexicon, model: AcousticModel) -> SearchGraph:
         """Compile another decoder's lattice, whose costs allow for pauses already."""
-        graph = language_graph(words, lexicon)
+        graph = language_graph(words, lexicon, keep_unknown=lexicon.new_words is not None)
         graph.arcs["cost"] += math.log(1 - self.pause) * (graph.arcs["label"] >= 0)
         return self._small_graph(graph, lexicon, model)
 

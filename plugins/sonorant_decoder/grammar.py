@@ -12,7 +12,7 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.graph import BACK_OFF, EPSILON, Grammar, Graph, make_arcs
-from sonorant.data.lexicon import Lexicon
+from sonorant.data.lexicon import UNKNOWN_WORD, Lexicon
 from sonorant.data.ngram import IMPOSSIBLE, NGramModel
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, folded
 from sonorant.errors import SonorantError, listing
@@ -31,8 +31,11 @@ def sentence_graph(words: Array) -> Graph:
     return Graph(np.minimum(np.arange(count + 2), count), arcs, final)
 
 
-def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
-    """Return a graph over the lexicon's word numbers, without the words that it lacks."""
+def language_graph(lm: Language, lexicon: Lexicon, keep_unknown: bool = False) -> Graph:
+    """Return a graph over the lexicon's word numbers, without the words that it lacks.
+
+    With `keep_unknown`, a grammar has the unknown word in their place.
+    """
     if not isinstance(lm, Grammar):
         if SENTENCE_END not in lm.words:
             raise SonorantError("The language model lacks </s>. Train it with sentence markers.")
@@ -41,7 +44,7 @@ def language_graph(lm: Language, lexicon: Lexicon) -> Graph:
     used, indices = np.unique(arcs["label"][has_word], return_inverse=True)
     numbers = _word_numbers([lm.words[n] for n in used], lexicon) if len(used) else used
     arcs["label"][has_word] = arcs["word"][has_word] = numbers[indices]
-    kept = arcs["label"] != 0
+    kept = (arcs["label"] != UNKNOWN_WORD) | keep_unknown
     return Graph.from_arcs(lm.graph.sources[kept], arcs[kept], lm.graph.final, lm.graph.start)
 
 

@@ -18,11 +18,15 @@ from sonorant_decoder.context import SPELLED
 from sonorant_decoder.grammar import EMPTY_HISTORY, ngram_graph
 
 _WORD_END, _WORD_START = 0, 1  # These nodes of L lie before and after the optional pause.
+# Common words cost little more as phones than as words, so a new word tends to swallow them. Each
+# phone beyond the usual number therefore costs this much more, and each one short of it less.
+PHONE_COST, USUAL_PHONES = 0.35, 5
 
 
 def with_unknown_word(words: Graph, rate: float) -> Graph:
     """Return the G of an n-gram with an arc for new words, which any history can back off to."""
-    arc = make_arcs(UNKNOWN_WORD, UNKNOWN_WORD, -math.log(rate), np.array([EMPTY_HISTORY]))
+    cost = -math.log(rate) - PHONE_COST * USUAL_PHONES
+    arc = make_arcs(UNKNOWN_WORD, UNKNOWN_WORD, cost, np.array([EMPTY_HISTORY]))
     sources = np.append(words.sources, EMPTY_HISTORY)
     return Graph.from_arcs(sources, np.append(words.arcs, arc), words.final, words.start)
 
@@ -35,6 +39,7 @@ def with_phone_ngram(pronunciations: Graph, lexicon: Lexicon, phone_lm: NGramMod
     is_phone, is_first = arcs["label"] >= 0, phones.sources == phones.start
     is_last = is_phone & ~is_first & np.isfinite(end_costs)
     arcs["word"], arcs["target"] = EPSILON, arcs["target"] + first_node
+    arcs["cost"] += PHONE_COST * is_phone
     labels = SPELLED + WORD_POSITIONS * arcs["label"]
 
     # Each phone but the first may end the word, or else leads on to the next history.

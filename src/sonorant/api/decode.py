@@ -12,7 +12,7 @@ from sonorant.api.corpora import corpus_choice
 from sonorant.arguments import brief_repr
 from sonorant.asr.channels import by_channel
 from sonorant.asr.exports import ExportChoice, as_list, export_choice, exported, require_replaceable
-from sonorant.asr.language import chosen_language
+from sonorant.asr.language import chosen_language, with_new_words_of
 from sonorant.asr.model import Model
 from sonorant.asr.training import log_skipped
 from sonorant.data.corpus import Faults
@@ -113,6 +113,8 @@ def decode(
             keep_lattices=any(isinstance(plugin, LatticeExport) for plugin in exports),
             log_likelihoods=log_likelihoods,
         )
+        if request.candidates:
+            job = replace(job, model=with_new_words_of(job.model, request.candidates.values()))
         model, usable = (
             job.model.with_request(request),
             [u for u in utterances if u.id not in faults],

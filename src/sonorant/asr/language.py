@@ -111,6 +111,18 @@ def chosen_language(
     return chosen, language
 
 
+def with_new_words_of(model: Model, lattices: Iterable[Language]) -> Model:
+    """Return a model that lists the new words which an earlier search spelled in `lattices`."""
+    lexicon = model.recogniser.lexicon
+    words = {word for lattice in lattices for word in lattice.words}
+    unlisted = [[word] for word in sorted(words) if not lexicon.vocabulary.match(word)]
+    if lexicon.new_words is None or not unlisted:
+        return model
+    entries = pronounce(lexicon, model.g2p, unlisted, Guessing()).entries
+    added = (entry for entry in entries if not lexicon.vocabulary.match(entry.word))
+    return replace(model, recogniser=model.recogniser.with_language(extended(lexicon, added), None))
+
+
 def prepare_alignment(
     model: Model,
     utterances: Sequence[Utterance],
