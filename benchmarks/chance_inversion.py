@@ -1,9 +1,9 @@
 """What r unrelated audio scores: python benchmarks/chance_inversion.py MODEL SPEECH TRACK...
 
 MODEL inverts the audio in the folder SPEECH. Its estimates are then scored against stretches of
-the TRACK files, which are of other speech, so any correlation is chance. The model's channels
-stand for the tracks' x and vertical channels in turn. The table also gives `chance_r`, the 99th
-percentile that `ema score` estimates from one test alone, and how often the tests passed it.
+the TRACK files, which are of other speech, so any correlation is chance. The model has MOCHA's
+channels. The table also gives `chance_r`, the 99th percentile that `ema score` estimates from one
+test alone, and how often the tests passed it.
 """
 
 import sys
@@ -23,7 +23,9 @@ from sonorant_ema.chance import chance_correlation
 from sonorant_ema.errors import TrackErrors
 
 RATE, TESTS, SPEECH_FILES = 100, 400, 40
-SECONDS = (1, 2, 4, 8, 15, 30, 60)
+SECONDS = (1, 2, 4, 8, 15, 30)
+# These are the coils of the AG501 sweeps in the R package ag501, where z is vertical.
+COILS = {"tb": "ch3", "td": "ch4", "tt": "ch5", "ul": "ch6", "ll": "ch7"}
 
 
 def joined(tracks: list[Track]) -> np.ndarray:
@@ -55,12 +57,12 @@ def main(model_folder: str, speech: str, *track_files: str) -> None:
     sounds = (file for file in files_under(Path(speech)) if file.suffix in audio.SUFFIXES)
     estimated = joined([model.predict(*soundfile.read(f)) for f in islice(sounds, SPEECH_FILES)])
     tracks = [sonorant.read_track(file) for file in track_files]
-    vertical = "z" if any(name.endswith("z") for name in tracks[0].channels) else "y"
-    moving = np.array(tracks[0].channels)[np.std(np.nan_to_num(tracks[0].values), axis=0) > 0.3]
-    channels = sorted((c for c in moving if c[-1] in ("x", vertical)), key=lambda c: c[:-1])
-    measured = joined([track.with_channels(channels[: estimated.shape[1]]) for track in tracks])
-    print(f"{len(measured) / RATE:.0f} s of {channels}, {len(estimated) / RATE:.0f} s of speech")
-    estimated = estimated[:, : measured.shape[1]]
+    pairs = {channel: channel for channel in model.channels}
+    if "ch1_x" in tracks[0].channels:
+        pairs = {f"{a}_{x}": f"{b}_{z}" for a, b in COILS.items() for x, z in ("xx", "yz")}
+    measured = joined([track.with_channels(list(pairs.values())) for track in tracks])
+    estimated = estimated[:, [model.channels.index(channel) for channel in pairs]]
+    print(f"{len(measured) / RATE:.0f} s of tracks, and {len(estimated) / RATE:.0f} s of speech")
     rows = [row(measured, estimated, s) for s in SECONDS if s * RATE <= len(measured)]
     print(Table(["seconds", "99th percentile of r", "highest r", "chance_r", "% over it"], rows))
 

@@ -78,6 +78,7 @@ def sound(path):
 SAMPLES = {
     "arpa/kenlm/toy1.arpa": arpa.read_arpa,
     "ema/ag500.pos": read_track,
+    "ema/ag500.txt": read_track,
     "ema/ag501-v003.pos": read_track,
     "ema/esttrack.bin": read_track,
     "ema/esttrack.txt": lambda path: read_track(shutil.copy(path, path.with_suffix(".ema"))),
@@ -120,6 +121,7 @@ def test_other_programs_files(shared, tmp_path, name):
         ("a.ark", "a [\n1 2\n3 4 ]\nb 1 2 3\nc [ 1 ]\n", sonorant.read_archive),
         ("a.scp", "a m:0[0:1,0:0]\n", sonorant.read_archive),
         ("a.toml", "a = 1\n[b]\nname = 'c'\n", sonorant.read_settings),
+        ("a.txy", "".join(f"{n}000" + "\t1" * 16 + "\n" for n in range(3)), read_track),
         ("a.csv", "time,x\n0,1\n0.1,2\n0.2,3\n", read_track),
     ],
 )

@@ -75,6 +75,14 @@ def test_exports_as_people_save_them(tmp_path, name, separator, point):
     np.testing.assert_array_equal(track.values, positions)
 
 
+def test_an_export_keeps_its_first_row_and_may_have_notes(tmp_path):
+    text = "note\tCh1_X\tCh1_phi\tCh1_Z\na\t1\t2\t3\n\t4\t5\t6\n"
+    track = sonorant.read_track(write(tmp_path / "a.txt", text), rate=250)
+    assert (track.channels, track.values.tolist()) == (("ch1_x", "ch1_z"), [[1, 3], [4, 6]])
+    with pytest.raises(SonorantError, match=r"line 1: 'about .* is not a number"):
+        sonorant.read_track(write(tmp_path / "a.txt", "about " + export(8, 5)[0]), rate=250)
+
+
 def test_a_table_with_times_is_not_taken_for_an_export(tmp_path):
     rows = "".join(f"{n / 100},1,2,3,4,5,{n}\n" for n in range(5))
     assert sonorant.read_track(write(tmp_path / "a.csv", "time,a,b,c,d,e,f\n" + rows)).rate == 100

@@ -54,9 +54,10 @@ class Assessment:
 
     def sections(self, faults: dict[str, str]) -> list[Section]:
         """Return the report: the verdict and errors, one recording's pictures, and each's error."""
+        rmse, r = Table(RAW_COLUMNS, self._scores.raw.rows[-1:]).cells[0]
         extent = (
-            f"These are the errors on {self._seconds:.1f} s of speech, on which unrelated audio "
-            f"would reach r = {self._chance:.2f} once in 100 tests."
+            f"On {self._seconds:.1f} s of speech, the average RMSE is {rmse} mm and r is {r}. "
+            f"Once in 100 tests, unrelated audio would reach r = {self._chance:.2f}."
         )
         skipped = Table(["recording", "cause"], sorted(faults.items()))
         return [
@@ -92,20 +93,26 @@ class Assessment:
                 f"s, where {ENOUGH_SECONDS:g} s are needed. On so little, unrelated audio can "
                 f"score r = {self._chance:.2f}. Add more recordings."
             )
-        is_related = (self._scores.figures["r"] or 0.0) > max(_WEAKEST_R, self._chance)
+        return warnings + self._failure()
+
+    def _failure(self) -> list[str]:
+        """Return a warning if the predictions do not follow the tracks."""
+        correlation = self._scores.figures["r"] or 0.0
+        is_related = correlation > max(_WEAKEST_R, self._chance)
         error, baseline = np.nansum(self._scores.raw.rmse), np.nansum(self._baseline.rmse)
-        if not is_related or error > 0.97 * baseline:
+        is_closer = error <= 0.97 * baseline
+        if is_related and is_closer:
+            return []
+        rival = "chance" if is_closer and correlation > _WEAKEST_R else "guessing the mean"
+        remedy = "Train on more speech, and check that each track belongs to its audio."
+        if (is_related and error > baseline) or error > _FAR * baseline:
             remedy = (
                 "They lie away from its predictions, so check that the speaker, the units, the "
                 "axes and the coils' places are those of training."
-                if is_related or error > _FAR * baseline
-                else "Train on more speech, and check that each track belongs to its audio."
             )
-            warnings.append(
-                "On held-out speech, the model follows the tracks no better than guessing the "
-                f"mean. {remedy}"
-            )
-        return warnings
+        return [
+            f"On held-out speech, the model follows the tracks no better than {rival}. {remedy}"
+        ]
 
     def _by_recording(self) -> Table:
         """Training cuts long recordings into pieces, and those of one recording share a row."""

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -30,13 +31,15 @@ def illustrations(
     n = int(np.argsort([recording.seconds for recording in recordings])[len(recordings) // 2])
     recording, estimate = recordings[n], predicted[n]
     spoken = recording.track.times[recording.in_speech(recording.track.times)]
-    start = max(spoken[0] - _MARGIN_SECONDS, 0) if len(spoken) else 0
+    start = max(spoken[0] - _MARGIN_SECONDS, recording.track.start, 0) if len(spoken) else 0
     end = min(start + _LONGEST_SECONDS, recording.speech[1] + _MARGIN_SECONDS, recording.seconds)
     span = start, max(end, start + _MARGIN_SECONDS)
     pictures = [_trajectories(recording, estimate, c, span) for c in _groups(estimate.channels)]
     lines = f"{recording.id}: measured (dashed) and estimated by {system} (solid), in mm."
     sections = [Section("Trajectories", lines, pictures=pictures)]
-    if plane := _midsagittal_plane(estimate):
+    measured = recording.track.at(estimate.times)
+    filled = np.where(np.isnan(measured), estimate.values, measured)
+    if plane := _midsagittal_plane(replace(estimate, values=filled)):
         view = f"{recording.id}: the measured coils (rings) and the estimates of {system} (dots)."
         player = _player(recording, estimate, plane, span)
         sections.append(Section("Midsagittal view", f"{view} Play to move them.", html=[player]))
@@ -58,7 +61,7 @@ def _trajectories(
     height = _TOP_INCHES + _ROW_INCHES * len(columns) + _BOTTOM_INCHES
     margins = {"top": 1 - _TOP_INCHES / height, "bottom": _BOTTOM_INCHES / height}
     figure = Figure((9, height))
-    layout = {"left": 0.09, "right": 0.99, "hspace": 0.12, **margins}
+    layout = {"left": 0.1, "right": 0.99, "hspace": 0.12, **margins}
     rows = figure.subplots(len(columns), squeeze=False, gridspec_kw=layout)[:, 0]
     times = np.linspace(*span, 900)
     measured, estimated = recording.track.at(times), estimate.at(times, None)
@@ -69,6 +72,7 @@ def _trajectories(
         edges = [phone.start for phone in phones]
         axes.vlines(edges, 0, 1, "#c5ced8", lw=0.6, zorder=0, transform=axes.get_xaxis_transform())
         axes.set_ylabel(estimate.channels[n], parse_math=False)
+        axes.yaxis.set_label_coords(-0.07, 0.5)
         axes.set_xlim(*span)
         axes.locator_params("y", nbins=3)
     for axes in rows[:-1]:

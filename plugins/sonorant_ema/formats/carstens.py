@@ -21,7 +21,8 @@ from sonorant_ema.formats.track_table import is_time_column
 _AG500_COILS, _AG500_RATE = 12, 200.0
 _AG501_COILS, _AG501_RATES = (8, 16, 24), (250.0, 1250.0)
 _EXPORTED_RATES = (100.0, _AG500_RATE, 500.0, *_AG501_RATES)
-_VALUES = ("x", "y", "z", "phi", "theta", "rms", "extra")  # of each coil
+_AXES = ("x", "y", "z")
+_VALUES = (*_AXES, "phi", "theta", "rms", "extra")  # of each coil
 _HEADER = re.compile(
     rb"AG50xDATA_V00[23]\s+(\d+)\s+NumberOfChannels=(\d+)\s+SamplingFrequencyHz=([\d.]+)"
 )
@@ -46,8 +47,9 @@ class Carstens:
             frames, rest = divmod(len(data) - size, 4 * len(_VALUES) * max(coils, 1))
             if not (coils and rate) or frames < 1 or rest:
                 raise ValueError(f"it does not hold whole frames of {coils} coils")
-            table = np.frombuffer(data, "<f4", offset=size).reshape(frames, -1)
-        return _positions(hints.scale * table.astype(float), _numbered_columns(coils), rate)
+            table = np.frombuffer(data, "<f4", offset=size).reshape(-1, len(_VALUES))[:, :3]
+        names = [column for column in _numbered_columns(coils) if column[1] in _AXES]
+        return _positions(hints.scale * table.reshape(frames, -1).astype(float), names, rate)
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,13 @@ class CarstensText:
             first = next(rows, (0, []))
             if not (columns := _columns(titles, first[1])):
                 raise ValueError("it has neither names such as Ch1_X, nor seven columns a coil")
-            table = number_table(path, chain([first], rows), len(columns))
-        coils = len({coil for coil, _ in columns})
+            wanted = [n for n, (_, value) in enumerate(columns) if value in _AXES]
+            table = number_table(path, chain([first], rows), len(columns), wanted)
+        coils = len({columns[n][0] for n in wanted})
         if not titles and coils not in (_AG500_COILS, *_AG501_COILS) and _is_clock(table[:, 0]):
             raise SonorantError(f"{path} has no header with `time` and channel names. Add one.")
         rate = hints.rate or _rate_of_original(path) or _likely_rate(path, len(table), coils, hints)
-        return _positions(hints.scale * table, columns, rate)
+        return _positions(hints.scale * table, [columns[n] for n in wanted], rate)
 
 
 def _numbered_columns(coils: int) -> list[tuple[str, str]]:
@@ -90,23 +93,22 @@ def _columns(titles: list[list[str]], first_row: list[str]) -> list[tuple[str, s
         coils, rest = divmod(width, len(_VALUES))
         return [] if rest else _numbered_columns(coils)
     matches = [_COLUMN.fullmatch(name.lower()) for name in headers[0][: filled_width(headers[0])]]
-    columns = [(match[1], match[2]) for match in matches if match]
+    columns = [(match[1], match[2]) if match else ("", "") for match in matches]
     is_carstens = any(re.fullmatch(r"ch\d+", coil) or value == "phi" for coil, value in columns)
-    return columns if is_carstens and len(columns) == len(matches) else []
+    return columns if is_carstens and any(value in _AXES for _, value in columns) else []
 
 
 def _is_clock(column: Array) -> bool:
     return bool((np.diff(column) > 0).all())
 
 
-def _positions(table: Array, columns: list[tuple[str, str]], rate: float) -> Track:
-    """Keep x, y and z. A coil that is unplugged reads 0 in all three, which becomes a gap."""
-    kept = [n for n, (_, value) in enumerate(columns) if value in ("x", "y", "z")]
-    values, coils = table[:, kept], np.array([columns[n][0] for n in kept])
+def _positions(values: Array, columns: list[tuple[str, str]], rate: float) -> Track:
+    """A coil that is unplugged reads 0 on all of its axes, which becomes a gap."""
+    coils = np.array([coil for coil, _ in columns])
     for coil in set(coils):
         own = coils == coil
         values[np.ix_(~values[:, own].any(axis=1), own)] = np.nan
-    return Track(values, tuple("_".join(columns[n]) for n in kept), rate)
+    return Track(values, tuple(map("_".join, columns)), rate)
 
 
 def _rate_of_original(path: Path) -> float | None:

@@ -9,7 +9,7 @@ from sonorant.errors import SonorantError
 
 _HDF5 = 2  # This is scipy's major version of a file that MATLAB saved with -v7.3.
 # Labels lie two levels down, in a structure's field. HDF5's references could go round for ever.
-_DEEPEST = 3
+_DEEPEST = 4
 _MOST_BYTES = 2 << 30  # of one array
 
 
@@ -41,12 +41,14 @@ def _value(node: Any, depth: int) -> Any:
     if depth > _DEEPEST or node.attrs.get("MATLAB_empty"):
         return np.zeros(0)  # An empty array's data are its dimensions, and not its elements.
     if isinstance(node, h5py.Group):
-        return _structures(node, depth + 1)
+        is_structure = node.attrs.get("MATLAB_class") == b"struct"  # It may be a sparse matrix.
+        return _structures(node, depth + 1) if is_structure else None
     if node.nbytes > _MOST_BYTES:
         raise ValueError(f"an array is over the limit of {_MOST_BYTES >> 30} GB")
     array = np.asarray(node[()]).T  # MATLAB's arrays are in column order.
     if h5py.check_ref_dtype(node.dtype):
-        return [_value(node.file[reference], depth + 1) for reference in array.ravel("F")]
+        items = [_value(node.file[reference], depth + 1) for reference in array.ravel("F")]
+        return items[0] if len(items) == 1 and "MATLAB_class" in node.attrs else items
     if node.attrs.get("MATLAB_class") == b"char":
         return array.astype("<u2").tobytes().decode("utf-16-le")
     return array.item() if array.size == 1 else array.squeeze()

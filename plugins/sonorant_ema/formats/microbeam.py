@@ -24,7 +24,8 @@ class Microbeam:
     suffixes: ClassVar[tuple[str, ...]] = (".txy",)
 
     def read(self, path: Path, hints: TrackHints) -> Track:
+        width = 1 + len(_CHANNELS)
         with reading(path):
-            table = number_table(path, titles_and_rows(path)[1], 1 + len(_CHANNELS))
+            table = number_table(path, titles_and_rows(path)[1], width, range(width))
         microns = np.where(np.abs(table[:, 1:]) >= _MISTRACKED, np.nan, table[:, 1:])
         return timed_track(path, table[:, 0] / 1e6, microns / 1000, _CHANNELS)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from sonorant_ema.formats.track_table import number
 
 _MOST_TITLES = 50
 _EMPTY_OR_COMMENT = re.compile(rf"[\s,;|\"]*$|\s*(#[\s#]|%|{FENCE})")
-_DIGIT = re.compile(r"\d")
 Rows = Iterator[tuple[int, list[str]]]  # Each line's number, and its cells.
 
 
@@ -25,27 +24,29 @@ def titles_and_rows(path: Path) -> tuple[list[list[str]], Rows]:
     rows = ((n, _cells(line)) for n, line in lines if not _EMPTY_OR_COMMENT.match(line))
     titles: list[list[str]] = []
     for row in islice(rows, _MOST_TITLES):
-        numbers = [cell for cell in row[1] if _DIGIT.search(cell) and number(cell) is not None]
-        if len(numbers) > 1 and number(row[1][0]) is not None:
+        filled = [number(cell) for cell in row[1] if cell]
+        if len(filled) > 1 and filled.count(None) < len(filled) / 3:
             return titles, chain([row], rows)
         titles.append(row[1])
     return titles, iter(())
 
 
-def number_table(path: Path, rows: Iterable[tuple[int, list[str]]], width: int) -> Array:
-    """Return (T, width) numbers, with NaN for empty cells."""
+def number_table(
+    path: Path, rows: Iterable[tuple[int, list[str]]], width: int, wanted: Sequence[int]
+) -> Array:
+    """Return the `wanted` columns of rows that have `width` cells. An empty cell is NaN."""
     table = []
     for line, cells in rows:
         if len(cells) < width or any(cells[width:]):
             raise SonorantError(
                 f"{path}, line {line} has {len(cells)} cells, and not {width}. Export it again."
             )
-        numbers = list(map(number, cells[:width]))
+        numbers = [number(cells[n]) for n in wanted]
         if None in numbers:
-            text = cells[numbers.index(None)]
+            text = cells[wanted[numbers.index(None)]]
             raise SonorantError(f"{path}, line {line}: '{text}' is not a number. Correct it.")
         table.append(np.array(numbers))
-    return np.array(table).reshape(-1, width)
+    return np.array(table).reshape(-1, len(wanted))
 
 
 def filled_width(cells: list[str]) -> int:

@@ -98,7 +98,10 @@ def _header(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str
             times = [n for n, name in enumerate(names) if _time_unit(name)]
             if times and sum(map(bool, names)) > 1:
                 return delimiter, names, times[0]
-    raise SonorantError(f"{path} has no header with `time` and then channel names. Add one.")
+    raise SonorantError(
+        f"{path} has no header with `time` and then channel names. Add one. "
+        "Only Carstens' exports, with seven columns for each coil, need none."
+    )
 
 
 def _columns(header: list[str], time: int) -> dict[int, str]:
