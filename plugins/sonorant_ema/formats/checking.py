@@ -23,7 +23,7 @@ def timed_track(path: Path, times: Array, values: Array, names: Sequence[str]) -
         raise _too_small(str(path))
     if len(wrong := np.flatnonzero(~(steps > 0))):
         raise SonorantError(f"{path}: time does not rise after {times[wrong[0]]:g} s. Correct it.")
-    if not steps.mean() < _MOST_DROPPED * np.median(steps):
+    if not steps.mean() < _MOST_DROPPED * np.quantile(steps, 0.5, method="lower"):
         raise SonorantError(f"{path}: time jumps by {steps.max():g} s. Correct it.")
     return Track.from_times(times, values, names)
 
