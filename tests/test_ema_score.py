@@ -110,6 +110,20 @@ def test_the_command_reads_files_as_training_did(session, trained, tmp_path, cap
     )
 
 
+def test_coils_may_have_the_models_names_or_be_renamed_as_in_training(session, trained):
+    model, data = trained[0].model, dict(session[8:10])
+
+    def renamed(old, new):
+        tracks = {key: replace(r.track.with_channels(old), channels=new) for key, r in data.items()}
+        return {key: r._replace(track=tracks[key]) for key, r in data.items()}
+
+    expected = sonorant.ema_score(model, data).rmse
+    coils = ("tt_x", "tt_y", "ll_x", "ll_y")
+    assert sonorant.ema_score(model, renamed(coils, model.channels)).rmse == expected
+    with_another_tip = renamed((*coils, "v_x", "v_y"), (*coils, "tip_x", "tip_y"))
+    assert sonorant.ema_score(model, with_another_tip).rmse == expected
+
+
 def test_misleading_tests_are_named(session, trained):
     def warnings(recordings):
         return " ".join(sonorant.ema_score(trained[0].model, dict(recordings)).warnings)

@@ -25,8 +25,7 @@ def _recording(key: str, source: Any, scale: float) -> EmaRecording:
     place = f"`data['{key}']`"
     try:
         samples, rate, track, phones = TrackedRecording(*source)
-        is_named = not isinstance(track.channels, str)
-        names = tuple(map(str, track.channels)) if is_named else (track.channels,)
+        names = tuple(map(str, np.atleast_1d(track.channels)))
         values = scale * np.ma.filled(np.ma.asarray(track.values, float), np.nan)
         track = Track(values, names, float(track.rate), float(track.start))
         labels = tuple(Phone(str(name), float(start), float(end)) for name, start, end in phones)

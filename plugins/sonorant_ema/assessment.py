@@ -18,7 +18,6 @@ from sonorant_ema.illustrations import illustrations
 ENOUGH_SECONDS = 15.0
 _WEAKEST_R = 0.1
 _FAR = 3.0  # times the error of the mean
-_FIGURES = ("rmse", "r", "rmse_without_trend", "r_without_trend")
 
 log = logging.getLogger("sonorant")
 
@@ -39,11 +38,11 @@ class Assessment:
         """Return the figures, and log the warnings that go with them."""
         for warning in self._warnings:
             log.warning(warning)
-        scores = self._scores
+        scores, names = self._scores, list(self._scores.figures)
         rows = zip(scores.channels, scores.raw.rows, scores.processed.rows, strict=False)
         return InversionScore(
             **scores.figures,
-            channels={c: dict(zip(_FIGURES, [*raw, *rest], strict=True)) for c, raw, rest in rows},
+            channels={c: dict(zip(names, [*raw, *rest], strict=True)) for c, raw, rest in rows},
             seconds=self._seconds,
             chance_r=self._chance,
             enough_speech=self._seconds >= ENOUGH_SECONDS,

@@ -54,10 +54,12 @@ def _read(
     refuse_unknown(settings, [reader])
     recordings = reader.read_whole(data, faults)
     spellings = {channel_key(channel): channel for channel in model.channels}
-    # Tracks that already have the model's names need no coils chosen and renamed.
-    is_named = spellings.keys() <= set(map(channel_key, recordings[0].track.channels))
-    if not is_named or "sensors" in settings or "axes" in settings:
+    try:
         recordings = [replace(r, track=reader.selected(r.track)) for r in recordings]
+    except SonorantError:
+        # Tracks that lack the coils of training may have the model's own names for them.
+        if "sensors" in settings or "axes" in settings:
+            raise
     present = recordings[0].track.channels
     measured = {channel_key(channel): channel for channel in present}
     names = {measured[key]: name for key, name in spellings.items() if key in measured}

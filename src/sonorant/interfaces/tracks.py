@@ -31,6 +31,8 @@ class TrackFormat(Protocol):
 class RecognisingFormat(Protocol):
     """A track format whose suffix other files have too, as transcripts have `.txt`."""
 
+    suffixes: ClassVar[tuple[str, ...]]
+
     def recognises(self, path: Path) -> bool:
         """Tell from its first lines whether a file is of this format. This never raises."""
 
