@@ -60,8 +60,8 @@ class TdnnTrainer:
     decay: float = option(0.05, "weight decay; more guards small corpora", least=0, most=5)
     disturbance: Disturbance = group(Disturbance)
     mmi_share: float = option(0.4, "share of the steps that use MMI", least=0, most=1)
-    mmi_scale: float = option(0.15, "MMI's acoustic scale", above=0, most=1)
-    boost: float = option(0.1, "margin that MMI asks for in each frame", least=0, most=2)
+    mmi_scale: float = option(0.2, "MMI's acoustic scale", above=0, most=1)
+    boost: float = option(0.5, "margin that MMI asks for in each frame", least=0, most=2)
     smoothing: float = option(0.1, "share of cross entropy beside MMI", least=0, most=1)
     base_weight: float = option(0.2, "share of the GMM in the scores", least=0, most=1)
 

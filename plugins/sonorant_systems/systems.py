@@ -172,8 +172,8 @@ class Best(HmmSystem):
         candidates = [triphones, monophones, adapted] if pretrained else [adapted]
         untuned = (steps.build_recogniser(run, gmm, self.sat.rough) for gmm in candidates)
         hmms = steps.choose_recogniser([steps.tune_search(run, each) for each in untuned])
-        svms = steps.train_svms(run, hmms, self.svm)
         with_networks = steps.tune_search(run, steps.train_networks(run, hmms, self.network))
+        svms = steps.train_svms(run, hmms, self.svm)
         hybrid = steps.tune_combination(run, with_networks, svms, self.svm.combine)
         return steps.retrain_with_held_out(run, hybrid, self.sat.sat, self.network)
 
