@@ -1,6 +1,7 @@
 """The dissertation's pictures of its classifiers: their margins, and their posteriors."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from sonorant.data.phones import PAUSE, WORD_POSITIONS
 from sonorant.evaluation.results import Picture, Section
 from sonorant.runtime.workspace import Workspace
 from sonorant_svm.classifiers import ScaledMachine
+from sonorant_svm.kernels import KernelMachine
 from sonorant_systems.recogniser import HmmRecogniser, bundled
 from sonorant_systems.rescorer import SegmentRescorer
 from sonorant_systems.tuning import some_batches
@@ -38,9 +40,9 @@ def draw_classes(
     axes.contour(*grid.transpose(2, 0, 1), scores, [0], colors="k")
     if margins:
         axes.contour(*grid.transpose(2, 0, 1), scores, [-1, 1], colors="k", linestyles=":")
-    axes.scatter(*points.T, c=_COLOURS[classes], s=9)
-    support = trained.machine.vectors.T
-    axes.scatter(*support, s=55, facecolors="none", edgecolors="#5a6875", linewidths=0.7)
+    axes.scatter(points[:, 0], points[:, 1], c=_COLOURS[classes], s=9)
+    x, y = cast(KernelMachine, trained.machine).vectors.T
+    axes.scatter(x, y, s=55, facecolors="none", edgecolors="#5a6875", linewidths=0.7)
     axes.set(xticks=[], yticks=[], aspect="equal")
 
 
