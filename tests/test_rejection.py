@@ -8,8 +8,9 @@ import soundfile
 
 import sonorant
 from sonorant import SonorantError, registry
+from sonorant_systems import speech_network
 from sonorant_systems.confidence import UNCHANGED, fitted_calibration, logistic
-from sonorant_systems.speech_detection import speech_runs
+from sonorant_systems.speech_detection import speech_runs, spoken_span
 from support import DEMO, ROOT, write
 
 SOUNDS = runpy.run_path(str(ROOT / "benchmarks/sounds.py"))
@@ -51,6 +52,24 @@ def test_one_word_is_speech_however_quiet_noisy_or_padded(an4, features):
         noisy = padded + noise[: len(padded)] * samples.std() / noise.std() / 2
         for variant in (samples, (samples / 50).round(), padded, noisy, np.tile(samples, 6)):
             assert detected(variant, features)
+
+
+def test_a_brief_file_is_rejected_only_if_it_is_steady(shared):
+    popping = soundfile.read(shared / "corpora/an4/wav/an4_clstk/fkdo/an134-fkdo-b.flac")[0]
+    extractor = registry.create("features", "mfcc")
+    for samples, is_kept in ((32768 * popping, True), (sound("pink", 20, 0, 1.5), False)):
+        features = extractor.extract(samples.astype(np.float32), RATE)
+        assert bool(spoken_span(features.frames, features.shift)) == is_kept
+
+
+@pytest.mark.parametrize("length", [1, 5, 83, 400])
+def test_the_odds_of_speech_ignore_each_cepstrums_offset_and_scale(length):
+    random = np.random.default_rng(length)
+    frames = random.normal(size=(length, 13)).cumsum(axis=0)
+    moved = frames * random.uniform(0.5, 20, 13) + random.normal(0, 50, 13)
+    odds = speech_network.log_odds(frames)
+    assert odds.shape == (length,)
+    np.testing.assert_allclose(speech_network.log_odds(moved), odds, atol=0.05)
 
 
 def test_noise_gives_no_words_and_spoils_no_speech_beside_it(tmp_path):

@@ -17,6 +17,7 @@ from sonorant_systems.speech_network import log_odds
 
 # These lengths are seconds.
 _SHORTEST = 0.8  # A briefer sound says too little, and could be one steady phone.
+_ONE_WORD = 2.5  # A briefer utterance may be one odd word, so only steadiness rejects it.
 _BRIDGE = 1.0  # Shorter gaps are part of the speech around them.
 _SYLLABLE = 0.4
 _MARGIN, _LONGEST_MARGIN = 0.1, 1.0  # of pause that speech keeps, where something is cut
@@ -33,7 +34,10 @@ _CEPSTRA, _SHIFTS = range(8, 21), (0.008, 0.0125)  # The network has met no othe
 def spoken_span(frames: Array, shift: float) -> slice | None:
     """Return the (T, D) frames that are left without noise or music at either end, if any are."""
     spans = spans_between(frames, shift, _LONGEST_QUIET_END)
-    return slice(spans[0].start, spans[-1].stop) if spans else None
+    if spans:
+        return slice(spans[0].start, spans[-1].stop)
+    is_one_word = _SHORTEST <= len(frames) * shift < _ONE_WORD and _is_unsteady(frames, shift).any()
+    return slice(0, len(frames)) if is_one_word else None
 
 
 def spans_between(frames: Array, shift: float, longest_quiet: float = math.inf) -> list[slice]:
