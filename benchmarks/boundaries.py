@@ -1,6 +1,6 @@
 """Prints how near our phone boundaries are to those that phoneticians placed in a sample of TIMIT.
 
-    python benchmarks/boundaries.py [MODEL] [--shared FOLDER]
+    python benchmarks/boundaries.py [MODEL]
 
 MODEL is `english` by default. For the last two rows it is adapted on the hand-placed boundaries of
 two speakers and measured on the others, for each of the four pairs of speakers in turn. The
@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import sonorant
+from harness import SHARED
 from sonorant.data.tiers import Interval, Tier
 from sonorant.formats.annotations import write_textgrid
 
@@ -52,10 +53,10 @@ def write_corrections(timit, speakers, folder, phones_of):
             write_textgrid(path, [Tier.of("phones", intervals)], intervals[-1].end)
 
 
-def measure(model, shared, work):
+def measure(model, work):
     """Yield the name and the figures of each row."""
-    timit = shared / "corpora" / "timit-sample"
-    scorer = runpy.run_path(str(shared / "tools" / "score_boundaries.py"))
+    timit = SHARED / "corpora" / "timit-sample"
+    scorer = runpy.run_path(str(SHARED / "tools" / "score_boundaries.py"))
 
     def figures(model, name, settings=None, without=()):
         sonorant.align(model, timit / "audio", work / name, settings=settings)
@@ -87,12 +88,11 @@ def measure(model, shared, work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", nargs="?", default="english")
-    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
     arguments = parser.parse_args()
     print("| phone boundaries | % within 10 ms | % within 20 ms | mean error, ms |")
     print("|---|---|---|---|")
     with TemporaryDirectory() as work:
-        for name, figures in measure(arguments.model, arguments.shared, Path(work)):
+        for name, figures in measure(arguments.model, Path(work)):
             print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures), flush=True)
 
 

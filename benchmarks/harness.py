@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,8 @@ import soundfile
 from sonorant import registry
 from sonorant.formats.files import write_lines
 
-SHARED = Path(__file__).parents[2] / "shared"
+# The tests read the same folder. CONTRIBUTING.md says what it holds.
+SHARED = Path(os.environ.get("SONORANT_DATA") or Path(__file__).parents[2] / "shared").absolute()
 AN4 = SHARED / "corpora" / "an4"
 LIBRISPEECH = SHARED / "corpora" / "librispeech-5h"
 FOLDERS = {"an4": AN4, "librispeech": LIBRISPEECH}

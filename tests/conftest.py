@@ -9,9 +9,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import sonorant
+from harness import SHARED
 from sonorant.evaluation.wer import Errors
 from sonorant.runtime.workspace import Workspace
-from support import DEMO, LEXICON, ROOT, call, copy_speakers, write
+from support import DEMO, LEXICON, call, copy_speakers, write
 
 settings.register_profile(
     "seeded",
@@ -32,10 +33,20 @@ def required(oracle, name):
     return oracle
 
 
+class ReferenceData:
+    """The folder that SONORANT_DATA names. A test that asks for an absent part is skipped."""
+
+    def __truediv__(self, part):
+        path = SHARED / part
+        return required(path.exists() and path, f"{path}; see CONTRIBUTING.md")
+
+    def glob(self, pattern):
+        return required(sorted(SHARED.glob(pattern)), f"{SHARED / pattern}; see CONTRIBUTING.md")
+
+
 @pytest.fixture(scope="session")
 def shared():
-    folder = ROOT.parent / "shared"
-    return required((folder / "corpora").is_dir() and folder, "the reference data in ../shared")
+    return ReferenceData()
 
 
 @pytest.fixture(scope="session")

@@ -101,7 +101,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_other_programs_files(shared, tmp_path, name):
-    source = shared / "formats" / name
+    source = shared / f"formats/{name}"
     copy = tmp_path / source.name.replace(".bin", ".ema")
     copy.write_bytes(source.read_bytes())
     survive(copy, SAMPLES[name], 40 if name.startswith(("ema", "nist-scoring/tests")) else COPIES)

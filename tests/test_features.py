@@ -56,7 +56,7 @@ def batch_of(*utterances):
 
 @pytest.mark.parametrize(("config", "audio", "expected"), HTK_CASES)
 def test_features_equal_hcopys(shared, tmp_path, config, audio, expected):
-    folder = shared / "formats" / "htk-features"
+    folder = shared / "formats/htk-features"
     assert not sonorant.features(folder / audio, tmp_path, htk_config=folder / config, format="htk")
     (written,) = tmp_path.glob("*.htk")
     (header, frames), (htk_header, htk_frames) = read_htk(written), read_htk(folder / expected)
