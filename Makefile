@@ -1,11 +1,12 @@
 # Each target sets up its own environment in .venv, and needs only Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
 
 .PHONY: demo test lint docs
 
 demo: .venv/installed
-	$(BIN)/sonorant run alphadigits --out out/demo --set systems=mono,tri,tri-svm,tri+svm,sat,sat+svm
+	@$(BIN)/python scripts/demo.py
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile
@@ -20,10 +21,12 @@ docs: .venv/installed-docs
 	$(BIN)/mkdocs build
 
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
-	touch $@
+	@echo "Installing Sonorant and its dependencies in .venv"
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) .
+	@touch $@
 
 .venv/installed-%: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[$*]'
-	touch $@
+	@echo "Installing what 'make $*' needs"
+	@$(INSTALL) '.[$*]'
+	@touch $@
