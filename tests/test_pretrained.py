@@ -24,6 +24,7 @@ from sonorant_pretrained import choosing, encoder, output_cache, weights
 from sonorant_pretrained.features import Pretrained
 from support import DEMO, LEXICON, call, copy_speakers, refusal, write, write_reference
 
+ENGLISH = "facebook/wav2vec2-base-960h"
 SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
 SIZES |= {"intermediate_size": 32, "conv_dim": [24] * 7, "num_conv_pos_embeddings": 8}
 SIZES |= {"num_conv_pos_embedding_groups": 2}
@@ -77,23 +78,56 @@ def plain_states(model, samples):
 def test_layers_equal_transformers(kind, tiny):
     expected = plain_states(tiny / kind, NOISE[:20_000])
     for layers in (0,), (2,), (1, 2):
-        found = Pretrained(str(tiny / kind), layers=layers, shift_ms=20).extract(
-            NOISE[:20_000], 16000
-        )
+        plugin = Pretrained(str(tiny / kind), layers=layers, shift_ms=20, bfloat16=False)
+        found = plugin.extract(NOISE[:20_000], 16000)
         np.testing.assert_allclose(
             found.frames, np.hstack([expected[n] for n in layers]), atol=1e-4
         )
 
 
-def test_the_default_model_equals_transformers_on_speech(tiny, shared):
+def relative_error(actual, expected):
+    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+
+
+@pytest.fixture
+def with_bfloat16(forgetful, monkeypatch):
+    """A CPU that lacks bfloat16 emulates it."""
+    monkeypatch.setattr("sonorant_pretrained.network.cpu_has_bfloat16", lambda: True)
+    yield
+    encoder._network.cache_clear()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bfloat16_changes_the_layers_only_a_little(kind, tiny, with_bfloat16):
+    frames = Pretrained(str(tiny / kind), layers=(2,), shift_ms=20).extract(NOISE[:9000], 16000)
+    assert 1e-4 < relative_error(frames.frames, plain_states(tiny / kind, NOISE[:9000])[2]) < 0.02
+
+
+def test_the_english_model_equals_transformers_on_speech(tiny, shared):
     samples = read_audio(Utterance("", "", str(shared / "corpora/mocha-sample/fsew0_001.wav")))[0]
     expected, found = (
-        plain_states(Pretrained.model, samples)[8],
-        Pretrained().extract(samples, 16000),
+        plain_states(ENGLISH, samples)[8],
+        Pretrained(bfloat16=False).extract(samples, 16000),
     )
     np.testing.assert_allclose(found.frames[::2], expected, atol=1e-3)
     between = (expected[:-1] + expected[1:]) / 2
     np.testing.assert_allclose(found.frames[1::2][: len(between)], between, atol=1e-3)
+    assert relative_error(Pretrained().extract(samples, 16000).frames, found.frames) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("given", "task", "model", "may_round"),
+    [
+        ({}, "recognition", "openai/whisper-small", True),
+        ({}, "inversion", ENGLISH, False),
+        ({"revision": "22aad52"}, "recognition", ENGLISH, True),
+        ({"model": "mine", "bfloat16": False}, "recognition", "mine", False),
+        ({"model": "mine", "bfloat16": True}, "inversion", "mine", True),
+    ],
+)
+def test_each_task_has_its_own_defaults(given, task, model, may_round, monkeypatch):
+    monkeypatch.setattr("sonorant_pretrained.features.weights_of", lambda *arguments: arguments)
+    assert Pretrained(**given).for_task(task).weights == (model, given.get("revision"), may_round)
 
 
 def test_it_conforms(tiny):
@@ -129,10 +163,10 @@ def test_long_audio_goes_in_chunks_that_join_up(tiny, forgetful, monkeypatch):
     """Without attention or normalisation, chunks with margins equal the whole."""
     folder = shutil.copytree(tiny / "xls-r", tiny / "local")
     write(folder / "preprocessor_config.json", '{"do_normalize": false}')
-    plugin = Pretrained(str(folder), layers=(0,), shift_ms=20)
+    plugin = Pretrained(str(folder), layers=(0,), shift_ms=20, bfloat16=False)
     network, lengths = encoder.network_of(plugin.weights), []
-    whole, hidden = network.hidden(NOISE / 32768, [0])[0], network.hidden
-    monkeypatch.setattr(network, "hidden", lambda s, n: lengths.append(len(s)) or hidden(s, n))
+    whole, hidden = network.hidden([NOISE / 32768], [0])[0][0], network.hidden
+    monkeypatch.setattr(network, "hidden", lambda s, n: lengths.append(len(s[0])) or hidden(s, n))
     np.testing.assert_allclose(plugin.extract(NOISE, 16000).frames, whole, atol=1e-4)
     assert len(lengths) == 4 and max(lengths) < 26 * 16000
     plugin.extract(NOISE, 16000)
@@ -155,7 +189,7 @@ def test_the_store_keeps_to_its_bound_and_out_of_memory(monkeypatch):
         kept.put(n, np.full(1 << 17, float(n)))
     assert tracemalloc.get_traced_memory()[0] < 1 << 20
     tracemalloc.stop()
-    assert (kept.get(8) == 8).all() and kept.get(10) is None
+    assert (kept.get(8) == 8).all() and 10 not in kept
 
 
 @pytest.mark.parametrize("classes", [True, False])
@@ -171,9 +205,11 @@ def test_held_out_examples_choose_the_layer_that_knows_the_targets(classes, work
         LabelledExample(np.array([n]), 1, np.arange(300), targets[n], held[n]) for n in range(12)
     ]
     monkeypatch.setattr(choosing, "network_of", lambda _: SimpleNamespace(depth=6))
-    monkeypatch.setattr(
-        choosing, "_frames", lambda _, layers, own: np.hstack(outputs[own.samples[0], list(layers)])
-    )
+
+    def frames(_, layers, some, dtype=None):
+        return np.vstack([np.hstack(outputs[each.samples[0], list(layers)]) for each in some])
+
+    monkeypatch.setattr(choosing, "_frames", frames)
     layers, mean, matrix = choosing.projection(None, None, None, examples, workspace)
     assert layers == (2,) and mean.shape == (20,) and matrix.shape == (20, 20)
 
@@ -182,6 +218,7 @@ def test_given_layers_and_size_are_kept(tiny, workspace):
     plugin = Pretrained(str(tiny / "hubert"), layers=(1, 3), size=7)
     fitted = fitted_to_tracks(plugin, tone_takes(), workspace)
     assert fitted.layers == (1, 3) and fitted.extract(NOISE[:4000], 16000).frames.shape == (23, 7)
+    assert not fitted.weights.may_round
 
 
 def test_the_users_settings_override_what_it_suggests():
@@ -211,7 +248,7 @@ def test_a_model_needs_its_own_weights(tiny, speech, forgetful, tmp_path, monkey
 
 def test_the_real_model_learns_a_few_minutes_of_speech(tiny, speech, tmp_path):
     """The speech is synthetic, at 8 kHz."""
-    settings = {"features": "pretrained", "systems": "mono"}
+    settings = {"features": "pretrained", "features.model": ENGLISH, "systems": "mono"}
     train = copy_speakers(DEMO, range(1, 6), tmp_path / "train")
     inputs = {"train": train, "test": speech / "test/43", "lexicon": LEXICON}
     results = sonorant.run("custom", tmp_path / "out", **inputs, settings=settings)
@@ -241,7 +278,7 @@ def rewritten(path, **changes):
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "could run code"),
         (lambda f: (f / "model.safetensors").write_bytes(b"cut off"), "cannot be loaded"),
         (lambda f: (f / "config.json").write_text("{"), "cannot be loaded"),
-        (lambda f: rewritten(f / "config.json", model_type="whisper"), "Give wav2vec"),
+        (lambda f: rewritten(f / "config.json", model_type="bert"), "Give wav2vec"),
         (lambda f: rewritten(f / "config.json", num_hidden_layers=4), "lacks encoder.layers.3"),
         (lambda f: rewritten(f / "config.json", hidden_size="wide"), "cannot be loaded"),
         (lambda f: rewritten(f / "config.json", num_hidden_layers=1), "layers 0 to 1"),

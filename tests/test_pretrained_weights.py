@@ -58,9 +58,8 @@ def layer_1(weights):
     """Load the weights as a new process would, from a saved model."""
     encoder._network.cache_clear()
     encoder._output_cache.cache_clear()
-    return encoder.hidden_layers(
-        storage.decode(storage.encode(weights, []), {}), [1], SAMPLES, 16000
-    ).frames
+    loaded = storage.decode(storage.encode(weights, []), {})
+    return encoder.hidden_layers(loaded, [1], [(SAMPLES, 16000)])[0].frames
 
 
 def format_1_weights(folder, *names):
@@ -79,7 +78,8 @@ def test_a_processor_saved_by_transformers_5_is_heeded(stale_file, network, tmp_
     assert not (folder / "preprocessor_config.json").exists()
     if stale_file:
         transformers.Wav2Vec2FeatureExtractor(do_normalize=True).save_pretrained(folder)
-    frames = Pretrained(str(folder), layers=(1,), shift_ms=20).extract(SAMPLES, 16000).frames
+    plugin = Pretrained(str(folder), layers=(1,), shift_ms=20, bfloat16=False)
+    frames = plugin.extract(SAMPLES, 16000).frames
     np.testing.assert_allclose(frames, plain_states(folder, SAMPLES)[1], atol=1e-4)
     assert abs(frames - layer_1(weights_of(str(network), None))).max() > 0.01
 
@@ -101,6 +101,13 @@ def test_a_cache_that_gains_a_file_changes_no_digest_and_no_saved_model(name, te
     assert weights_of(NAME, None).digest == weights.digest
     np.testing.assert_array_equal(layer_1(weights), before)
     np.testing.assert_array_equal(layer_1(old_weights), before)
+
+
+def test_weights_that_an_earlier_release_saved_are_not_rounded(network):
+    saved = storage.encode(weights_of(str(network), None, may_round=True), [])
+    del saved["fields"]["may_round"]
+    expected = layer_1(weights_of(str(network), None, may_round=False))
+    np.testing.assert_array_equal(layer_1(storage.decode(saved, {})), expected)
 
 
 def test_a_format_1_digest_with_a_preprocessor_still_holds(cache):

@@ -10,7 +10,7 @@ import numpy as np
 
 from sonorant import registry
 from sonorant.asr.fitting import learns
-from sonorant.asr.front_end import require_frames
+from sonorant.asr.front_end import FrontEnd, require_frames
 from sonorant.asr.rates import at_rate, chosen_rate
 from sonorant.asr.recordings import noting, open_recordings
 from sonorant.data.corpus import Faults, Utterance
@@ -20,7 +20,7 @@ from sonorant.formats.folder import Reading, input_files, read_data
 from sonorant.formats.htk.features import ParameterKind
 from sonorant.formats.matrices import read_matrix
 from sonorant.interfaces.commands import FeatureRequest
-from sonorant.interfaces.features import FeatureExtractor, HasFrameShift, HasHtkKind
+from sonorant.interfaces.features import BatchExtractor, FeatureExtractor, HasFrameShift, HasHtkKind
 from sonorant.options import apply_settings, part, refuse_unknown
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
@@ -31,6 +31,7 @@ log = logging.getLogger("sonorant")
 _USUAL_START = 0.0125  # seconds; the centre of a first window of 25 ms
 _USUAL_SHIFT_MS = 10.0
 _GROUP = 16  # most utterances in one task
+_BATCH_SECONDS = 75.0  # of audio in one task, for an extractor that takes many utterances at once
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,18 @@ def write_features(
     utterances = read_data(data, request.format == "kaldi", faults, reading)
     if files and files.stereomode != "ANY":
         utterances = [replace(u, channel=int(files.stereomode == "RIGHT")) for u in utterances]
-    usable, rates = utterances, list[int]()
+    usable, rates, seconds = utterances, list[int](), dict[str, float]()
     if not is_headerless and utterances[0].kind != "matrix":
         recordings = open_recordings(utterances, faults, math.inf)
         usable, rates = list(recordings.utterances), list(recordings.rates.values())
+        seconds = recordings.seconds
     rate = _one_rate(rates, request.rate)
+    in_batches = isinstance(extractor, BatchExtractor) and bool(rates) and not files
 
     def extract(group: list[Utterance]) -> list[tuple[str, Features]]:
+        if in_batches:
+            front_end = FrontEnd(extractor, rate or rates[0])
+            return [(u.id, features) for u, features in front_end.of_each(group, faults)]
         done = []
         for utterance in group:
             with noting(faults, utterance):
@@ -69,14 +75,29 @@ def write_features(
         Workspace(jobs=jobs) as workspace,
         workspace.timed("features"),
     ):
-        size = min(_GROUP, len(utterances) // (_GROUP * workspace.executor.jobs) + 1)
-        groups = [usable[n : n + size] for n in range(0, len(usable), size)]
+        jobs = workspace.executor.jobs
+        groups = _batches(usable, seconds) if in_batches else _groups(usable, jobs)
         results = (pair for done in workspace.map(extract, groups) for pair in done)
         if request.format == "htk":
             write_htk_files(output, utterances, results, _parameter_kind(extractor, files))
         else:
             write_data_directory(output, usable, results)
     return faults
+
+
+def _groups(utterances: list[Utterance], jobs: int) -> list[list[Utterance]]:
+    size = min(_GROUP, len(utterances) // (_GROUP * jobs) + 1)
+    return [utterances[n : n + size] for n in range(0, len(utterances), size)]
+
+
+def _batches(utterances: list[Utterance], seconds: dict[str, float]) -> list[list[Utterance]]:
+    """Group the utterances, in their order, into about `_BATCH_SECONDS` each."""
+    batches: dict[float, list[Utterance]] = {}
+    elapsed = 0.0
+    for utterance in utterances:
+        batches.setdefault(elapsed // _BATCH_SECONDS, []).append(utterance)
+        elapsed += seconds[utterance.id]
+    return list(batches.values())
 
 
 def _front_end(request: FeatureRequest) -> tuple[FeatureExtractor, HtkFiles | None]:

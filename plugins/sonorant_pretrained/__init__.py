@@ -1,4 +1,4 @@
-"""Features from the hidden layers of a self-supervised speech model, and its CTC outputs."""
+"""Features from the hidden layers of a pretrained speech model, and its CTC outputs."""
 
 from sonorant import Register, hookimpl
 

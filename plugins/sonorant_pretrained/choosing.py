@@ -34,13 +34,13 @@ def projection(
     if not (layers and size):
         surveyed = first_seconds(examples, _seconds, _SURVEYED_SECONDS)
         probe = probe_class(surveyed)
-        outputs = _survey(weights, layers, surveyed, workspace)
+        outputs = _survey(weights, layers, surveyed)
         layers = layers or probe.best_layers(outputs, workspace.locally)
         size = size or probe.best_size(np.hstack([outputs[layer] for layer in layers]))
     count = 1 + max(probe_class.classes_of(example.targets).max(initial=0) for example in examples)
 
     def moments(share: Sequence[LabelledExample]) -> Moments:
-        frames = np.vstack([_frames(weights, layers, example) for example in share])
+        frames = _frames(weights, layers, share)
         return Moments.of(
             frames, probe_class.classes_of(np.vstack([example.targets for example in share])), count
         )
@@ -59,17 +59,25 @@ def _survey(
     weights: Weights,
     fixed_layers: Sequence[int] | None,
     examples: list[LabelledExample],
-    workspace: Workspace,
 ) -> dict[int, Array]:
     """Return each candidate's (N, D) outputs. The last layer is too specialised to be one."""
     last = max(network_of(weights).depth - 1, 1)
     spread = np.unique(np.linspace(1, last, _MOST_CANDIDATES).round().astype(int)).tolist()
     layers = fixed_layers or spread
-    outputs = workspace.locally(
-        lambda example: _frames(weights, layers, example).astype(np.float16), examples
+    frames = _frames(weights, layers, examples, np.float16)
+    return dict(zip(layers, np.hsplit(frames, len(layers)), strict=True))
+
+
+def _frames(
+    weights: Weights,
+    layers: Sequence[int],
+    examples: Sequence[LabelledExample],
+    dtype: type = np.float32,
+) -> Array:
+    """Return the (N, D) layers side by side, at the times of all the examples' targets."""
+    sounds = [(example.samples, example.rate) for example in examples]
+    outputs = hidden_layers(weights, layers, sounds)
+    # Each example's outputs are freed once they are used, since a survey's are large.
+    return np.vstack(
+        [frames_at(outputs.pop(0), example.times).astype(dtype, copy=False) for example in examples]
     )
-    return dict(zip(layers, np.hsplit(np.vstack(list(outputs)), len(layers)), strict=True))
-
-
-def _frames(weights: Weights, layers: Sequence[int], example: LabelledExample) -> Array:
-    return frames_at(hidden_layers(weights, layers, example.samples, example.rate), example.times)

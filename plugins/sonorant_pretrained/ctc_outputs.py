@@ -25,7 +25,7 @@ class CtcOutputs:
     rate: int
 
     def extract(self, samples: Array, rate: int) -> Features:
-        logits = hidden_layers(self.weights, [CTC_HEAD], samples, rate)
+        (logits,) = hidden_layers(self.weights, [CTC_HEAD], [(samples, rate)])
         is_too_short = len(samples) / rate < 2 * logits.start
         return replace(logits, frames=logits.frames[:0]) if is_too_short else logits
 

@@ -1,15 +1,10 @@
-"""From audio of any length and rate to the hidden layers of a self-supervised encoder.
-
-In wav2vec 2.0 (Baevski et al., 2020) and its relatives, convolutions turn the waveform into a frame
-every 20 ms, and transformer layers add context. The middle layers describe phones best (Pasad et
-al., 2021).
-"""
+"""From audio of any length and rate to the hidden layers of a pretrained encoder."""
 
 import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import soxr
@@ -26,13 +21,20 @@ if TYPE_CHECKING:
     from sonorant_pretrained.network import Network
 
 WHOLE_SECONDS = 30.0  # Longer audio goes in chunks, since attention costs the square of its length.
-_CHUNK_SECONDS = 20.0
 _MARGIN_SECONDS = 2.5  # of context on each side of a chunk, whose outputs are not kept
 _INTERPOLATED_ROWS = 4096  # at a time, which bounds the memory for temporary arrays
 _LOADING = threading.Lock()
-# The first byte of a chunk's hash picks its lock, so that two threads never encode the same chunk.
+# The hash of a window's first chunk picks its lock, so that two threads never encode one window.
 _ENCODING = [threading.Lock() for _ in range(256)]
 _output_cache = cache(OutputCache)
+
+
+class _Chunk(NamedTuple):
+    """Samples at the network's rate, their hash, and which of their frames are not margins."""
+
+    samples: Array
+    digest: bytes
+    kept: slice
 
 
 def network_of(weights: Weights) -> "Network":
@@ -44,55 +46,100 @@ def network_of(weights: Weights) -> "Network":
 @lru_cache(1)
 def _network(weights: Weights) -> "Network":
     folder, audio = weights.locate()
-    from sonorant_pretrained.network import Network
+    from sonorant_pretrained.loading import load_network
 
     _output_cache()  # It is made under the lock, so that there is only one.
-    return Network(folder, audio)
+    return load_network(folder, audio, weights.may_round)
 
 
 def hidden_layers(
     weights: Weights,
     layers: Sequence[int],
-    samples: Array,
-    rate: int,
+    sounds: Sequence[tuple[Array, int]],
     reduced: Callable[[Array], Array] = np.asarray,
-) -> Features:
-    """Return the `layers` side by side at the network's frame rate, each chunk `reduced`."""
+) -> list[Features]:
+    """Return the `layers` side by side at the network's frame rate, each chunk `reduced`.
+
+    Each of the `sounds` is samples on the 16-bit scale, and their rate.
+    """
     network = network_of(weights)
     if max(layers) > network.depth:
         raise SetupError(
             f"{weights.source} has the layers 0 to {network.depth}. Choose from those."
         )
-    samples = np.asarray(samples, np.float32)
-    if rate != network.rate and len(samples):
-        samples = soxr.resample(samples, rate, network.rate)
-    hop, field = network.hop, network.receptive_field
-    count = max(1, (len(samples) - field) // hop + 1)
-    per_second = network.rate / hop
-    step = count if count <= WHOLE_SECONDS * per_second else round(_CHUNK_SECONDS * per_second)
-    margin = round(_MARGIN_SECONDS * per_second)
+    chunks_of_each = [_chunks(network, samples, rate) for samples, rate in sounds]
+    chunks = [chunk for chunks_of_one in chunks_of_each for chunk in chunks_of_one]
 
-    def chunk(first: int) -> Array:
-        start, end = max(first - margin, 0), first + step + margin
-        waveform = samples[start * hop : end * hop + field - hop] / np.float32(FULL_SCALE)
-        outputs = _encode(weights, layers, np.pad(waveform, (0, max(field - len(waveform), 0))))
-        return reduced(outputs[first - start :][:step])
+    def run(window: list[int]) -> list[tuple[int, Array]]:
+        outputs = _encode(weights, layers, [chunks[n] for n in window])
+        return [(n, reduced(rows[chunks[n].kept])) for n, rows in zip(window, outputs, strict=True)]
 
     with current_executor() as executor:
-        frames = np.concatenate(list(executor.map(chunk, range(0, count, step))))
-    return Features(frames, hop / network.rate, field / network.rate / 2)
+        done = executor.map(run, _windows(weights, layers, chunks))
+        frames = dict(pair for pairs in done for pair in pairs)
+    in_order = (frames.pop(n) for n in range(len(chunks)))
+    shift, start = network.hop / network.rate, network.first_centre / network.rate
+    return [
+        Features(np.concatenate([next(in_order) for _ in chunks_of_one]), shift, start)
+        for chunks_of_one in chunks_of_each
+    ]
 
 
-def _encode(weights: Weights, layers: Sequence[int], samples: Array) -> Array:
-    """Return the layers side by side, and run the network only for those that are not cached."""
-    key = hashlib.sha256(samples.data).digest()
-    with _ENCODING[key[0]]:
-        outputs = {layer: _output_cache().get((weights, key, layer)) for layer in layers}
-        if missing := [layer for layer in layers if outputs[layer] is None]:
-            for layer, frames in network_of(weights).hidden(samples, missing).items():
-                outputs[layer] = frames
-                _output_cache().put((weights, key, layer), frames)
-    return np.hstack([np.asarray(outputs[layer]) for layer in layers])
+def _chunks(network: "Network", samples: Array, rate: int) -> list[_Chunk]:
+    """Cut a sound into at least one chunk, of at least one frame."""
+    samples = np.ascontiguousarray(samples, np.float32)
+    if rate != network.rate and len(samples):
+        samples = soxr.resample(samples, rate, network.rate)
+    hop, length = network.hop, network.frame_length
+    if len(samples) < length:
+        samples = np.pad(samples, (0, length - len(samples)))
+    count = (len(samples) - length) // hop + 1
+    per_second = network.rate / hop
+    is_whole = count <= WHOLE_SECONDS * per_second
+    step = count if is_whole else round(network.chunk_seconds * per_second)
+    margin = round(_MARGIN_SECONDS * per_second)
+    chunks = []
+    for first in range(0, count, step):
+        start, end = max(first - margin, 0), first + step + margin
+        piece = samples[start * hop : end * hop + length - hop]
+        kept = slice(first - start, first - start + step)
+        chunks.append(_Chunk(piece, hashlib.sha256(piece.data).digest(), kept))
+    return chunks
+
+
+def _windows(weights: Weights, layers: Sequence[int], chunks: Sequence[_Chunk]) -> list[list[int]]:
+    """Group the indices of the chunks. Those that are cached need no room in a window."""
+    cached: list[int] = []
+    new: list[int] = []
+    for n, chunk in enumerate(chunks):
+        (new if _missing_layers(weights, layers, [chunk]) else cached).append(n)
+    windows = network_of(weights).windows([len(chunks[n].samples) for n in new])
+    return [[n] for n in cached] + [[new[place] for place in window] for window in windows]
+
+
+def _missing_layers(weights: Weights, layers: Sequence[int], chunks: Sequence[_Chunk]) -> list[int]:
+    return [
+        layer
+        for layer in layers
+        if any((weights, chunk.digest, layer) not in _output_cache() for chunk in chunks)
+    ]
+
+
+def _encode(weights: Weights, layers: Sequence[int], window: Sequence[_Chunk]) -> list[Array]:
+    """Return each chunk's layers side by side. The network runs only for those not cached."""
+    outputs: list[dict[int, Array]] = [{} for _ in window]
+    with _ENCODING[window[0].digest[0]]:
+        if missing := _missing_layers(weights, layers, window):
+            waveforms = [chunk.samples / np.float32(FULL_SCALE) for chunk in window]
+            outputs = network_of(weights).hidden(waveforms, missing)
+        for chunk, by_layer in zip(window, outputs, strict=True):
+            for layer in layers:
+                key = weights, chunk.digest, layer
+                if layer in missing:
+                    _output_cache().put(key, by_layer[layer])
+                else:
+                    by_layer[layer] = _output_cache().get(key)
+    return [np.hstack([by_layer[layer] for layer in layers]) for by_layer in outputs]
 
 
 def frames_at(features: Features, times: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -10,20 +10,25 @@ import numpy as np
 
 from sonorant.data import Array
 from sonorant.data.features import Features
-from sonorant.interfaces.features import LabelledExample
+from sonorant.interfaces.features import LabelledExample, Task
 from sonorant.options import Settings, option
 from sonorant.runtime.workspace import Workspace
 from sonorant_pretrained.encoder import frames_at, hidden_layers, network_of
 from sonorant_pretrained.weights import Weights, weights_of
 
 _WINDOW = 0.025  # seconds, as for MFCCs, so that the frames of both have the same times
+_MULTILINGUAL, _ENGLISH = "openai/whisper-small", "facebook/wav2vec2-base-960h"
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    """Hidden layers of a wav2vec 2.0, XLS-R, HuBERT or WavLM model, which training projects."""
+    """Hidden layers of Whisper, wav2vec 2.0, XLS-R, HuBERT or WavLM, which training projects."""
 
-    model: str = option("facebook/wav2vec2-base-960h", "a Hugging Face name, or a folder")
+    model: str | None = option(
+        None,
+        f"a Hugging Face name, or a folder; auto is {_MULTILINGUAL} to train a recogniser, "
+        f"and else {_ENGLISH}",
+    )
     revision: str | None = option(None, "its branch, tag or commit on the hub")
     layers: tuple[int, ...] | None = option(
         None, "auto lets training choose, and else is two thirds of the way up", least=0
@@ -32,6 +37,9 @@ class Pretrained:
         None, "of the projection that training makes; auto lets it choose", least=1, most=4096
     )
     shift_ms: float = option(10.0, "time between frames, which are interpolated", least=1, most=100)
+    bfloat16: bool | None = option(
+        None, "faster on a CPU that has it, but less exact; auto is true except for inversion"
+    )
 
     # Gaussians on these features are far sharper than on cepstra, so they need higher variance
     # floors and wider beams. Speed perturbation is off, since it would triple the network's work.
@@ -43,12 +51,21 @@ class Pretrained:
 
     @cached_property
     def weights(self) -> Weights:
-        return weights_of(self.model, self.revision)
+        return weights_of(self.model or _ENGLISH, self.revision, self.bfloat16 is not False)
+
+    def for_task(self, task: Task) -> "Pretrained":
+        """Settle the options that are auto. A revision alone is one of the English model's."""
+        if task == "inversion":
+            return replace(self, bfloat16=bool(self.bfloat16))
+        return self if self.model or self.revision else replace(self, model=_MULTILINGUAL)
 
     def extract(self, samples: Array, rate: int) -> Features:
+        return self.extract_each([samples], rate)[0]
+
+    def extract_each(self, sounds: Sequence[Array], rate: int) -> list[Features]:
         """Return the layers as they are, without a projection."""
         layers = self.layers or (math.ceil(2 * network_of(self.weights).depth / 3),)
-        return _extracted(self.weights, layers, np.asarray, self.shift_ms, samples, rate)
+        return _extracted(self.weights, layers, np.asarray, self.shift_ms, sounds, rate)
 
     def fitted(self, examples: Sequence[LabelledExample], workspace: Workspace) -> "Projected":
         from sonorant_pretrained.choosing import projection
@@ -68,10 +85,13 @@ class Projected:
     shift_ms: float
 
     def extract(self, samples: Array, rate: int) -> Features:
+        return self.extract_each([samples], rate)[0]
+
+    def extract_each(self, sounds: Sequence[Array], rate: int) -> list[Features]:
         def projected(outputs: Array) -> Array:
             return (outputs - self.mean) @ self.matrix
 
-        return _extracted(self.weights, self.layers, projected, self.shift_ms, samples, rate)
+        return _extracted(self.weights, self.layers, projected, self.shift_ms, sounds, rate)
 
 
 def _extracted(
@@ -79,10 +99,17 @@ def _extracted(
     layers: Sequence[int],
     reduced: Callable[[Array], Array],
     shift_ms: float,
-    samples: Array,
+    sounds: Sequence[Array],
     rate: int,
-) -> Features:
-    shift = shift_ms / 1000
-    count = max(0, int(np.floor((len(samples) / rate - _WINDOW) / shift + 1e-6)) + 1)
-    native = hidden_layers(weights, layers, samples, rate, reduced)
-    return Features(frames_at(native, _WINDOW / 2 + shift * np.arange(count)), shift, _WINDOW / 2)
+) -> list[Features]:
+    shift, start = shift_ms / 1000, _WINDOW / 2
+    counts = [math.floor((len(samples) / rate - _WINDOW) / shift + 1e-6) + 1 for samples in sounds]
+    # A sound that is too short for one frame would still cost Whisper a whole window.
+    audible = [(samples, rate) for samples, count in zip(sounds, counts, strict=True) if count > 0]
+    native = iter(hidden_layers(weights, layers, audible, reduced))
+    no_frames = reduced(np.zeros((0, len(layers) * network_of(weights).width), np.float32))
+    frames_of_each = (
+        frames_at(next(native), start + shift * np.arange(count)) if count > 0 else no_frames
+        for count in counts
+    )
+    return [Features(frames, shift, start) for frames in frames_of_each]

@@ -24,10 +24,11 @@ class OutputCache:
         self._offsets: dict[Hashable, int] = {}
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> Array | None:
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._offsets
+
+    def get(self, key: Hashable) -> Array:
         with self._lock:
-            if key not in self._offsets:
-                return None
             self._file.seek(self._offsets[key])
             return np.load(self._file)
 

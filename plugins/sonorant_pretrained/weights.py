@@ -17,13 +17,15 @@ class Weights:
     """A hub name and its commit, or a folder, and the SHA-256 of the configuration and tensors.
 
     The `audio` settings are kept here and not in the digest, because their files are optional and
-    can reach a hub cache later. Models of format 1 have none here.
+    can reach a hub cache later. Models of format 1 have none here. With `may_round`, the network
+    multiplies in bfloat16 on a CPU that has it.
     """
 
     source: str
     revision: str | None
     digest: str
     audio: tuple[int, bool] | None = None
+    may_round: bool = False
 
     def locate(self) -> tuple[Path, AudioSettings]:
         """Return the folder of exactly these weights, downloaded if need be, and their settings."""
@@ -53,7 +55,7 @@ class Weights:
         return None
 
 
-def weights_of(model: str, revision: str | None) -> Weights:
+def weights_of(model: str, revision: str | None, may_round: bool = False) -> Weights:
     """Return the record of a folder, or of a model on the Hugging Face hub."""
     _require_extra()
     folder = Path(model).expanduser()
@@ -63,7 +65,7 @@ def weights_of(model: str, revision: str | None) -> Weights:
         folder = hub.model_folder(model, revision)
         source, commit = model, folder.name
     _require_network(folder)
-    return Weights(source, commit, _network_digest(folder), files.audio_settings(folder))
+    return Weights(source, commit, _network_digest(folder), files.audio_settings(folder), may_round)
 
 
 def _network_digest(folder: Path) -> str:

@@ -18,8 +18,10 @@ from sonorant.data.transcript import Transcript
 from sonorant.formats import audio
 from sonorant.interfaces.features import (
     FeatureExtractor,
+    HasTaskDefaults,
     LabelledExample,
     LearningExtractor,
+    Task,
 )
 from sonorant.interfaces.systems import System
 from sonorant.runtime.workspace import Workspace
@@ -45,29 +47,33 @@ def fitted_to_phones(
     extractor: FeatureExtractor, data: TrainingData, workspace: Workspace
 ) -> FeatureExtractor:
     """The targets are the HMM states to which cepstral monophones align the training part."""
-    return _fitted(extractor, lambda: list(_phone_examples(data, workspace)), workspace)
+    return _fitted(
+        extractor, "recognition", lambda: list(_phone_examples(data, workspace)), workspace
+    )
 
 
 def fitted_to_tracks(
     extractor: FeatureExtractor, recordings: Sequence[EmaRecording], workspace: Workspace
 ) -> FeatureExtractor:
     """The targets are the articulograph's tracks."""
-    return _fitted(extractor, lambda: list(_track_examples(recordings)), workspace)
+    return _fitted(extractor, "inversion", lambda: list(_track_examples(recordings)), workspace)
 
 
 def _fitted(
     extractor: FeatureExtractor,
+    task: Task,
     make_examples: Callable[[], list[LabelledExample]],
     workspace: Workspace,
 ) -> FeatureExtractor:
     if not isinstance(extractor, LearningExtractor):
         return extractor
+    learner = extractor.for_task(task) if isinstance(extractor, HasTaskDefaults) else extractor
     # A trial run fails before any work if weights are missing, and tells the cache if they change.
-    fingerprint = extractor.extract(np.arange(800, dtype=np.float32), 8000).frames
+    fingerprint = learner.extract(np.arange(800, dtype=np.float32), 8000).frames
     examples = make_examples()
     with workspace.timed("fit features"):
         return workspace.cached(
-            (extractor, fingerprint, examples), lambda: extractor.fitted(examples, workspace)
+            (learner, fingerprint, examples), lambda: learner.fitted(examples, workspace)
         )
 
 

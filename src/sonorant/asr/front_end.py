@@ -1,10 +1,10 @@
 """From audio files to batches of features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from sonorant.errors import SonorantError
 from sonorant.formats import audio
 from sonorant.formats.audio_sources import split_offset
 from sonorant.formats.matrices import read_matrix
-from sonorant.interfaces.features import FeatureExtractor
+from sonorant.interfaces.features import BatchExtractor, FeatureExtractor
 from sonorant.options import plugin_name
 from sonorant.runtime.disk_list import DiskList
 from sonorant.runtime.workspace import Workspace
+
+T = TypeVar("T")
 
 
 def require_frames(features: Features, name: str) -> Features:
@@ -70,7 +72,8 @@ class FrontEnd:
             return Features(
                 np.zeros((0, extractor.width)), extractor.shift_ms / 1000, extractor.start_ms / 1000
             )
-        return self.extractor.extract(np.zeros(self.rate, np.float32), self.rate)
+        length = 0 if isinstance(extractor, BatchExtractor) else self.rate
+        return self.extractor.extract(np.zeros(length, np.float32), self.rate)
 
     def of(self, utterance: Utterance, speed: float = 1.0) -> Features:
         if utterance.kind != "matrix":
@@ -85,12 +88,37 @@ class FrontEnd:
 
     def extract(self, samples: Array, rate: int, name: str, speed: float = 1.0) -> Features:
         """Return the features of 16-bit-scale samples, played at `speed` times the original."""
-        samples = at_rate(samples, rate, self.rate, name)
-        if speed != 1:
-            import soxr
-
-            samples = soxr.resample(samples, self.rate * speed, self.rate)
+        samples = self._at_speed(at_rate(samples, rate, self.rate, name), speed)
         return require_frames(self.extractor.extract(samples, self.rate), name)
+
+    def of_each(
+        self, group: Sequence[Utterance], faults: Faults, speed: float = 1.0
+    ) -> list[tuple[Utterance, Features]]:
+        """Return the features of those utterances that can be read. The others go to `faults`."""
+        if not isinstance(self.extractor, BatchExtractor) or any(u.kind == "matrix" for u in group):
+            return _unless_faulty(group, lambda utterance: self.of(utterance, speed), faults)
+        sounds = _unless_faulty(group, lambda u: self._at_speed(self.samples_of(u), speed), faults)
+        extracted = self.extractor.extract_each([samples for _, samples in sounds], self.rate)
+        features = {u: each for (u, _), each in zip(sounds, extracted, strict=True)}
+        return _unless_faulty(features, lambda u: require_frames(features[u], u.place), faults)
+
+    def _at_speed(self, samples: Array, speed: float) -> Array:
+        if speed == 1:
+            return samples
+        import soxr
+
+        return soxr.resample(samples, self.rate * speed, self.rate)
+
+
+def _unless_faulty(
+    utterances: Iterable[Utterance], function: Callable[[Utterance], T], faults: Faults
+) -> list[tuple[Utterance, T]]:
+    """Pair each utterance with its result, or else add the reason why it has none to `faults`."""
+    done = []
+    for utterance in utterances:
+        with noting(faults, utterance):
+            done.append((utterance, function(utterance)))
+    return done
 
 
 def extract_batches(
@@ -125,10 +153,7 @@ def extract_batch(
 ) -> tuple[Batch, Faults]:
     """Return the features of those utterances that can be read, and the faults of the others."""
     faults: Faults = {}
-    done: list[tuple[Utterance, Features]] = []
-    for utterance in group:
-        with noting(faults, utterance):
-            done.append((utterance, front_end.of(utterance, speed)))
+    done = front_end.of_each(group, faults, speed)
     # Speech at another speed has other formants, so it counts as another speaker.
     utterances = [u if speed == 1 else replace(u, speaker=f"{u.speaker} {speed}") for u, _ in done]
     shift = done[0][1].shift if done else 0.0

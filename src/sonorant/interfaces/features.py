@@ -1,11 +1,13 @@
 """Plugins that make and change features."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from sonorant.data import Array
 from sonorant.data.features import Batch, Features
 from sonorant.runtime.workspace import Workspace
+
+Task = Literal["recognition", "inversion"]
 
 
 class FeatureExtractor(Protocol):
@@ -13,6 +15,22 @@ class FeatureExtractor(Protocol):
 
     def extract(self, samples: Array, rate: int) -> Features:
         """Analyse float32 (N,) samples on the 16-bit scale. Too few samples give no frames."""
+
+
+@runtime_checkable
+class BatchExtractor(Protocol):
+    """An extractor that is faster when it is given many utterances at once."""
+
+    def extract_each(self, sounds: Sequence[Array], rate: int) -> list[Features]:
+        """Analyse each of the `sounds` as `extract` would. No frames still have their width."""
+
+
+@runtime_checkable
+class HasTaskDefaults(Protocol):
+    """A `LearningExtractor` whose best defaults depend on what it is trained for."""
+
+    def for_task(self, task: Task) -> "LearningExtractor":
+        """Return the extractor that training fits."""
 
 
 class LabelledExample(NamedTuple):
