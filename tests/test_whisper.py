@@ -160,17 +160,16 @@ def test_it_conforms(random_model):
     check("features", "pretrained", {"model": random_model})
 
 
-def test_a_model_trains_on_it_and_decodes_one_file(random_model, speech, tmp_path, monkeypatch):
+def test_the_default_commands_train_on_it_and_decode_one_file(
+    random_model, speech, tmp_path, monkeypatch
+):
     monkeypatch.setattr("sonorant_pretrained.features._MULTILINGUAL", random_model)
-    settings = {"features": "pretrained", "mono.iterations": 6, "refine": False}
-    sonorant.train(
-        speech / "test", tmp_path / "m", lexicon=LEXICON, system="mono", settings=settings
-    )
-    assert sonorant.Model.load(tmp_path / "m").front_end.extractor.weights.source == random_model
-    file = min((speech / "test/43").glob("*.wav"), default=None) or min(
-        (speech / "test/43").glob("*.flac")
-    )
-    (transcript,) = sonorant.decode(tmp_path / "m", file, tmp_path / "out").transcripts.values()
+    settings = {"features": "pretrained", "mono.iterations": 6, "tri.iterations": 2}
+    sonorant.train(speech / "test", tmp_path / "m", lexicon=LEXICON, settings=settings)
+    model = sonorant.Model.load(tmp_path / "m")
+    assert (model.system, model.front_end.extractor.weights.source) == ("tri", random_model)
+    file = min(path for path in (speech / "test/43").iterdir() if path.suffix != ".txt")
+    (transcript,) = sonorant.decode(model, file).transcripts.values()
     assert transcript.words
 
 

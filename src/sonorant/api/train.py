@@ -7,6 +7,7 @@ from sonorant import registry
 from sonorant.api import StrPath, folder_or_temporary, optional_path, paths
 from sonorant.api.arrays import AnyLexicon, Data, data_path, lexicon_path, takes_arrays
 from sonorant.api.corpora import corpus_choice
+from sonorant.asr.fitting import learns
 from sonorant.asr.front_end import is_given
 from sonorant.asr.inputs import Inputs
 from sonorant.asr.model import Model
@@ -16,7 +17,7 @@ from sonorant.asr.refinement import RefinementOptions
 from sonorant.asr.training import log_skipped, prepare_training
 from sonorant.data.corpus import Faults
 from sonorant.formats.folder import Reading, read_data
-from sonorant.options import Settings, configured
+from sonorant.options import Settings, apply_settings, configured
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
 
@@ -31,7 +32,7 @@ def train(
     lm: StrPath | None = None,
     text: StrPath | Sequence[StrPath] = (),
     dev: Data | None = None,
-    system: str = "sat",
+    system: str | None = None,
     rate: int | None = None,
     tiers: Sequence[str] = (),
     allow_pipes: bool = False,
@@ -46,13 +47,13 @@ def train(
     speakers held out of `data`. Skipped utterances are logged. Finished stages stay in `out`
     until the model is whole, so an interrupted run resumes. The model runs at `rate` Hz, or by
     default at the recordings' usual rate, up to 16 kHz. A refiner of boundaries then learns from
-    the model's alignments.
+    the model's alignments. The default `system` is sat or, with pretrained features, tri.
     """
     choice, settings = corpus_choice(settings)
     guessing, settings = guessing_options(LearnedGuessing, settings)
     refinement_settings, settings = RefinementOptions.split(settings)
     refinement = RefinementOptions.of(refinement_settings)
-    plugin, faults = configured("system", system, settings), Faults()
+    plugin, faults = configured("system", system or _default_system(settings), settings), Faults()
     reading = Reading(tiers, allow_pipes, is_given(plugin.features))
     corpus = None
     if choice:
@@ -83,3 +84,12 @@ def train(
             model.save(folder)
         workspace.clear_cache()
     return model
+
+
+def _default_system(settings: Settings) -> str:
+    """Pretrained features depend little on the speaker, so SAT costs time and gains nothing."""
+    return (
+        "tri"
+        if learns(apply_settings(registry.create("system", "sat"), settings).features)
+        else "sat"
+    )

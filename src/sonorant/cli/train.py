@@ -13,7 +13,9 @@ def declare(parser: ArgumentParser) -> None:
         "--text", metavar="FILE", action="append", default=[], help="more sentences for the LM"
     )
     parser.add_argument("--dev", metavar="DATA", help="for tuning; default: held-out speakers")
-    parser.add_argument("--system", metavar="NAME", default="sat", help="default: %(default)s")
+    parser.add_argument(
+        "--system", metavar="NAME", help="default: sat, or tri with pretrained features"
+    )
     parser.add_argument(
         "--rate", metavar="HZ", type=int, help="default: the recordings' usual rate, up to 16000"
     )
