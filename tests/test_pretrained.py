@@ -225,6 +225,8 @@ def test_the_users_settings_override_what_it_suggests():
     system = configured("system", "best", {"features": "pretrained", "decoder.beam": 5})
     assert (system.common.decoder.beam, system.tri.variance_floor) == (5, 0.5)
     assert configured("system", "best").tri.variance_floor == 0.01
+    copies = configured("system", "neural", {"features": "pretrained"}).network
+    assert copies.speeds == copies.noisy_speeds == ()
 
 
 def test_a_model_needs_its_own_weights(tiny, speech, forgetful, tmp_path, monkeypatch, capsys):

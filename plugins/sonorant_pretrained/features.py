@@ -42,11 +42,11 @@ class Pretrained:
     )
 
     # Gaussians on these features are far sharper than on cepstra, so they need higher variance
-    # floors and wider beams. Speed perturbation is off, since it would triple the network's work.
+    # floors and wider beams. Copies of the speech are off, since each would be encoded again.
     suggests: ClassVar[Settings] = {
         **{f"{stage}.variance_floor": 0.5 for stage in ("mono", "tri", "lda", "sat")},
         **{"decoder.beam": 48, "decoder.align_beam": 100, "rough.beam": 36},
-        **{"first_lm_weight": 30, "speeds": ()},
+        **{"first_lm_weight": 30, "speeds": (), "noisy_speeds": ()},
     }
 
     @cached_property
