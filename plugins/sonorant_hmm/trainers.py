@@ -24,6 +24,8 @@ from sonorant_hmm.model import mixtures_of
 # If the median phone has more frames than this, HMMs get four states in place of three. Spelt
 # letters are that slow, and read sentences are not.
 _SLOW_SPEECH = 9.5
+# A letter may also stand for a vowel that is not written, so it gets a state for each two frames.
+_LETTER_FRAMES_PER_STATE, _MOST_LETTER_STATES = 2, 5
 # Automatic sizes stop growing here.
 _MOST_PDFS = 6000
 _MOST_GAUSSIANS_PER_PDF = 12
@@ -71,8 +73,8 @@ class Monophones(_ViterbiTrainer):
 
     def train(self, training: Training) -> AcousticModel:
         model, alignments = self._single_gaussians(training, self.steps or 3)
-        if not self.steps and _frames_per_phone(alignments) > _SLOW_SPEECH:
-            model, alignments = self._single_gaussians(training, 4)
+        if not self.steps and (size := _hmm_size(alignments, training.phones_are_letters)) > 3:
+            model, alignments = self._single_gaussians(training, size)
         count = self.iterations - self.iterations // 3
         gaussian_totals = _mixing_up_schedule(model.tree.state_count, self.gaussians, count)
         return self._iterate(model, training, alignments, gaussian_totals, range(2, count, 2))
@@ -96,9 +98,13 @@ class Monophones(_ViterbiTrainer):
         return model, training.aligner.align(model, training.batches)
 
 
-def _frames_per_phone(alignments: Sequence[BatchAlignment]) -> float:
+def _hmm_size(alignments: Sequence[BatchAlignment], phones_are_letters: bool) -> int:
+    """Return the number of HMM states that suits the lengths of the aligned phones."""
     speech = np.vstack([a.segments[is_speech(a.segments[:, LABEL])] for a in alignments])
-    return float(np.median(speech[:, END] - speech[:, START])) if len(speech) else 0.0
+    lengths = speech[:, END] - speech[:, START] if len(speech) else np.zeros(1)
+    if phones_are_letters:
+        return int(np.clip(lengths.mean() // _LETTER_FRAMES_PER_STATE, 3, _MOST_LETTER_STATES))
+    return 4 if np.median(lengths) > _SLOW_SPEECH else 3
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ def flat_start(
 
     workspace = aligner.workspace
     subset = workspace.keep(b for b in workspace.map(shortest, batches) if b.utterances)
-    return Acoustics(transforms, trainer.train(Training(subset, aligner, workspace)))
+    training = Training(subset, aligner, workspace, phones_are_letters=aligner.lexicon.is_graphemic)
+    return Acoustics(transforms, trainer.train(training))
 
 
 def retrain(

@@ -95,6 +95,12 @@ class Lexicon:
         for owner, (low, high), probability in rows:
             yield Pronunciation(self.words[owner], phones[low:high], probability)
 
+    @property
+    def is_graphemic(self) -> bool:
+        """Whether most words are pronounced as their own letters."""
+        spelled = sum("".join(entry.phones) == entry.word for entry in self.entries())
+        return spelled > len(self.words) / 2
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words)

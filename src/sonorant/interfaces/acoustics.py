@@ -125,6 +125,7 @@ class Training:
     workspace: Workspace
     previous: AcousticModel | None = None
     alignments: Sequence[BatchAlignment] = ()
+    phones_are_letters: bool = False  # as they are where words are spelled out
 
     def random_groups(
         self, frames: int, random: Generator
