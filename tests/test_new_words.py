@@ -9,6 +9,7 @@ import pytest
 import soundfile
 
 import sonorant
+from sonorant.data.alignment import Alignment, BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
 from sonorant.data.lattice import Weights
@@ -19,6 +20,7 @@ from sonorant.data.training import Recordings, TrainingData
 from sonorant_decoder.kneser_ney import KneserNey
 from sonorant_decoder.new_words import PHONE_COST, USUAL_PHONES
 from sonorant_g2p.speller import learn_speller
+from sonorant_hmm.trainers import _hmm_size
 from sonorant_htk.word_alignment import word_lattice
 from sonorant_systems import training_text
 from support import refusal, write
@@ -205,7 +207,8 @@ def tone_model(tmp_path_factory):
     sentences = [f"{KNOWN[n % 4]} {KNOWN[2 * n]} {KNOWN[2 * n + 1]}" for n in range(80)]
     settings = {"refine": False, "mono.steps": 3}
     sonorant.train(record(folder / "train", sentences), folder / "model", settings=settings, jobs=1)
-    return sonorant.Model.load(folder / "model")
+    # Tones would be rejected as music.
+    return sonorant.Model.load(folder / "model").with_settings({"reject": False})
 
 
 @pytest.mark.parametrize("rescoring_beam", [0, 6])
@@ -246,7 +249,7 @@ def test_a_grammar_a_small_lm_and_a_rate_of_0_allow_no_new_words(tone_model, tmp
     small = recogniser.with_language(None, NGramModel.open_loop(KNOWN[:5]))
     for model in (
         tone_model.with_settings({"new_words": 0}),
-        tone_model.with_grammar([" ".join(KNOWN[:4])]).with_settings({"reject": False}),
+        tone_model.with_grammar([" ".join(KNOWN[:4])]),
         replace(tone_model, recogniser=small),
     ):
         words = model.transcribe(samples, RATE).words
@@ -257,12 +260,23 @@ def test_a_grammar_a_small_lm_and_a_rate_of_0_allow_no_new_words(tone_model, tmp
     assert " ".join(SAID) in (tmp_path / "out" / "text").read_text()
 
 
+@pytest.mark.parametrize(("frames", "of_letters", "of_phones"), [(7, 3, 3), (9, 4, 3), (14, 5, 4)])
+def test_long_letters_get_more_hmm_states_than_long_phones(frames, of_letters, of_phones):
+    path = Alignment(
+        np.array([[LEXICON.labels[-1], 0, frames]], np.int32), np.zeros(frames, np.int8)
+    )
+    alignments = [BatchAlignment.join([path], np.array([0, frames]))]
+    assert (_hmm_size(alignments, True), _hmm_size(alignments, False)) == (of_letters, of_phones)
+    assert GraphemeG2p().lexicon(KNOWN).is_graphemic and not LEXICON.is_graphemic
+
+
 def test_held_out_words_count_as_new(tmp_path):
     """Each word is said once, so a closed vocabulary gets none right in a new recording."""
     sentences = [f"{KNOWN[2 * n]} {KNOWN[2 * n + 1]}" for n in range(24)]
     settings = {"refine": False, "mono.steps": 3}
     model = sonorant.train(record(tmp_path, sentences), system="mono", settings=settings, jobs=1)
     assert model.held_out["wer"] >= 100
+    model = model.with_settings({"reject": False})
     assert model.transcribe(tones(sentences[0]), RATE).text == sentences[0]
     assert set(model.recogniser.lm.words) >= set(KNOWN[:48])
 

@@ -11,7 +11,7 @@ from sonorant_systems.new_words import learnt_new_words, with_new_word_rate
 from sonorant_systems.training_run import TrainingRun
 from sonorant_systems.training_text import Sentence
 
-_LEAST_RATE = 0.01  # Rarer new words are not worth the listed ones that would be mistaken for them.
+_LEAST_RATE = 0.02  # Rarer new words are not worth the listed ones that would be mistaken for them.
 
 log = logging.getLogger("sonorant")
 
