@@ -149,7 +149,11 @@ def installed() -> Registry:
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Register the plugins of one Python file, or of a package's folder, without installing it."""
+    """Register the plugins of one Python file, or of a package's folder, without installing it.
+
+    Examples:
+        >>> sonorant.load_plugin("sonorant-ear/sonorant_ear")  # doctest: +SKIP
+    """
     registry = installed()
     place = Path(path).absolute()
     file = place / "__init__.py" if place.is_dir() else place

@@ -55,6 +55,11 @@ def adapt(
 
     The `words` and `phones` tiers of corrected TextGrids teach it where boundaries belong, unless
     that fails to help on the corrections that are held out. `lexicon` helps to align `data`.
+
+    Examples:
+        >>> adapted = sonorant.adapt("trained", "new", "adapted")
+        >>> adapted.seconds > 60
+        True
     """
     if not isinstance(model, Model) and Path(model).resolve() == Path(out).resolve():
         raise SonorantError(f"--out would replace the model {model}. Give a new folder.")

@@ -54,6 +54,12 @@ def align(
 
     `lexicon` adds to the model's. `export` names further formats, such as `elan`, `srt` or `kaldi`.
     Without `out`, the alignments are only returned.
+
+    Examples:
+        >>> aligned = sonorant.align("trained", "new/43", "aligned")
+        >>> first = aligned.transcripts["AD-43.p1"].word_records()[0]
+        >>> first["start"] < first["end"]
+        True
     """
     choice, settings = corpus_choice(settings)
     guessing, settings = guessing_options(Guessing, settings)

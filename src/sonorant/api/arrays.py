@@ -42,7 +42,13 @@ AnyLexicon = StrPath | Mapping[str, Any] | Collection[Any]
 def extract(
     samples: Array, rate: int, preset: str = "mfcc", settings: Settings | None = None
 ) -> Features:
-    """Return the features of samples such as a `Recording` has."""
+    """Return the features of samples such as a `Recording` has.
+
+    Examples:
+        >>> import numpy as np
+        >>> sonorant.extract(np.zeros(16000), 16000, "fbank", {"bands": 40}).frames.shape
+        (98, 40)
+    """
     options = {key.removeprefix("features."): value for key, value in (settings or {}).items()}
     return configured("features", preset, options).extract(audio.scaled(samples, rate), rate)
 

@@ -16,6 +16,9 @@ def compare(runs: Sequence[StrPath]) -> Compared:
 
     Each system is tested against its namesake in the first run, or else that run's last system.
     Only runs on the same test items can be tested.
+
+    Examples:
+        >>> print(sonorant.compare(["first", "second"]).errors)  # doctest: +SKIP
     """
     compare_runs: RunComparer = registry.command("compare")
     return compare_runs([str(run) for run in runs])

@@ -21,5 +21,9 @@ def import_ctc(
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Model:
-    """Save a Hugging Face CTC model as one of ours in `out`. Weights are tuned on `dev`."""
+    """Save a Hugging Face CTC model as one of ours in `out`. Weights are tuned on `dev`.
+
+    Examples:
+        >>> sonorant.import_ctc("facebook/wav2vec2-base-960h", "model")  # doctest: +SKIP
+    """
     return registry.command("import-ctc")(network, out, lm, dev, settings or {}, jobs)

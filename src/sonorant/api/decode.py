@@ -75,6 +75,12 @@ def decode(
     or HTK, only their word strings are considered. With `log_likelihoods`, `data` has a matrix of
     scores by tied state for each utterance. `export` names further formats, such as `srt`.
     Without `out`, the transcripts are only returned. `grammar` is as in `Model.with_grammar`.
+
+    Examples:
+        >>> decoded = sonorant.decode("trained", "new/43")
+        >>> texts = {key: transcript.text for key, transcript in decoded.transcripts.items()}
+        >>> len(texts), decoded.faults
+        (12, {})
     """
     if nbest is not None and not 1 <= nbest <= MOST_HYPOTHESES:
         raise SonorantError(f"--nbest must be from 1 to {MOST_HYPOTHESES}, not {nbest}.")

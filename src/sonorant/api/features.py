@@ -31,6 +31,10 @@ def features(
 
     All audio is analysed at one rate: `rate` Hz, or else the one that the recordings share, or else
     their usual one, up to 16 kHz. Return the reason for each utterance that has no output.
+
+    Examples:
+        >>> sonorant.features("new/43", "mfcc", preset="kaldi-mfcc")
+        {}
     """
     if format not in ("kaldi", "htk"):
         raise SonorantError(f"There is no format '{format}'. Choose kaldi or htk.")

@@ -34,6 +34,9 @@ def import_kaldi(
     """Save a Kaldi GMM model as one of ours in `out`, and return it.
 
     Weights are tuned on the transcribed `dev`. With `svm`, segmental SVMs learn from that data.
+
+    Examples:
+        >>> sonorant.import_kaldi("exp/tri1", "imported", lang="data/lang")  # doctest: +SKIP
     """
     exchange, faults = chosen("exchange", "kaldi", settings), Faults()
     reading = Reading(allow_pipes=allow_pipes)
@@ -54,14 +57,24 @@ def import_kaldi(
 
 
 def export_kaldi(model: StrPath | Model, out: StrPath, *, settings: Settings | None = None) -> None:
-    """Write `out/exp`, `out/lang`, `out/dict` and `out/conf` as Kaldi's programs read them."""
+    """Write `out/exp`, `out/lang`, `out/dict` and `out/conf` as Kaldi's programs read them.
+
+    Examples:
+        >>> sonorant.export_kaldi("trained", "exported")
+    """
     exchange, model = chosen("exchange", "kaldi", settings), Model.given(model)
     with output_folder(Path(out)):
         exchange.write(model, Path(out))
 
 
 def read_archive(path: StrPath) -> dict[str, Array]:
-    """Return the matrices or vectors of a Kaldi archive or `.scp` file, by key."""
+    """Return the matrices or vectors of a Kaldi archive or `.scp` file, by key.
+
+    Examples:
+        >>> faults = sonorant.features("new/43", "archived")
+        >>> sonorant.read_archive("archived/feats.scp")["AD-43.p1"].shape[1]
+        13
+    """
     return dict(kaldi_ark.read_archive(Path(path)))
 
 
@@ -72,7 +85,14 @@ def read_alignments(
     model: StrPath | Model | None = None,
     to: IdKind | None = None,
 ) -> dict[str, KaldiAlignment]:
-    """Read an archive such as `ali.1.gz`, whose ids are of `kind`. A `model` converts them `to`."""
+    """Read an archive such as `ali.1.gz`, whose ids are of `kind`. A `model` converts them `to`.
+
+    Examples:
+        >>> aligned = sonorant.align("trained", "new/43", "ali", export="kaldi")
+        >>> pdfs = sonorant.read_alignments("ali/ali.gz", model="trained", to="pdf")
+        >>> pdfs["AD-43.p1"].kind
+        'pdf'
+    """
     alignments = {key: KaldiAlignment(ids, kind) for key, ids in read_archive(path).items()}
     if any(alignment.ids.dtype.kind != "i" for alignment in alignments.values()):
         raise SonorantError(f"{path} holds real numbers, not alignments. Use read_archive.")

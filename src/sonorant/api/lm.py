@@ -53,6 +53,11 @@ def lm_train(
     """Write an ARPA file from text files with a sentence on each line, or from transcribed DATA.
 
     The vocabulary is the lexicon's, or else the text's. `size` bounds the number of n-grams.
+
+    Examples:
+        >>> lm = sonorant.lm_train("sentences.txt", "bigram.arpa", settings={"lm.order": 2})
+        >>> "three" in lm.words
+        True
     """
     parts = _Parts.chosen(settings)
     lexicon_file = lexicon_path(lexicon)
@@ -68,7 +73,14 @@ def lm_train(
 def lm_prune(
     lm: StrPath, out: StrPath, *, size: int, settings: Settings | None = None
 ) -> NGramModel:
-    """Write a copy of an ARPA file with all its words, and about `size` n-grams in all."""
+    """Write a copy of an ARPA file with all its words, and about `size` n-grams in all.
+
+    Examples:
+        >>> large = sonorant.lm_train("recordings", "large.arpa")
+        >>> small = sonorant.lm_prune("large.arpa", "small.arpa", size=100)
+        >>> small.size < large.size
+        True
+    """
     pruner = _Parts.chosen(settings).pruner
     whole = read_arpa(Path(lm))
     with output_file(Path(out), [Path(lm)]):
@@ -77,7 +89,14 @@ def lm_prune(
 
 
 def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
-    """Measure how well an ARPA file predicts text files, or the transcripts of DATA."""
+    """Measure how well an ARPA file predicts text files, or the transcripts of DATA.
+
+    Examples:
+        >>> lm = sonorant.lm_train("recordings", "lm.arpa")
+        >>> measured = sonorant.lm_perplexity("lm.arpa", "sentences.txt")
+        >>> measured.words, measured.unknown
+        (6, 0)
+    """
     model = read_arpa(Path(lm))
     sentences = _tokenised(text, model.vocabulary)
     listed = set(model.words)

@@ -11,7 +11,12 @@ if TYPE_CHECKING:  # The interfaces import numpy, which this command has no use 
 
 
 def new_plugin(kind: str, name: str, out: StrPath | None = None) -> Path:
-    """Write a package with a working plugin and its test in `out`, by default `sonorant-<name>`."""
+    """Write a package with a working plugin and its test in `out`, by default `sonorant-<name>`.
+
+    Examples:
+        >>> sonorant.new_plugin("features", "ear").name
+        'sonorant-ear'
+    """
     write_package: PackageWriter = registry.command("new-plugin")
     folder = Path(out or f"sonorant-{name}")
     write_package(kind, name, folder)

@@ -18,7 +18,12 @@ class Plugins:
 
 
 def plugins() -> Plugins:
-    """Try to load every installed plugin."""
+    """Try to load every installed plugin.
+
+    Examples:
+        >>> ("system", "sat") in [(e.kind, e.name) for e in sonorant.plugins().entries]
+        True
+    """
     installed = registry.installed()
     listed = Plugins([], list(installed.failures))
     for kind in registry.KINDS:

@@ -36,6 +36,10 @@ def run(
 
     Finished stages stay in `out/cache`, so a later run repeats only what its changes affect.
     The arguments from `train` to `allow_pipes` are options of the corpus, as for `custom`.
+
+    Examples:
+        >>> settings = {"systems": "mono,tri"}
+        >>> results = sonorant.run("an4", "out", corpus="an4", settings=settings)  # doctest: +SKIP
     """
     parts = {"train": train, "test": test, "dev": dev, "lexicon": lexicon, "letters": letters}
     of_corpus = {**parts, "lm": lm, "tiers": list(tiers), "allow_pipes": allow_pipes}

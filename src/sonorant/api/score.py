@@ -31,6 +31,10 @@ def score(
 
     Each may also be a dict by id, or all may be lists in one order, whose items are strings, lists
     of words or `Transcript`s.
+
+    Examples:
+        >>> sonorant.score(["one two three", "yes"], ["one too three", "yes"]).wer
+        25.0
     """
     scorer: Scorer = registry.command("score")
     return scorer(
@@ -44,6 +48,13 @@ def score(
 
 
 def score_boundaries(reference: StrPath, hypothesis: StrPath) -> dict[str, dict[str, float]]:
-    """Compare the times of `phones` and of `words` in two TextGrids, or two folders of them."""
+    """Compare the times of `phones` and of `words` in two TextGrids, or two folders of them.
+
+    Examples:
+        >>> refined = sonorant.align("trained", "new/43", "refined")
+        >>> plain = sonorant.align("trained", "new/43", "plain", settings={"refine": False})
+        >>> sorted(sonorant.score_boundaries("refined", "plain"))
+        ['phones', 'words']
+    """
     scorer: BoundaryScorer = registry.command("score-boundaries")
     return scorer(Path(reference), Path(hypothesis))

@@ -37,7 +37,12 @@ def suspects(
     settings: Settings | None = None,
     jobs: int | None = None,
 ) -> Suspects:
-    """Write `out/segments.csv` and `out/utterances.csv`: where transcripts are probably wrong."""
+    """Write `out/segments.csv` and `out/utterances.csv`: where transcripts are probably wrong.
+
+    Examples:
+        >>> found = sonorant.suspects("trained", "recordings", "suspects")  # doctest: +SKIP
+        >>> worst_ten = list(found.utterances)[:10]  # doctest: +SKIP
+    """
     model, find = Model.given(model), registry.command("suspects")
     reading = Reading(tiers, allow_pipes, model.takes_matrices)
     return Suspects(*find(model, data_path(data), reading, Path(out), settings or {}, jobs))

@@ -48,6 +48,11 @@ def train(
     until the model is whole, so an interrupted run resumes. The model runs at `rate` Hz, or by
     default at the recordings' usual rate, up to 16 kHz. A refiner of boundaries then learns from
     the model's alignments. The default `system` is sat or, with pretrained features, tri.
+
+    Examples:
+        >>> model = sonorant.train("new", lexicon="lexicon.txt", system="mono")
+        >>> model.system
+        'mono'
     """
     choice, settings = corpus_choice(settings)
     guessing, settings = guessing_options(LearnedGuessing, settings)

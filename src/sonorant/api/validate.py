@@ -21,7 +21,12 @@ def validate(
     allow_pipes: bool = False,
     jobs: int | None = None,
 ) -> Validation:
-    """Check what `train` would be given, and return every fault at once."""
+    """Check what `train` would be given, and return every fault at once.
+
+    Examples:
+        >>> sonorant.validate("new", lexicon="lexicon.txt").verdict
+        'Ready to train.'
+    """
     check: Validator[Validation] = registry.command("validate")
     return check(
         data_path(data),

@@ -12,7 +12,14 @@ from sonorant.formats.files import FENCE, read_lines
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, object]:
-    """Return what `--set` would: a table's keys follow its name, and `name` chooses its plugin."""
+    """Return what `--set` would: a table's keys follow its name, and `name` chooses its plugin.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("options.toml").write_text('[features]\\nname = "plp"\\nbands = 20')
+        >>> sonorant.read_settings("options.toml")
+        {'features': 'plp', 'features.bands': 20}
+    """
     lines = {n: line for n, line in read_lines(Path(path)) if not line.startswith(FENCE)}
     text = "\n".join(lines.get(n + 1, "") for n in range(max(lines, default=0)))
     try:
