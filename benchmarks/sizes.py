@@ -15,6 +15,7 @@ import soundfile
 
 import sonorant
 from harness import LANGUAGE, SONORANT, as_wav, parser, timed, write_data_directory
+from language_models import write_text
 from sonorant.data.corpus import Utterance
 from sonorant.data.tiers import Interval, Tier
 from sonorant.evaluation.results import Table
@@ -157,13 +158,6 @@ def commands(data, out):
         "ema train": [out / "ema", "--method=paper", "--set=speaker=fsim0", "--out", out / "tract"],
         "ema predict": [out.parent / "1/tract", out / "ema", "--out", out / "tracks"],
     }
-
-
-def write_text(path, words):
-    """Words are drawn from 20,000 by Zipf's law."""
-    chances = 1 / np.arange(1, 20_001)
-    drawn = np.random.default_rng(0).choice(20_000, (words // 20, 20), p=chances / chances.sum())
-    write_lines(path, (" ".join(f"w{n}" for n in row) for row in drawn.tolist()))
 
 
 def function_rows(out):

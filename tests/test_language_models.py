@@ -2,6 +2,7 @@
 
 import json
 import re
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 
 import sonorant
 from sonorant.cli import main
-from sonorant.data.ngram import NGramModel
+from sonorant.data.ngram import GramIndex, NGramModel
+from sonorant.data.numbered_text import NumberedText
 from sonorant.formats.arpa import read_arpa, write_arpa
 from sonorant_decoder.kneser_ney import KneserNey
 from sonorant_decoder.pruning import EntropyPruner, _normalised, losses
@@ -72,6 +74,47 @@ def test_a_written_model_reads_back(tmp_path, seed, order, name):
     write_arpa(tmp_path / name, lm)
     scores = read_arpa(tmp_path / name).token_scores(sentences)
     np.testing.assert_allclose(scores, lm.token_scores(sentences), atol=1e-4)
+
+
+@given(SEEDS, st.integers(1, 9), st.sampled_from([3, 1000, 2**31 - 3]))
+def test_an_index_finds_the_first_equal_row_however_wide_its_keys(seed, width, largest):
+    random, numbers = np.random.default_rng(seed), np.array([0, 1, largest], np.int32)
+    table = random.choice(numbers, (200, width))
+    wanted = np.vstack([table, random.choice([*numbers, 2, -1, largest + 1], (200, width))])
+    first = {tuple(row): n for n, row in reversed(list(enumerate(table.tolist())))}
+    index = GramIndex(table)
+    assert index.find(wanted).tolist() == [first.get(tuple(row), -1) for row in wanted.tolist()]
+    assert index.has_repeats() == (len(first) < len(table))
+
+
+@given(st.lists(st.lists(st.sampled_from("abc"), max_size=6).map(tuple)), st.integers(2, 8))
+def test_the_n_grams_are_those_of_the_sentences_in_sorted_order(sentences, order):
+    text = NumberedText.of(sentences)
+    assert list(text) == sentences and text[-2:] == sentences[-2:]
+    lm = KneserNey(order).train(text, "ab")
+    rows = [lm.encode(["<s>", *sentence, "</s>"]).tolist() for sentence in sentences]
+    expected = [
+        sorted({tuple(row[n : n + length]) for row in rows for n in range(len(row) - length + 1)})
+        for length in range(2, order + 1)
+    ]
+    assert [[*map(tuple, grams.tolist())] for grams in lm.grams[1:]] == [*filter(None, expected)]
+
+
+def test_perplexity_does_not_hold_the_text_in_memory(tmp_path, monkeypatch):
+    def measured(copies):
+        text = write(tmp_path / "text", "a b c x a\nc c\n" * copies)
+        tracemalloc.start()
+        figures = sonorant.lm_perplexity(tmp_path / "lm", text)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return figures, peak
+
+    monkeypatch.setattr("sonorant.api.lm._BATCH", 99)
+    write_arpa(tmp_path / "lm", random_lm(0, 3))
+    (short, _), (_, small_peak), (long, large_peak) = map(measured, (1, 500, 5000))
+    assert long.perplexity == pytest.approx(short.perplexity)
+    assert (long.sentences, long.words, long.unknown) == (10_000, 35_000, 5000)
+    assert large_peak < 2 * small_peak
 
 
 def archive(opengrm, text, symbols, far):

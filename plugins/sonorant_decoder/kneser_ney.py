@@ -6,16 +6,32 @@ history's n-grams give up is shared out by the next lower order, whose counts ar
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.ngram import GramIndex, NGramModel
+from sonorant.data.ngram import NGramModel, positions_in
+from sonorant.data.numbered_text import NumberedText
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN
 from sonorant.options import option
 
 _START, _END, _UNKNOWN = range(3)
 _FEW_DATA_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
+
+
+class _Counts(NamedTuple):
+    """The distinct n-grams of one order, sorted by their words. Each array is (N,).
+
+    `histories` and `suffixes` are the rows, in the next lower order, of each n-gram without its
+    last word and without its first.
+    """
+
+    histories: Array
+    last_words: Array
+    suffixes: Array
+    counts: Array
 
 
 @dataclass(frozen=True)
@@ -26,52 +42,85 @@ class KneserNey:
 
     def train(self, sentences: Sequence[Sequence[str]], vocabulary: Sequence[str]) -> NGramModel:
         words = tuple(dict.fromkeys([SENTENCE_START, SENTENCE_END, UNKNOWN, *vocabulary]))
-        number = {word: n for n, word in enumerate(words)}
-        rows = ([_START, *(number.get(w, _UNKNOWN) for w in words), _END] for words in sentences)
-        tokens = np.array([token for row in rows for token in row], np.int32)
-        grams, counts = _adjusted_counts(tokens, len(words), self.order)
-        # Every word but <s> shares the mass that unigrams give up.
-        counts[0][_START] = 0
-        kept, spare = _discounted(counts[0], np.zeros(len(words), int), 1)
-        probabilities, backoffs = [kept + spare / (len(words) - 1)], []
-        probabilities[0][_START] = 1e-99
-        for shorter, table, seen in zip(grams, grams[1:], counts[1:], strict=False):
-            index = GramIndex(shorter)
-            histories = index.find(table[:, :-1])
-            kept, spare = _discounted(seen, histories, len(shorter))
-            lower = probabilities[-1][index.find(table[:, 1:])]
-            probabilities.append(kept + spare[histories] * lower)
-            backoffs.append(spare)
-        backoffs.append(np.ones(len(grams[-1])))
-        return NGramModel(words, tuple(grams), _logs(probabilities), _logs(backoffs))
+        tables = _count(_tokens(NumberedText.of(sentences), words), len(words), self.order)
+        _adjust_counts(tables)
+        # Below the unigrams, every word but <s> is equally likely.
+        probabilities = np.array([1 / (len(words) - 1)])
+        log_probabilities, backoffs = [], []
+        for table in tables:
+            probabilities, spare = _interpolated(table, probabilities)
+            log_probabilities.append(np.log(probabilities).astype(np.float32))
+            backoffs.append(np.log(spare).astype(np.float32))
+        log_probabilities[0][_START] = np.log(1e-99)
+        backoffs.append(np.zeros(len(probabilities), np.float32))
+        return NGramModel(words, _grams(tables), tuple(log_probabilities), tuple(backoffs[1:]))
 
 
-def _adjusted_counts(tokens: Array, words: int, order: int) -> tuple[list[Array], list[Array]]:
-    """Return each order's n-grams and counts.
+def _tokens(text: NumberedText, words: Sequence[str]) -> Array:
+    """Return the whole text as indices into `words`, with each sentence between <s> and </s>."""
+    number = {word: n for n, word in enumerate(words)}
+    renumbered = np.array([number.get(word, _UNKNOWN) for word in text.words], np.int32)
+    edges = np.column_stack([text.offsets[:-1], text.offsets[1:]]).ravel()
+    return np.insert(renumbered[text.tokens], edges, np.tile([_START, _END], len(text)))
 
-    Below the top order, an n-gram counts the distinct words before it, unless it starts a sentence.
-    """
-    grams, counts = [np.arange(words, dtype=np.int32)[:, None]], [np.bincount(tokens, None, words)]
-    for length in range(2, min(order, len(tokens)) + 1):
-        windows = np.lib.stride_tricks.sliding_window_view(tokens, length)
-        windows = windows[(windows[:, 1:] != _START).all(axis=1)]
-        if not len(windows):
+
+def _count(tokens: Array, word_count: int, order: int) -> list[_Counts]:
+    """Return the table of each order, as far as any sentence is long enough."""
+
+    def keys_of(histories: Array, last_words: Array) -> Array:
+        """Return one integer for each n-gram. It is negative if the n-gram spans two sentences."""
+        keys = np.multiply(histories, word_count, dtype=np.int64)
+        keys += last_words
+        keys[last_words == _START] = -1
+        return keys
+
+    keys, empty_history = np.arange(word_count, dtype=np.int32), np.zeros(word_count, np.int32)
+    tables = [_Counts(empty_history, keys, empty_history, np.bincount(tokens, None, word_count))]
+    rows = tokens  # the row, in the last table, of the n-gram that starts at each token
+    for length in range(1, order):
+        shorter_keys = keys
+        keys, counts = _tally(keys_of(rows[:-1], tokens[length:]))
+        if not len(keys):
             break
-        rows, seen = np.unique(GramIndex(windows).find(windows), return_counts=True)
-        suffixes = GramIndex(grams[-1]).find(windows[rows, 1:])
-        followed = np.bincount(suffixes, minlength=len(grams[-1]))
-        counts[-1] = np.where(grams[-1][:, 0] == _START, counts[-1], followed)
-        grams.append(windows[rows])
-        counts.append(seen)
-    return grams, counts
+        histories, last_words = (part.astype(np.int32) for part in np.divmod(keys, word_count))
+        suffixes = positions_in(shorter_keys, keys_of(tables[-1].suffixes[histories], last_words))
+        tables.append(_Counts(histories, last_words, suffixes, counts))
+        if len(tables) < order:
+            rows = positions_in(keys, keys_of(rows[:-1], tokens[length:]))
+    return tables
 
 
-def _discounted(counts: Array, histories: Array, size: int) -> tuple[Array, Array]:
-    """Return the probability that each n-gram keeps, and that each history has to spare."""
-    taken = _discounts(counts)[np.minimum(counts, 3)]
-    totals = np.bincount(histories, counts, size)
-    spare = np.bincount(histories, taken, size) / np.maximum(totals, 1)
-    return (counts - taken) / np.maximum(totals, 1)[histories], np.where(totals > 0, spare, 1)
+def _tally(keys: Array) -> tuple[Array, Array]:
+    """Return the distinct keys from 0, and their counts. Unlike np.unique, this sorts in place."""
+    keys.sort()
+    keys = keys[np.searchsorted(keys, 0) :]
+    is_edge = np.ones(len(keys) + 1, bool)
+    is_edge[1:-1] = keys[1:] != keys[:-1]
+    keys = keys[is_edge[:-1]]
+    return keys, np.diff(np.flatnonzero(is_edge)).astype(np.int32)
+
+
+def _adjust_counts(tables: list[_Counts]) -> None:
+    """Below the top order, an n-gram counts the distinct words before it, if there can be any."""
+    for table, longer in pairwise(tables):
+        contexts = np.bincount(longer.suffixes, minlength=len(table.counts))
+        np.copyto(table.counts, contexts, where=contexts > 0)
+    tables[0].counts[_START] = 0
+
+
+def _interpolated(table: _Counts, lower: Array) -> tuple[Array, Array]:
+    """Return the probability of each n-gram, and what each history has to spare.
+
+    `lower` holds the probabilities of the next lower order.
+    """
+    taken = _discounts(table.counts)[np.minimum(table.counts, 3)]
+    totals = np.bincount(table.histories, table.counts, len(lower))
+    spare = np.bincount(table.histories, taken, len(lower)) / np.maximum(totals, 1)
+    spare[totals == 0] = 1
+    probabilities = np.subtract(table.counts, taken, out=taken)
+    probabilities /= np.maximum(totals, 1)[table.histories]
+    probabilities += spare[table.histories] * lower[table.suffixes]
+    return probabilities, spare
 
 
 def _discounts(counts: Array) -> Array:
@@ -84,5 +133,9 @@ def _discounts(counts: Array) -> Array:
     return np.append(0, discounts) if (discounts > 0).all() else _FEW_DATA_DISCOUNTS
 
 
-def _logs(tables: list[Array]) -> tuple[Array, ...]:
-    return tuple(np.log(table).astype(np.float32) for table in tables)
+def _grams(tables: list[_Counts]) -> tuple[Array, ...]:
+    """Return the (N, k) words of each order's n-grams."""
+    grams = [np.zeros((1, 0), np.int32)]
+    for table in tables:
+        grams.append(np.column_stack([grams[-1].take(table.histories, axis=0), table.last_words]))
+    return tuple(grams[1:])

@@ -28,9 +28,7 @@ class EntropyPruner:
             np.maximum.at(
                 importances[order - 3], rows[rows >= 0], importances[order - 2][rows >= 0]
             )
-        kept = np.zeros(lm.size - len(lm.grams[0]), bool)
-        ranked = np.argsort(-np.concatenate(importances), kind="stable")
-        kept[ranked[: max(size - len(lm.grams[0]), 0)]] = True
+        kept = _highest(np.concatenate(importances), max(size - len(lm.grams[0]), 0))
         masks = [
             np.ones(len(lm.grams[0]), bool),
             *np.split(kept, np.cumsum([len(w) for w in importances])[:-1]),
@@ -42,29 +40,32 @@ class EntropyPruner:
         return _normalised(NGramModel(lm.words, *tables))
 
 
+def _highest(values: Array, count: int) -> Array:
+    """Return a mask of the `count` highest values, out of more. Of equal ones, the first win."""
+    threshold = np.partition(values, -count - 1)[-count - 1]
+    kept = values > threshold
+    kept[np.flatnonzero(values == threshold)[: count - kept.sum()]] = True
+    return kept
+
+
 def losses(lm: NGramModel, order: int) -> Array:
     """Return the relative entropy, in nats, that removing each n-gram of `order` alone costs."""
     grams, listed = lm.grams[order - 1], np.exp(lm.log_probabilities[order - 1].astype(float))
     lower = np.exp(lm.conditionals(grams[:, 1:]))
-    spare, unseen = (mass[lm.find(grams[:, :-1])] for mass in _spare_masses(lm, order))
+    histories = lm.find(grams[:, :-1])
+    spare, unseen = (_spare_mass(lm, order, histories, p)[histories] for p in (listed, lower))
     backoff, widened = np.log(spare / unseen), np.log((spare + listed) / (unseen + lower))
     change = listed * (np.log(lower / listed) + widened) + spare * (widened - backoff)
     return -np.exp(_log_history(lm, grams[:, :-1])) * change
 
 
-def _spare_masses(lm: NGramModel, order: int) -> tuple[Array, Array]:
-    """Return what each history's listed words leave of its probability, and of the shorter one's.
+def _spare_mass(lm: NGramModel, order: int, histories: Array, probabilities: Array) -> Array:
+    """Return what the `probabilities` of the n-grams of `order` leave over for each history.
 
-    A last entry gathers the n-grams whose history is not listed.
+    A last entry gathers the n-grams whose history is not listed, and so is -1.
     """
-    grams, count = lm.grams[order - 1], len(lm.grams[order - 2]) + 1
-    histories = lm.find(grams[:, :-1]) % count
-    listed, lower = lm.log_probabilities[order - 1], lm.conditionals(grams[:, 1:])
-    spare, unseen = (
-        np.maximum(1 - np.bincount(histories, np.exp(scores), count), _TINY)
-        for scores in (listed.astype(float), lower)
-    )
-    return spare, unseen
+    count = len(lm.grams[order - 2]) + 1
+    return np.maximum(1 - np.bincount(histories % count, probabilities, count), _TINY)
 
 
 def _log_history(lm: NGramModel, histories: Array) -> Array:
@@ -79,7 +80,9 @@ def _log_history(lm: NGramModel, histories: Array) -> Array:
 def _normalised(lm: NGramModel) -> NGramModel:
     """Set the back-off weights so that each history's probabilities add up to one again."""
     for order in range(2, lm.order + 1):
-        spare, unseen = _spare_masses(lm, order)
+        grams, listed = lm.grams[order - 1], np.exp(lm.log_probabilities[order - 1].astype(float))
+        histories, lower = lm.find(grams[:, :-1]), np.exp(lm.conditionals(grams[:, 1:]))
+        spare, unseen = (_spare_mass(lm, order, histories, p) for p in (listed, lower))
         weights = np.log(spare / unseen)[:-1].astype(np.float32)
         lm = replace(lm, backoffs=(*lm.backoffs[: order - 2], weights, *lm.backoffs[order - 1 :]))
     return lm

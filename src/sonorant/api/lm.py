@@ -1,7 +1,8 @@
 """`sonorant lm`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sonorant.api import StrPath, paths
 from sonorant.api.arrays import AnyLexicon, lexicon_path, takes_arrays
 from sonorant.data.ngram import NGramModel
+from sonorant.data.numbered_text import NumberedText
 from sonorant.data.words import Vocabulary
 from sonorant.errors import SonorantError
 from sonorant.formats.arpa import read_arpa, write_arpa
@@ -17,6 +19,8 @@ from sonorant.formats.language import read_any_lexicon
 from sonorant.interfaces.search import LanguageModelTrainer, Pruner
 from sonorant.options import Settings, apply_settings, part, refuse_unknown
 from sonorant.runtime.outputs import output_file
+
+_BATCH = 5000  # sentences that are scored at a time
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,9 @@ def lm_train(
     parts = _Parts.chosen(settings)
     lexicon_file = lexicon_path(lexicon)
     words = read_any_lexicon(lexicon_file).words if lexicon_file else ()
-    sentences = _tokenised(text, Vocabulary(words))
+    sentences = NumberedText.of(_tokenised(text, Vocabulary(words)))
     with output_file(Path(out), [*paths(text), lexicon_file]):
-        lm = parts.lm.train(sentences, words or sorted({w for s in sentences for w in s}))
+        lm = parts.lm.train(sentences, words or sorted(sentences.words))
         lm = parts.pruner.prune(lm, size) if size else lm
         write_arpa(Path(out), lm)
     return lm
@@ -100,13 +104,22 @@ def lm_perplexity(lm: StrPath, text: StrPath | Sequence[StrPath]) -> Perplexity:
     model = read_arpa(Path(lm))
     sentences = _tokenised(text, model.vocabulary)
     listed = set(model.words)
-    known = np.array([flag for s in sentences for flag in (*(w in listed for w in s), True)])
-    perplexity = float(np.exp(-model.token_scores(sentences)[known].mean()))
-    return Perplexity(perplexity, len(sentences), len(known) - len(sentences), int((~known).sum()))
+    total, sentence_count, word_count, unknown = 0.0, 0, 0, 0
+    while batch := list(islice(sentences, _BATCH)):
+        known = np.array([flag for s in batch for flag in (*map(listed.__contains__, s), True)])
+        total += model.token_scores(batch)[known].sum()
+        sentence_count += len(batch)
+        word_count += len(known) - len(batch)
+        unknown += int((~known).sum())
+    perplexity = float(np.exp(-total / (sentence_count + word_count - unknown)))
+    return Perplexity(perplexity, sentence_count, word_count, unknown)
 
 
-def _tokenised(text: StrPath | Sequence[StrPath], vocabulary: Vocabulary) -> list[tuple[str, ...]]:
+def _tokenised(
+    text: StrPath | Sequence[StrPath], vocabulary: Vocabulary
+) -> Iterator[tuple[str, ...]]:
     typed = (sentence for path in paths(text) for sentence in read_sentences(path))
-    if sentences := [words for words in map(vocabulary.tokenise, typed) if words]:
-        return sentences
+    sentences = filter(None, map(vocabulary.tokenise, typed))
+    if first := next(sentences, None):
+        return chain([first], sentences)
     raise SonorantError("The text has no words. Give one sentence on each line.")

@@ -1,6 +1,6 @@
 """Back-off n-gram language models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -11,6 +11,8 @@ from sonorant.data import Array, offsets_of
 from sonorant.data.words import SENTENCE_END, SENTENCE_START, UNKNOWN, Vocabulary
 
 IMPOSSIBLE = -200.0  # ARPA files write log10(0) as -99
+_BLOCK = 1 << 18  # rows that are looked up at a time, so that the work stays in the cache
+_FEW = 256  # So few keys are found sooner without sorting them.
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class NGramModel:
 
     def conditionals(self, grams: Array) -> Array:
         """Return the log probability of the last word of each (N, k) row, after the others."""
+        return _in_blocks(self._conditionals, grams, np.float64)
+
+    def _conditionals(self, grams: Array) -> Array:
         scores = np.zeros(len(grams))
         waiting = np.arange(len(grams))  # the rows that must back off further
         for length in range(min(grams.shape[1], self.order), 0, -1):
@@ -118,26 +123,66 @@ class NGramModel:
 
 
 class GramIndex:
-    """Looks up many rows of an (N, k) table of numbers from 0 at once."""
+    """Looks up many rows of an (N, k) table of numbers from 0 at once.
+
+    A row's key is one integer, whose digits are its numbers. Where another digit would overflow,
+    the key so far is replaced by its rank among those of the table.
+    """
 
     def __init__(self, table: Array) -> None:
         self._base = int(table.max(initial=0)) + 2
-        keys = self._keys(table)
+        self._prefixes: dict[int, Array] = {}  # the distinct keys before some columns
+        keys, possible_keys = np.zeros(len(table), np.int64), 1
+        for column, numbers in enumerate(table.T):
+            if possible_keys * self._base >= 1 << 63:
+                self._prefixes[column], keys = np.unique(keys, return_inverse=True)
+                possible_keys = len(self._prefixes[column])
+            self._append_digits(keys, numbers)
+            possible_keys *= self._base
         self._order = np.argsort(keys, kind="stable")
         self._sorted = keys[self._order]
+
+    def has_repeats(self) -> bool:
+        return bool((self._sorted[1:] == self._sorted[:-1]).any())
 
     def find(self, grams: Array) -> Array:
         """Return the first row that equals each of `grams`, or -1."""
         if not len(self._sorted):
             return np.full(len(grams), -1)
-        keys = self._keys(grams)
-        positions = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
-        return np.where(self._sorted[positions] == keys, self._order[positions], -1)
+        return _in_blocks(self._find, grams, np.int64)
 
-    def _keys(self, grams: Array) -> Array:
-        """Return each row as one integer if it fits, since those sort fastest, or as bytes."""
-        length = grams.shape[1]
-        if self._base**length >= 1 << 63:
-            return np.ascontiguousarray(grams, ">i4").view(f"S{4 * length}")[:, 0]
-        digits = np.where(grams < 0, self._base - 1, np.minimum(grams, self._base - 1))
-        return digits @ self._base ** np.arange(length - 1, -1, -1, dtype=np.int64)
+    def _find(self, grams: Array) -> Array:
+        keys = np.zeros(len(grams), np.int64)
+        for column, numbers in enumerate(grams.T):
+            if column in self._prefixes:
+                keys = positions_in(self._prefixes[column], keys).astype(np.int64)
+            self._append_digits(keys, numbers)
+        positions = positions_in(self._sorted, keys)
+        return np.where(positions >= 0, self._order[positions], -1)
+
+    def _append_digits(self, keys: Array, numbers: Array) -> None:
+        """The highest digit stands for any number outside the table's range."""
+        keys *= self._base
+        keys += np.where(numbers < 0, self._base - 1, np.minimum(numbers, self._base - 1))
+
+
+def positions_in(ascending: Array, keys: Array) -> Array:
+    """Return the first int32 position of each key in a sorted array that is not empty, or -1."""
+
+    def search(block: Array) -> Array:
+        # Keys in order take similar paths through the array, so they seldom miss the cache.
+        order = np.argsort(block) if len(block) > _FEW else slice(None)
+        wanted, positions = block[order], np.empty(len(block), np.int32)
+        nearest = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+        positions[order] = np.where(ascending[nearest] == wanted, nearest, -1)
+        return positions
+
+    return _in_blocks(search, keys, np.int32)
+
+
+def _in_blocks(function: Callable[[Array], Array], rows: Array, dtype: type) -> Array:
+    """Apply a function that gives a number for each row, without its large temporary arrays."""
+    values: Array = np.empty(len(rows), dtype)
+    for first in range(0, len(rows), _BLOCK):
+        values[first : first + _BLOCK] = function(rows[first : first + _BLOCK])
+    return values

@@ -4,11 +4,13 @@ As in Kaldi, only ASCII white space parts the fields, so a word may hold a no-br
 probability may be above 0, and a section may have fewer n-grams than the header counts.
 """
 
+import itertools
 import logging
 import math
 import re
 import string
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +29,7 @@ _COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
 _END = "\\end\\"
 _LN10 = math.log(10)
 _ZERO = -99.0  # This stands for log10(0).
-_BLOCK = 100_000  # lines formatted at a time
+_BLOCK = 10_000  # lines formatted at a time
 # IRSTLM's intermediate and quantised files look like ARPA, but their numbers mean other things.
 _IRSTLM_HEADERS = ("iARPA", "qARPA")
 
@@ -35,7 +37,7 @@ _IRSTLM_HEADERS = ("iARPA", "qARPA")
 class _Section:
     """The n-grams of one order: their word ids, log probabilities, back-offs and line numbers."""
 
-    def __init__(self, path: Path, order: int, word_ids: dict[bytes, int]) -> None:
+    def __init__(self, path: Path, order: int, word_ids: defaultdict[bytes, int]) -> None:
         self.path = path
         self.order = order
         self.word_ids = word_ids
@@ -45,7 +47,7 @@ class _Section:
 
     def read(self, lines: Lines, count: int) -> tuple[int, str]:
         """Read at most `count` n-grams, and return the heading that follows them."""
-        order, ids = self.order, self.word_ids
+        order, id_of = self.order, self.word_ids.__getitem__
         for number, line in lines:
             if line[0] == "\\":
                 return number, line.strip()
@@ -70,16 +72,20 @@ class _Section:
                     f"{self.path}, line {number}: the header promises {count} {order}-grams, but "
                     "there are more. Correct the header."
                 )
-            self.values.extend((score, backoff))
-            self.grams.extend([ids.setdefault(word, len(ids)) for word in fields[1 : order + 1]])
+            self.values.fromlist([score, backoff])
+            self.grams.fromlist([*map(id_of, fields[1 : order + 1])])
             self.line_numbers.append(number)
         raise _cut_short(self.path)
 
     def tables(self) -> tuple[Array, Array, Array]:
         """Return the (N, order) distinct n-grams, and their natural log scores and back-offs."""
-        grams = np.array(self.grams, np.int32).reshape(-1, self.order)
-        logs = (np.maximum(self.values, _ZERO).reshape(-1, 2) * _LN10).astype(np.float32)
-        first = GramIndex(grams).find(grams)
+        grams = np.asarray(self.grams).reshape(-1, self.order)
+        logs = (np.maximum(self.values, _ZERO) * _LN10).astype(np.float32).reshape(-1, 2)
+        del self.values[:]  # This frees their memory for the index.
+        index = GramIndex(grams)
+        if not index.has_repeats():
+            return grams, logs[:, 0].copy(), logs[:, 1].copy()
+        first = index.find(grams)
         if len(clashes := np.flatnonzero((logs[first] != logs).any(axis=1))):
             later, earlier = self.line_numbers[clashes[0]], self.line_numbers[first[clashes[0]]]
             raise SonorantError(
@@ -96,7 +102,7 @@ def read_arpa(path: Path) -> NGramModel:
         check_unpacked_size(path)
     lines = read_lines(path, strip=string.whitespace)
     counts, number, heading = _read_header(path, lines)
-    word_ids: dict[bytes, int] = {}
+    word_ids = defaultdict[bytes, int](itertools.count().__next__)
     tables, shortfall = [], 0
     for order, count in enumerate(counts, 1):
         if heading != f"\\{order}-grams:":
@@ -152,12 +158,18 @@ def _lines(lm: NGramModel) -> Iterator[str]:
     words = np.array(lm.words, object)
     for order, grams in enumerate(lm.grams, 1):
         yield f"\n\\{order}-grams:"
-        logs = np.column_stack([lm.log_probabilities[order - 1], lm.backoffs[order - 1]]) / _LN10
-        logs = np.where(logs < _ZERO + 0.001, _ZERO, logs)
+        line = "%.7g\t" + " ".join(["%s"] * order) + "\t%.7g" * (order < lm.order)
         for first in range(0, len(grams), _BLOCK):
             rows = slice(first, first + _BLOCK)
-            pairs = zip(words[grams[rows]].tolist(), logs[rows].tolist(), strict=True)
-            for gram, (score, backoff) in pairs:
-                entry = f"{score:.7g}\t{' '.join(gram)}"
-                yield f"{entry}\t{backoff:.7g}" if order < lm.order else entry
+            columns = [_log10(lm.log_probabilities[order - 1][rows]), words[grams[rows]]]
+            if order < lm.order:
+                columns.append(_log10(lm.backoffs[order - 1][rows]))
+            fields = np.column_stack(columns)
+            # Formatting a whole block at once is much faster than a line at a time.
+            yield "\n".join([line] * len(fields)) % tuple(fields.ravel().tolist())
     yield "\n\\end\\"
+
+
+def _log10(natural_logs: Array) -> Array:
+    logs = natural_logs / _LN10
+    return np.where(logs < _ZERO + 0.001, _ZERO, logs)
