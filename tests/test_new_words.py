@@ -23,6 +23,7 @@ from sonorant_g2p.speller import learn_speller
 from sonorant_hmm.trainers import _hmm_size
 from sonorant_htk.word_alignment import word_lattice
 from sonorant_systems import training_text
+from sonorant_systems.lm_rescoring import LanguageSwap
 from support import refusal, write
 from test_decoder import LEXICON, WIDE, triphones
 
@@ -285,3 +286,24 @@ def test_a_closed_vocabulary_gets_no_new_words(model, speech, tmp_path, capsys):
     assert sonorant.Model.load(model).recogniser.lexicon.new_words is None
     arguments = "decode", model, speech / "test", "--out", tmp_path, "--set", "new_words=0.1"
     assert "New words cannot be spelled" in refusal(capsys, *arguments)
+
+
+def test_an_lm_of_the_transcripts_is_noticed_and_still_gets_new_words():
+    train = [f"say {word}" for word in KNOWN[:40]]
+    data = training_data(train, ["say it"], lm=NGramModel.open_loop(["say", "it", *KNOWN[:40]]))
+    assert training_text.has_heard_held_out(data)
+    assert training_text.new_word_rate(data) == 1 / 2
+    fair = replace(data, lm=NGramModel.open_loop(["say", *KNOWN[:40]]))
+    assert not training_text.has_heard_held_out(fair)
+
+
+def test_a_larger_lm_rescores_listed_words_and_leaves_new_ones_their_scores():
+    lexicon, lm = open_lexicon(), NGramModel.open_loop(LEXICON.words[1:])
+    larger, weights = NGramModel.open_loop([*LEXICON.words[1:], "c"]), Weights(1.0)
+    lattice = lattice_of("xyyx", lexicon, lm)
+    swapped = LanguageSwap(lexicon.words, lm, larger).apply(lattice, weights, 1e4)
+    old, new = (WIDE.nbest(each, lexicon, weights, 10_000) for each in (lattice, swapped))
+    assert set(new.words) == set(old.words)
+    for words, score in zip(new.words, new.scores["lm"], strict=True):
+        gain = math.log(6 / 7) * (1 + sum(word.islower() for word in words))
+        assert score == pytest.approx(old.scores["lm"][old.words.index(words)] + gain, abs=1e-3)

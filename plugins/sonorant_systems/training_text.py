@@ -58,7 +58,7 @@ def new_word_rate(data: TrainingData) -> float:
     transcripts = _transcripts(data.train.utterances)
     known, learnt = set(data.lexicon.words), _transcribed_words(data)
     if isinstance(data.lm, NGramModel):
-        known = {data.lexicon.vocabulary.match(word) or "" for word in data.lm.words}
+        known = _as_listed(data, data.lm.words)
         learnt = known if has_heard_held_out(data) or _is_made_from(known, transcripts) else set()
     elif data.lm:
         return 0.0
@@ -73,12 +73,14 @@ def has_heard_held_out(data: TrainingData) -> bool:
     """Whether the user's LM seems to have been made from all the transcripts, held out or not."""
     if not isinstance(data.lm, NGramModel):
         return False
-    known = {data.lexicon.vocabulary.match(word) or "" for word in data.lm.words}
-    held_out = _transcripts(data.held_out.utterances)
-    transcripts = [*_transcripts(data.train.utterances), *held_out]
-    return known.issuperset(filter(_is_spelled, chain(*held_out))) and _is_made_from(
-        known, transcripts
-    )
+    known, held_out = _as_listed(data, data.lm.words), _transcripts(data.held_out.utterances)
+    has_all = all(word in known for word in chain.from_iterable(held_out) if _is_spelled(word))
+    return has_all and _is_made_from(known, [*_transcripts(data.train.utterances), *held_out])
+
+
+def _as_listed(data: TrainingData, words: Iterable[str]) -> set[str]:
+    """Return those of the words that the lexicon has, as it spells them."""
+    return set(filter(None, map(data.lexicon.vocabulary.match, words)))
 
 
 def _transcribed_words(data: TrainingData) -> set[str]:
@@ -87,7 +89,7 @@ def _transcribed_words(data: TrainingData) -> set[str]:
     words = set(data.lexicon.words[1:])
     if _is_made_from(words, sentences):
         return words.intersection(chain.from_iterable(sentences))
-    return {data.lexicon.vocabulary.match(word) or "" for word in data.guessed}
+    return _as_listed(data, data.guessed)
 
 
 def _is_made_from(vocabulary: set[str], sentences: Iterable[Sentence]) -> bool:
