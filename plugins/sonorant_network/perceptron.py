@@ -15,6 +15,7 @@ from sonorant.numerics import kernel
 
 # Given (N, O) outputs and their targets, returns the gradient of each example's loss.
 LossGradient = Callable[[Array, Array], Array]
+Multiply = Callable[[Array, Array], Array]  # a matrix product
 _WARM_UP = 0.05  # share of the steps over which the rate rises
 
 
@@ -33,25 +34,29 @@ class Perceptron:
         weights[-1] *= 0.1
         return cls(tuple(weights), tuple(np.zeros(size, np.float32) for size in sizes[1:]))
 
-    def outputs(self, inputs: Array) -> Array:
-        return self.activations(inputs, 0.0, 0)[-1]
+    def outputs(self, inputs: Array, multiply: Multiply = np.matmul) -> Array:
+        return self.activations(inputs, 0.0, 0, multiply)[-1]
 
-    def activations(self, inputs: Array, dropout: float, seed: int) -> list[Array]:
+    def activations(
+        self, inputs: Array, dropout: float, seed: int, multiply: Multiply = np.matmul
+    ) -> list[Array]:
         """Return the (N, I) inputs and each layer's outputs, less a `dropout` share of units."""
         layers = [np.asarray(inputs, np.float32)]
         for n, (weights, biases) in enumerate(zip(self.weights[:-1], self.biases, strict=False)):
-            layers.append(layers[-1] @ weights)
+            layers.append(multiply(layers[-1], weights))
             _rectify(layers[-1], biases, dropout, seed * len(self.weights) + n)
         return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
 
-    def gradients(self, layers: Sequence[Array], error: Array, dropout: float) -> list[Array]:
+    def gradients(
+        self, layers: Sequence[Array], error: Array, dropout: float, multiply: Multiply = np.matmul
+    ) -> list[Array]:
         """Pass the (N, O) `error` back. Return the gradients of all weights, then of all biases."""
         weights, biases = [], []
         for n in reversed(range(len(self.weights))):
-            weights.append(layers[n].T @ error)
+            weights.append(multiply(layers[n].T, error))
             biases.append(error.sum(axis=0))
             if n:
-                error = error @ self.weights[n].T
+                error = multiply(error, self.weights[n].T)
                 _gate(error, layers[n], dropout)
         return [*reversed(weights), *reversed(biases)]
 
@@ -75,15 +80,16 @@ def descend(
     minibatches: Iterable[tuple[Array, Array]],
     loss_gradient: LossGradient,
     schedule: Schedule,
+    multiply: Multiply = np.matmul,
 ) -> Perceptron:
     """Return a copy of `start` after one step for each pair of inputs and targets."""
     network = Perceptron(tuple(map(np.copy, start.weights)), tuple(map(np.copy, start.biases)))
     parameters = [array.reshape(-1) for array in (*network.weights, *network.biases)]
     moments = [np.zeros((2, len(array)), np.float32) for array in parameters]
     for step, (inputs, targets) in zip(range(schedule.steps), minibatches, strict=False):
-        layers = network.activations(inputs, schedule.dropout, step)
+        layers = network.activations(inputs, schedule.dropout, step, multiply)
         error = (loss_gradient(layers[-1], targets) / len(inputs)).astype(np.float32, copy=False)
-        gradients = network.gradients(layers, error, schedule.dropout)
+        gradients = network.gradients(layers, error, schedule.dropout, multiply)
         for values, gradient, moment in zip(parameters, gradients, moments, strict=True):
             _adam(
                 values, gradient.reshape(-1), moment, step, schedule.rate_at(step), schedule.decay

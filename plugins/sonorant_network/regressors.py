@@ -12,11 +12,13 @@ from scipy.special import softmax
 
 from sonorant.data import Array
 from sonorant.interfaces.inversion import Estimate, Examples
+from sonorant.numerics import kernel
 from sonorant.options import option
+from sonorant.runtime.products import rounded_product
 from sonorant.runtime.workspace import Workspace
-from sonorant_network.perceptron import Perceptron, Schedule, descend
+from sonorant_network.perceptron import Multiply, Perceptron, Schedule, descend
 
-_MINIBATCH = 128
+_MINIBATCH = 128  # Epochs are turned into updates at this size.
 _MOST_EPOCHS = 60  # More passes over a tiny corpus gain nothing.
 _LEAST_LOG_DEVIATION = -2.5  # A narrower Gaussian would only fit the coils' noise.
 
@@ -28,9 +30,10 @@ class NetworkRegression:
     networks: tuple[Perceptron, ...]
     unit: float
     mixtures: int
+    rounded: bool = False
 
     def predict(self, inputs: Array) -> Estimate:
-        outputs = [network.outputs(inputs) for network in self.networks]
+        outputs = [network.outputs(inputs, _multiply(self.rounded)) for network in self.networks]
         if not self.mixtures:
             return Estimate(self.unit * np.mean(outputs, axis=0))
         parts = zip(*(_mixture(output, self.mixtures) for output in outputs), strict=True)
@@ -53,6 +56,9 @@ class Mlp:
     dropout: float = option(0.15, "share of hidden units left out in training", least=0, most=0.9)
     decay: float = option(0.3, "weight decay; more guards small corpora", least=0, most=5)
     noise: float = option(0.3, "added to the inputs in training, in standard deviations", least=0)
+    share: float = option(1.0, "of the updates that it takes, for a quick draft", above=0, most=1)
+    minibatch: int = option(_MINIBATCH, "examples in one update", least=1, most=8192)
+    rounded: bool = option(False, "multiply in 16-bit integers, which is faster")
 
     @property
     def _mixtures(self) -> int:
@@ -65,27 +71,29 @@ class Mlp:
         outputs_per_channel = 3 * self._mixtures if self._mixtures else 1
         sizes = inputs.shape[1], *self.layers, targets.shape[1] * outputs_per_channel
         epoch = len(inputs) / _MINIBATCH
-        steps = 1 + int(min(np.clip(self.epochs * epoch, *self.steps), _MOST_EPOCHS * epoch))
-        schedule = Schedule(steps, self.rate, self.dropout, self.decay)
+        steps = min(np.clip(self.epochs * epoch, *self.steps), _MOST_EPOCHS * epoch)
+        schedule = Schedule(1 + int(self.share * steps), self.rate, self.dropout, self.decay)
+        multiply = _multiply(self.rounded)
 
         def minibatches(random: np.random.Generator) -> Iterator[tuple[Array, Array]]:
             # Drawing fresh noise would take as long as the network itself.
             noise = self.noise * random.standard_normal((64 * _MINIBATCH, sizes[0]), np.float32)
             while True:
                 workspace.executor.raise_if_closed()
-                rows, noises = (random.integers(len(x), size=_MINIBATCH) for x in (inputs, noise))
-                yield inputs[rows] + noise[noises], targets[rows]
+                rows = random.integers(len(inputs), size=self.minibatch)
+                noises = random.integers(len(noise), size=self.minibatch)
+                yield _noisy_rows(inputs, rows, noise, noises), targets[rows]
 
         def train(seed: int) -> Perceptron:
             random = np.random.default_rng(seed)
             start = Perceptron.random(sizes, random)
-            return descend(start, minibatches(random), self._gradient, schedule)
+            return descend(start, minibatches(random), self._gradient, schedule, multiply)
 
         networks = tuple(workspace.map(train, range(self.members)))
-        return NetworkRegression(networks, unit, self._mixtures)
+        return NetworkRegression(networks, unit, self._mixtures, self.rounded)
 
     def _gradient(self, outputs: Array, targets: Array) -> Array:
-        return np.nan_to_num(outputs - targets)
+        return np.where(np.isnan(targets), 0, outputs - targets)
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,21 @@ class Mdn(Mlp):
             responsibilities * (1 - z_scores**2) * -np.expm1(_LEAST_LOG_DEVIATION - log_deviations),
         )
         return np.nan_to_num(np.concatenate(parts, axis=1)).reshape(outputs.shape)
+
+
+@kernel
+def _noisy_rows(inputs: Array, rows: Array, noise: Array, noises: Array) -> Array:
+    """Return `inputs[rows] + noise[noises]`, without the two copies that numpy would make."""
+    noisy = np.empty((len(rows), inputs.shape[1]), np.float32)
+    for n in range(len(rows)):
+        row, added = inputs[rows[n]], noise[noises[n]]
+        for d in range(len(row)):
+            noisy[n, d] = row[d] + added[d]
+    return noisy
+
+
+def _multiply(rounded: bool) -> Multiply:
+    return rounded_product if rounded else np.matmul
 
 
 def _mixture(outputs: Array, count: int) -> tuple[Array, Array, Array]:

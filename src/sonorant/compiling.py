@@ -1,7 +1,8 @@
 """Compiles kernels with numba, and keeps their machine code on disk.
 
-This is the only file that imports numba. It uses two things beyond numba's public interface, so
-`pyproject.toml` bounds numba's version, and `tests/test_numba_interface.py` tests both:
+Only this file and `runtime/integer_tile.py` import numba. This one uses two things beyond numba's
+public interface, so `pyproject.toml` bounds its version, and `tests/test_numba_interface.py` tests
+both:
 
 - `_Cache` loads cached code without importing the compiler, which shortens every command's start.
 - The options `_nrt` and `no_cfunc_wrapper` leave out reference counting and an unused C wrapper.
