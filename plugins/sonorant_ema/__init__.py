@@ -31,4 +31,6 @@ def register_plugins(register: Register) -> None:
     register("stored", "view", "sonorant_ema.mapping:View")
     register("stored", "mapping", "sonorant_ema.mapping:Mapping")
     register("stored", "phone-posteriors", "sonorant_ema.posteriors:PhonePosteriors")
+    register("stored", "donor", "sonorant_ema.donors:Donor")
+    register("stored", "donor-tracks", "sonorant_ema.donors:DonorTracks")
     register("stored", "ensemble", "sonorant_ema.ensemble:Ensemble")

@@ -1,14 +1,12 @@
 """Several unlike mappings, blended for each channel by cross-validation.
 
-Each member is trained on all folds but one, and predicts the remaining fold. Those held-out
-predictions choose the members' weights (`blending.py`) and the smoother. Toutios and Margaritis
-(2008) name several of the ingredients as future work.
+Each member (`members.py`) is trained on all folds but one, and predicts the remaining fold
+(`validation.py`). Those held-out predictions choose the members' weights (`blending.py`) and the
+smoother. Toutios and Margaritis (2008) name several of the ingredients as future work.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
 from typing import cast
 
 import numpy as np
@@ -18,64 +16,21 @@ from sonorant.asr.fitting import fitted_to_tracks, learns
 from sonorant.data import Array
 from sonorant.data.track import EmaRecording, Track
 from sonorant.interfaces.features import FeatureExtractor
-from sonorant.interfaces.inversion import Inverter, Regressor, Smoother
+from sonorant.interfaces.inversion import Inverter, Smoother
 from sonorant.options import option, part
 from sonorant.runtime.workspace import Workspace
+from sonorant_ema import paper
 from sonorant_ema.blending import channel_mixing, member_weights
-from sonorant_ema.ensemble import Ensemble, blended, on_one_grid
+from sonorant_ema.donors import Donor, fitted_donors
+from sonorant_ema.ensemble import Ensemble, blended
 from sonorant_ema.filters import low_passed
-from sonorant_ema.mapping import Analysis, Mapping, extract_features, fit_mapping, training_set
-from sonorant_ema.paper import PLP
-from sonorant_ema.preparation import without_trend
-from sonorant_ema.trajectory import Trajectory
-from sonorant_ema.window import Window
+from sonorant_ema.members import CEPSTRA, DONORS, LEARNT, PLP, Learner, Material, all_learners
+from sonorant_ema.validation import HeldOut, cross_validate, in_session_order
 
-_WIDE = Window(((0.02, 3), (0.08, 4)), level=1.5)
-_TAPERED = Window(((0.01, 4), (0.03, 4), (0.08, 4)), taper=0.5, level=0.5)
-_PAPER = Window(((0.01, 8),))
-_NARROW = Window(((0.01, 5),))
-_LEVEL = Window(((0.02, 0),), level=8.0)
-# A pretrained encoder has seen the context already, and its frames have many dimensions.
-_NEAR = Window(((0.04, 1),), level=0.5)
-_SPARSE = Window(((0.02, 0), (0.08, 3)), taper=0.7, level=1.5)
-# These name the front ends. The last is one that was fitted to the tracks, such as `pretrained`.
-_CEPSTRA, _PLP, _LEARNT = "cepstra", "plp", "learnt"
 _JUDGED_HZ = 8.0
 # Errors in the silences get this weight, since they are large and favour the widest windows.
 _SILENCE = 0.15
-
-
-@dataclass(frozen=True)
-class Learner:
-    """How to train one member. The fields are the arguments of `training_set` and `fit_mapping`."""
-
-    front_end: str
-    window: Window
-    regressor: Regressor
-    every: int
-    trim: bool = False
-    detrend: bool = False
-    phones: Regressor | None = None
-
-    def fit(
-        self, recordings: Sequence[EmaRecording], analysis: Analysis, workspace: Workspace
-    ) -> Mapping:
-        if self.detrend:
-            recordings = without_trend(recordings, recordings)
-        data = training_set(
-            recordings, analysis, self.window, workspace, every=self.every, trim=self.trim
-        )
-        return fit_mapping(self.regressor, data, workspace, self.phones)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """A recording, its fold, and the (M, T, C) values that M members predicted on `grid`."""
-
-    recording: EmaRecording
-    fold: int
-    grid: Track
-    values: Array
+_WHOLE_FOLDS = 2  # With more folds than this, they train drafts of the members.
 
 
 @dataclass(frozen=True)
@@ -90,7 +45,7 @@ class Best:
         bands=40,
     )
     examples: int = option(
-        10_000, "most frames in a kernel machine; time grows as the cube", least=10, most=30_000
+        10_000, "most frames in a kernel machine; time grows as the square", least=10, most=30_000
     )
     folds: int = option(5, "parts of the cross-validation", least=2, most=100)
     validated: float = option(200.0, "seconds of speech after which it skips other folds", above=0)
@@ -99,114 +54,105 @@ class Best:
     def train(
         self, recordings: Sequence[EmaRecording], dev: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        everything = [*recordings, *dev]
-        extractor = fitted_to_tracks(self.features, everything, workspace)
-        front_ends = self._front_ends(extractor if learns(self.features) else None)
-        learners = {name: x for name, x in self._learners().items() if x.front_end in front_ends}
-        if np.mean([bool(recording.phones) for recording in recordings]) <= 0.9:
-            del learners["phones"]
-        analyses = _analyses(front_ends, everything, workspace)
-        held_out = self._cross_validate(list(learners.values()), everything, analyses, workspace)
+        blend, material, _ = self._validated(recordings, dev, [], [], workspace)
+        return self._with_members(blend, material.select(range(len(recordings))), workspace)
 
-        centre = _mean_position(everything)
-        measured = [part.recording.track.at(part.grid.times) for part in held_out]
-        weights, mixing = _choose_blend(held_out, measured, centre)
-        blends = [blended(part.grid, part.values, centre, weights, mixing) for part in held_out]
-        smoother = self.smoother.fit(blends, measured)
+    def train_and_test(
+        self,
+        recordings: Sequence[EmaRecording],
+        dev: Sequence[EmaRecording],
+        test: Sequence[EmaRecording],
+        donors: Sequence[Donor],
+        workspace: Workspace,
+    ) -> tuple[Inverter, list[Track]]:
+        """Return an inverter that has learnt all three parts, and held-out tracks of `test`.
 
-        used = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
-        names = tuple(list(learners)[n] for n in used)
-        analyses = {name: x.select(range(len(recordings))) for name, x in analyses.items()}
-        members = _fit_all([learners[name] for name in names], recordings, analyses, workspace)
-        return Ensemble(names, members, centre, weights[used], mixing, smoother)
+        Those tracks come from the members of the cross-validation, which spares a whole training.
+        `donors` are other speakers' models, which count as much as the folds show that they help.
+        """
+        blend, material, predicted = self._validated(recordings, dev, test, donors, workspace)
+        session = material.select(in_session_order(material.recordings))
+        return self._with_members(blend, session, workspace), predicted
 
     def refit(
         self, inverter: Inverter, recordings: Sequence[EmaRecording], workspace: Workspace
     ) -> Inverter:
-        ensemble = cast(Ensemble, inverter)
-        learners = [self._learners()[name] for name in ensemble.names]
-        pairs = zip(learners, ensemble.members, strict=True)
-        front_ends = {learner.front_end: member.view.features for learner, member in pairs}
-        analyses = _analyses(front_ends, recordings, workspace)
-        return replace(ensemble, members=_fit_all(learners, recordings, analyses, workspace))
+        ensemble, learners = cast(Ensemble, inverter), all_learners(self.examples)
+        pairs = zip(ensemble.names, ensemble.members, strict=True)
+        front_ends = {learners[name].front_end: member.view.features for name, member in pairs}
+        material = Material.of(recordings, front_ends, workspace)
+        return self._with_members(ensemble, material, workspace)
 
-    def _front_ends(self, learnt: FeatureExtractor | None) -> dict[str, FeatureExtractor]:
-        """Features that learn join the usual cepstra, which are better at following drift."""
-        plp = registry.create("features", "htk", **{**PLP, "targetrate": 100_000.0})
-        if learnt:
-            return {_CEPSTRA: Best().features, _PLP: plp, _LEARNT: learnt}
-        return {_CEPSTRA: self.features, _PLP: plp}
-
-    def _learners(self) -> dict[str, Learner]:
-        """Wide windows suit real recordings, and narrow ones make errors of another kind."""
-        ridge = partial(registry.create, "regressor", "ridge", examples=self.examples)
-        mlp = partial(registry.create, "regressor", "mlp", members=1)
-        svr = registry.create("regressor", "svr", C=0.25, examples=self.examples, tolerance=0.02)
-        near, wide = ridge(gamma=0.6, penalty=0.4), ridge(gamma=0.4, penalty=0.4)
-        phones = ridge(gamma=1.0, examples=self.examples // 2 + 1)
-        return {
-            "wide ridge": Learner(_CEPSTRA, _WIDE, Trajectory(wide), 3),
-            "focused ridge": Learner(_CEPSTRA, _WIDE, ridge(gamma=0.6, penalty=0.7, focus=1), 3),
-            "wide network": Learner(_CEPSTRA, _WIDE, Trajectory(mlp(noise=0.7)), 1),
-            "tapered ridge": Learner(_PLP, _TAPERED, ridge(gamma=1.0, focus=1), 3),
-            "tapered network": Learner(_CEPSTRA, _TAPERED, mlp(noise=0.5), 1),
-            "narrow network": Learner(_PLP, _NARROW, mlp(noise=0.4, decay=1.0), 1, detrend=True),
-            "SVR": Learner(_PLP, _PAPER, svr, 3, trim=True, detrend=True),
-            "drift": Learner(_CEPSTRA, _LEVEL, ridge(gamma=0.02, penalty=3.0), 40),
-            "phones": Learner(_PLP, _PAPER, ridge(gamma=1.0), 3, phones=phones),
-            "learnt near ridge": Learner(_LEARNT, _NEAR, Trajectory(near), 3),
-            "learnt wide ridge": Learner(_LEARNT, _SPARSE, wide, 3),
-            "learnt near network": Learner(_LEARNT, _NEAR, Trajectory(mlp(noise=1.2)), 1),
-            "learnt wide network": Learner(_LEARNT, _SPARSE, mlp(noise=1.0), 1),
-        }
-
-    def _cross_validate(
+    def _validated(
         self,
-        learners: list[Learner],
-        recordings: list[EmaRecording],
-        analyses: dict[str, Analysis],
+        recordings: Sequence[EmaRecording],
+        dev: Sequence[EmaRecording],
+        test: Sequence[EmaRecording],
+        donors: Sequence[Donor],
         workspace: Workspace,
-    ) -> list[HeldOut]:
-        """Hold out each fold in turn, until `validated` seconds have been predicted."""
-        count = min(self.folds, len(recordings))
-        seconds = sum(recording.seconds for recording in recordings)
-        folds = range(min(count, int(np.ceil(count * self.validated / seconds))))
-        order = sorted(range(len(recordings)), key=lambda n: recordings[n].position)
+    ) -> tuple[Ensemble, Material, list[Track]]:
+        """Return an ensemble without its members, the material for them, and the test's tracks."""
+        known = [*recordings, *dev]
+        given = [*known, *test]
+        front_ends = self._front_ends(known, donors, workspace)
+        material = Material.of(given, front_ends, workspace)
+        folds = self._folds(known)
+        learners = self._learners(recordings, front_ends, len(folds))
+        with workspace.timed("cross-validate"):
+            held_out, tested = cross_validate(
+                list(learners.values()), material, given, folds, len(known), workspace
+            )
 
-        def predict(task: tuple[Learner, int]) -> list[Track]:
-            learner, fold = task
-            analysis = analyses[learner.front_end]
-            rest = [n for place, n in enumerate(order) if place % count != fold]
-            mapping = learner.fit([recordings[n] for n in rest], analysis.select(rest), workspace)
-            return [mapping.predict_from(analysis.features[n]) for n in order[fold::count]]
+        centre = _mean_position(known)
+        measured = [part.recording.track.at(part.grid.times) for part in held_out]
+        weights, mixing = _choose_blend(held_out, measured, centre)
 
-        predictions = list(workspace.map(predict, list(product(learners, folds))))
-        held_out = []
-        for fold in folds:
-            by_learner = predictions[fold :: len(folds)]
-            for n, *tracks in zip(order[fold::count], *by_learner, strict=True):
-                held_out.append(HeldOut(recordings[n], fold, *on_one_grid(tracks)))
-        return held_out
+        def blends(parts: list[HeldOut]) -> list[Track]:
+            return [blended(part.grid, part.values, centre, weights, mixing) for part in parts]
 
+        smoother = self.smoother.fit(blends(held_out), measured)
+        used = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
+        names = tuple(list(learners)[n] for n in used)
+        ensemble = Ensemble(names, (), centre, weights[used], mixing, smoother)
+        return ensemble, material, list(map(smoother.apply, blends(tested)))
 
-def _analyses(
-    front_ends: dict[str, FeatureExtractor],
-    recordings: Sequence[EmaRecording],
-    workspace: Workspace,
-) -> dict[str, Analysis]:
-    return {name: extract_features(x, recordings, workspace) for name, x in front_ends.items()}
+    def _front_ends(
+        self, recordings: Sequence[EmaRecording], donors: Sequence[Donor], workspace: Workspace
+    ) -> dict[str, FeatureExtractor]:
+        plp = registry.create("features", "htk", **{**paper.PLP, "targetrate": 100_000.0})
+        front_ends = {CEPSTRA: self.features, PLP: plp}
+        if learns(self.features):
+            # Features that learn join the usual cepstra, which are better at following drift.
+            front_ends[CEPSTRA] = Best().features
+            front_ends[LEARNT] = fitted_to_tracks(self.features, recordings, workspace)
+        if donors:
+            front_ends[DONORS] = fitted_donors(donors, recordings, workspace)
+        return front_ends
 
+    def _folds(self, recordings: Sequence[EmaRecording]) -> list[list[int]]:
+        """Deal the recordings' numbers into folds, and keep enough for `validated` seconds."""
+        numbers, seconds = in_session_order(recordings), sum(r.seconds for r in recordings)
+        count = min(self.folds, len(numbers))
+        kept = min(count, int(np.ceil(count * self.validated / seconds)))
+        return [numbers[fold::count] for fold in range(kept)]
 
-def _fit_all(
-    learners: list[Learner],
-    recordings: Sequence[EmaRecording],
-    analyses: dict[str, Analysis],
-    workspace: Workspace,
-) -> tuple[Mapping, ...]:
-    def fit(learner: Learner) -> Mapping:
-        return learner.fit(recordings, analyses[learner.front_end], workspace)
+    def _learners(
+        self, recordings: Sequence[EmaRecording], front_ends: Iterable[str], folds: int
+    ) -> dict[str, Learner]:
+        """Return the members that the data allow, as they are trained for each of the folds."""
+        learners = all_learners(self.examples, draft=folds > _WHOLE_FOLDS)
+        if np.mean([bool(recording.phones) for recording in recordings]) <= 0.9:
+            del learners["phones"]
+        return {name: x for name, x in learners.items() if x.front_end in front_ends}
 
-    return tuple(workspace.map(fit, learners))
+    def _with_members(
+        self, ensemble: Ensemble, material: Material, workspace: Workspace
+    ) -> Ensemble:
+        learners = all_learners(self.examples)
+        chosen = [learners[name] for name in ensemble.names]
+        with workspace.timed("train members"):
+            members = tuple(workspace.map(lambda x: x.fit_once(material, workspace), chosen))
+        return replace(ensemble, members=members)
 
 
 def _choose_blend(

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sonorant.data import Array
+from sonorant.data.features import Features
 from sonorant.data.track import Track
+from sonorant.formats.storage import digest
 from sonorant.interfaces.inversion import TrainedSmoother
 from sonorant_ema.mapping import Mapping
 
@@ -29,8 +32,19 @@ class Ensemble:
         weights = np.ones((1, count))
         return cls((name,), (mapping,), np.zeros(count), weights, np.eye(count), smoother)
 
+    @cached_property
+    def _front_ends(self) -> list[str]:
+        """A name for each member's front end. Members with the same one share its features."""
+        return [digest([member.view.features, member.view.rate]) for member in self.members]
+
+    def features(self, samples: Array) -> list[Features]:
+        """Return each member's features."""
+        views = zip(self._front_ends, (member.view for member in self.members), strict=True)
+        features = {key: view.extract(samples) for key, view in dict(views).items()}
+        return [features[key] for key in self._front_ends]
+
     def unsmoothed(self, samples: Array) -> Track:
-        tracks = [member.predict(samples) for member in self.members]
+        tracks = list(map(Mapping.predict_from, self.members, self.features(samples)))
         return blended(*on_one_grid(tracks), self.centre, self.weights, self.mixing)
 
     def invert(self, samples: Array) -> Track:
@@ -45,4 +59,15 @@ def blended(grid: Track, values: Array, centre: Array, weights: Array, mixing: A
 
 def on_one_grid(tracks: Sequence[Track]) -> tuple[Track, Array]:
     """Return the first track, and the (M, T, C) values of all at its times."""
-    return tracks[0], np.array([track.at(tracks[0].times, None) for track in tracks])
+    grid = tracks[0]
+
+    def on_grid(track: Track) -> Array:
+        if (track.start, track.rate, len(track.values)) == (
+            grid.start,
+            grid.rate,
+            len(grid.values),
+        ):
+            return track.values
+        return track.at(grid.times, None)
+
+    return grid, np.array(list(map(on_grid, tracks)))

@@ -18,7 +18,7 @@ def bridged(track: Track, longest: float = np.inf) -> Track:
     values = track.values.copy()
     rows = np.arange(len(values))
     for column in values.T:
-        if len(measured := np.flatnonzero(~np.isnan(column))):
+        if 0 < len(measured := np.flatnonzero(~np.isnan(column))) < len(rows):
             gap_lengths = np.diff([-1, *measured, len(rows)])[np.searchsorted(measured, rows)] - 1
             short = np.isnan(column) & (gap_lengths <= longest * track.rate)
             column[short] = np.interp(rows[short], measured, column[measured])

@@ -4,8 +4,10 @@ Training is `extract_features`, `training_set` and `fit_mapping`, in that order.
 section 3 of Toutios and Margaritis (2008).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -14,10 +16,12 @@ from sonorant.data.features import Features
 from sonorant.data.track import EmaRecording, Track
 from sonorant.errors import SonorantError
 from sonorant.interfaces.features import FeatureExtractor
-from sonorant.interfaces.inversion import Examples, Regressor, TrainedRegressor
+from sonorant.interfaces.inversion import Estimate, Examples, Regressor, TrainedRegressor
 from sonorant.runtime.workspace import Workspace
 from sonorant_ema.filters import NOISE_HZ, low_passed
+from sonorant_ema.interpolation import interpolated
 from sonorant_ema.posteriors import PhonePosteriors, learn_posteriors
+from sonorant_ema.trajectory import Generator
 from sonorant_ema.window import Window, vectors
 
 _BLOCK = 10_000  # frames predicted at a time
@@ -34,13 +38,27 @@ class View:
     scale: Array
     window: Window
 
+    @classmethod
+    def of(cls, features: FeatureExtractor, rate: int, frames: Array, window: Window) -> "View":
+        """Return the view in which these (T, D) frames have zero mean and unit variance."""
+        scale = 1 / np.maximum(frames.std(axis=0), 1e-6)
+        return cls(features, rate, frames.mean(axis=0), scale, window)
+
+    def extract(self, samples: Array) -> Features:
+        # Padding gives the shortest audio a frame.
+        padded = np.pad(samples, (0, max(0, self.rate // 10 - len(samples))))
+        return self.features.extract(padded, self.rate)
+
     def tables(self, features: Features) -> list[tuple[Array, Array]]:
         return self.window.tables((features.frames - self.mean) * self.scale, features.shift)
 
 
 @dataclass(frozen=True)
 class Mapping:
-    """Millimetres are `mean` + `unit` times the regressor's outputs."""
+    """Millimetres are `mean` + `unit` times the regressor's outputs.
+
+    The regressor sees one frame in `stride`, from frame `phase`, and the rest are interpolated.
+    """
 
     view: View
     posteriors: PhonePosteriors | None
@@ -48,22 +66,34 @@ class Mapping:
     channels: tuple[str, ...]
     mean: Array
     unit: Array
+    stride: int = 1
+    phase: int = 0
 
     def predict(self, samples: Array) -> Track:
-        # Padding gives the shortest audio a frame.
-        padded = np.pad(samples, (0, max(0, self.view.rate // 10 - len(samples))))
-        return self.predict_from(self.view.features.extract(padded, self.view.rate))
+        return self.predict_from(self.view.extract(samples))
 
     def predict_from(self, features: Features) -> Track:
         tables = self.view.tables(features)
         count = len(features.frames)
-        outputs = []
-        for rows in np.array_split(np.arange(count), count // _BLOCK + 1):
-            inputs = vectors(tables, rows)
-            inputs = self.posteriors.extended(inputs) if self.posteriors else inputs
-            outputs.append(self.regressor.predict(inputs).means)
-        values = self.mean + self.unit * np.vstack(outputs)
+        blocks = np.array_split(np.arange(count), count // _BLOCK + 1)
+        values = self.mean + self.unit * np.vstack([self._outputs(tables, x) for x in blocks])
         return Track(values, self.channels, 1 / features.shift, features.start)
+
+    def _outputs(self, tables: list[tuple[Array, Array]], rows: Array) -> Array:
+        """Return the (T, C) outputs at consecutive frames."""
+        if self.stride == 1 or len(rows) <= self.phase:
+            return self.regressor.predict(self._inputs(tables, rows)).means
+        inputs = self._inputs(tables, rows[self.phase :: self.stride])
+        fill = partial(interpolated, stride=self.stride, phase=self.phase, count=len(rows))
+        if isinstance(self.regressor, Generator):  # Its slopes lead from one frame to the next.
+            return self.regressor.generate(
+                Estimate(fill(self.regressor.base.predict(inputs).means))
+            ).means
+        return fill(self.regressor.predict(inputs).means)
+
+    def _inputs(self, tables: list[tuple[Array, Array]], rows: Array) -> Array:
+        inputs = vectors(tables, rows)
+        return self.posteriors.extended(inputs) if self.posteriors else inputs
 
 
 @dataclass(frozen=True)
@@ -128,7 +158,7 @@ def training_set(
     view = _normalising_view(analysis, usable, recordings[0].rate, window)
     chosen = _sampled(usable, every)
     parts = workspace.map(lambda *parts: _examples(view, *parts), features, targets, chosen)
-    inputs, positions, slopes = map(np.concatenate, zip(*parts, strict=True))
+    inputs, positions, slopes = _joined(parts, sum(map(len, chosen)))
     measured = np.ma.masked_invalid(positions)
     mean = measured.mean(axis=0).filled(0)
     unit = deviations * measured.std(axis=0).filled(0) + 1e-6
@@ -155,8 +185,7 @@ def fit_mapping(
 
 def _normalising_view(analysis: Analysis, usable: list[Array], rate: int, window: Window) -> View:
     frames = np.vstack([f.frames[rows] for f, rows in zip(analysis.features, usable, strict=True)])
-    scale = 1 / np.maximum(frames.std(axis=0), 1e-6)
-    return View(analysis.extractor, rate, frames.mean(axis=0), scale, window)
+    return View.of(analysis.extractor, rate, frames, window)
 
 
 def _sampled(usable: list[Array], every: int) -> list[Array]:
@@ -164,6 +193,18 @@ def _sampled(usable: list[Array], every: int) -> list[Array]:
     starts = offsets_of(map(len, usable))
     every = max(every, starts[-1] // _MOST_EXAMPLES + 1)
     return [rows[-start % every :: every] for rows, start in zip(usable, starts, strict=False)]
+
+
+def _joined(parts: Iterator[Examples], count: int) -> Examples:
+    """Join `count` examples as they come, so that they are never in memory twice."""
+    first = next(parts)
+    whole = Examples(*(np.empty((count, array.shape[1]), array.dtype) for array in first))
+    start = 0
+    for part in chain([first], parts):
+        rows = slice(start, start + len(part.inputs))
+        whole.inputs[rows], whole.targets[rows], whole.slopes[rows] = part
+        start = rows.stop
+    return whole
 
 
 def _examples(view: View, features: Features, targets: Array, rows: Array) -> Examples:

@@ -23,11 +23,15 @@ class Generator:
     units: Array
 
     def predict(self, inputs: Array) -> Estimate:
-        means, variances = self.base.predict(inputs)
+        return self.generate(self.base.predict(inputs))
+
+    def generate(self, estimate: Estimate) -> Estimate:
+        """Return the (T, C) trajectories that agree best with the base's (T, 2 C) estimate."""
+        means, variances = estimate
         scale = np.append(np.ones_like(self.units), self.units)
         precisions = 1 / (scale**2 * (np.ones_like(means) if variances is None else variances))
-        columns = zip(*np.split((means * scale).T, 2), *np.split(precisions.T, 2), strict=True)
-        return Estimate(np.column_stack([most_likely_path(*column) for column in columns]))
+        parts = *np.split((means * scale).T, 2), *np.split(precisions.T, 2)
+        return Estimate(most_likely_path(*parts).T)
 
 
 def most_likely_path(
@@ -36,14 +40,22 @@ def most_likely_path(
     """Return the (T,) path x of least weighted squared error in both positions and slopes.
 
     The slope of x is its step between two frames, whose target and precision are the means of
-    those at the two frames.
+    those at the two frames. Given (C, T) arrays, it returns C paths from one system of equations.
     """
-    weights = np.pad((slope_precisions[1:] + slope_precisions[:-1]) / 2, 1)
-    pulls = weights * np.pad((slopes[1:] + slopes[:-1]) / 2, 1)
-    bands = np.array([-weights[:-1], precisions + weights[:-1] + weights[1:]])
-    if len(positions) == 1:
+    if positions.shape[-1] == 1:
         return positions
-    return solveh_banded(bands, precisions * positions - np.diff(pulls))
+    weights = _between_frames(slope_precisions)
+    before, after = weights[..., :-1], weights[..., 1:]
+    bands = np.array([-before, precisions + before + after]).reshape(2, -1)
+    goals = precisions * positions - np.diff(weights * _between_frames(slopes))
+    return solveh_banded(bands, goals.ravel()).reshape(positions.shape)
+
+
+def _between_frames(values: Array) -> Array:
+    """Return the (..., T + 1) means of neighbours among (..., T) values, with zeros at the ends."""
+    means = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    means[..., 1:-1] = (values[..., 1:] + values[..., :-1]) / 2
+    return means
 
 
 @dataclass(frozen=True)

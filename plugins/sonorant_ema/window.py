@@ -40,4 +40,4 @@ class Window:
 def vectors(tables: list[tuple[Array, Array]], rows: Array) -> Array:
     """Return the float32 (N, F) vectors at N frames. The frames at the ends are repeated."""
     parts = (table.take(rows[:, None] + lags, axis=0, mode="clip") for table, lags in tables)
-    return np.concatenate([np.hstack(list(part.transpose(1, 0, 2))) for part in parts], axis=1)
+    return np.hstack([part.reshape(len(rows), part.shape[1] * part.shape[2]) for part in parts])

@@ -17,13 +17,19 @@ from sonorant.cli.shared import (
 )
 
 if TYPE_CHECKING:
+    from sonorant.api.ema_train import TrainedEma
     from sonorant.interfaces.inversion import InversionScore
 
 
 def declare(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
-    train = actions.add_parser("train", help="learn one speaker's tracks")
-    train.add_argument("data", metavar="DIR", help="audio beside tracks of the same names")
+    train = actions.add_parser("train", help="learn a speaker's tracks, or several speakers'")
+    train.add_argument(
+        "data", metavar="DIR", nargs="+", help="a speaker's audio beside tracks of the same names"
+    )
+    train.add_argument(
+        "--from", dest="from_model", metavar="MODEL", help="another speaker's model, to start from"
+    )
     train.add_argument("--method", default="best", help="best or paper (default: %(default)s)")
     add_work_flags(train, "folder for the model")
     train.set_defaults(action=_train)
@@ -55,11 +61,20 @@ def execute(arguments: Namespace) -> int:
 
 def _train(arguments: Namespace) -> int:
     trained = called(sonorant.ema_train, arguments)
-    list_faults(trained.faults, "Skipped")
-    print(f"Saved the model of {trained.model.speaker} in {arguments.out}")
-    print(trained.quality, f"On held-out speech:\n{trained.errors}", sep="\n\n")
-    _conclude(trained.score, arguments.out)
+    _describe(trained, arguments.out)
+    for name, other in trained.others.items():
+        print()
+        _describe(other, str(Path(arguments.out, name)))
     return 0
+
+
+def _describe(trained: "TrainedEma", out: str) -> None:
+    list_faults(trained.faults, "Skipped")
+    print(f"Saved the model of {trained.model.speaker} in {out}")
+    if trained.borrowed is not None:
+        print(f"Held-out speech gave other speakers {100 * trained.borrowed:.0f} % of the weight.")
+    print(trained.quality, f"On held-out speech:\n{trained.errors}", sep="\n\n")
+    _conclude(trained.score, out)
 
 
 def _score(arguments: Namespace) -> int:

@@ -45,12 +45,17 @@ class ConformanceCheck(Protocol):
     ) -> None: ...
 
 
-class InversionTrainer(Protocol):
-    """`ema-train`: reads and checks one speaker's recordings, and trains the named method."""
+class InversionTrainer(Protocol[EmaModel]):
+    """`ema-train`: reads and checks each speaker's recordings, and trains the named method."""
 
     def __call__(
-        self, data: EmaSource, method: str, settings: Settings, workspace: Workspace
-    ) -> TrainedInversion: ...
+        self,
+        data: Sequence[EmaSource],
+        method: str,
+        settings: Settings,
+        from_model: EmaModel | None,
+        workspace: Workspace,
+    ) -> list[TrainedInversion]: ...
 
 
 class InversionScorer(Protocol[EmaModel]):

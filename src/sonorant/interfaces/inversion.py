@@ -128,7 +128,10 @@ class InversionScore:
 
 
 class TrainedInversion(NamedTuple):
-    """An inverter with the other fields of its `EmaModel`, and the reports of its training."""
+    """An inverter with the other fields of its `EmaModel`, and the reports of its training.
+
+    `borrowed` is the share of its weights that rests on other speakers, if there were any.
+    """
 
     speaker: str
     rate: int
@@ -139,3 +142,4 @@ class TrainedInversion(NamedTuple):
     quality: Table
     score: InversionScore
     report: list[Section]
+    borrowed: float | None = None
