@@ -9,7 +9,7 @@ from sonorant.data import offsets_of
 from sonorant.data.lattice import NBest
 from sonorant.data.phones import BEGIN, END, PAUSE, SINGLE, WORD_POSITIONS
 from sonorant_svm.segments import Regions
-from sonorant_systems.examples import WRONG, labelled_words
+from sonorant_systems.examples import WRONG, halved_and_joined, labelled_words
 from sonorant_systems.word_svms import NEUTRAL_MARGIN, WordSvms, common_words
 
 FIRST, LAST, ONLY = (2 * WORD_POSITIONS + position for position in (BEGIN, END, SINGLE))
@@ -55,6 +55,11 @@ def test_words_that_rivals_split_or_join_are_examples_of_no_word():
     spans, classes = labelled_words(truth, np.array(split + joined), [1, 0])
     assert spans.tolist() == [[0, 10], [12, 20], [0, 5], [0, 20], [5, 10]]
     assert classes.tolist() == [1, 0, WRONG, WRONG, WRONG]
+
+
+def test_made_up_words_are_halves_and_pairs_with_no_pause_between():
+    made_up = halved_and_joined(np.array([[0, 6], [6, 10], [12, 13]]))
+    assert sorted(made_up.tolist()) == [[0, 3], [0, 10], [3, 6], [6, 8], [8, 10], [12, 13]]
 
 
 def test_only_common_words_get_an_svm():

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.alignment import LABEL, START, word_spans
+from sonorant.data.alignment import END, LABEL, START, word_spans
 from sonorant.data.phones import WORD_POSITIONS
 
 WRONG = -1  # the class of a segment that is none of the classifier's
 _LEAST_OVERLAP = 0.6
+_MADE_UP_STRIDE = 4  # One in this many made-up words is kept, since each costs training time.
 
 
 class Examples(NamedTuple):
@@ -46,8 +47,23 @@ def labelled_phones(truth: Array, proposed: Array) -> tuple[Array, Array]:
 
 
 def labelled_words(truth: Array, proposed: Array, classes: Sequence[int]) -> tuple[Array, Array]:
-    """Do as `labelled_phones` does for the words of whole paths. The true ones have `classes`."""
-    return _with_wrong(word_spans(truth), np.array(classes, int), word_spans(proposed))
+    """Do as `labelled_phones` does for the words of whole paths. The true ones have `classes`.
+
+    A good model makes few errors on its own training speech, so some are made up as well.
+    """
+    spans = word_spans(truth)
+    first = truth[-1, END] % _MADE_UP_STRIDE  # This differs from one utterance to the next.
+    made_up = halved_and_joined(spans)[first::_MADE_UP_STRIDE]
+    return _with_wrong(spans, np.array(classes, int), np.vstack([word_spans(proposed), made_up]))
+
+
+def halved_and_joined(spans: Array) -> Array:
+    """Return the spans that an inserted or a deleted word would leave among (N, 2) true ones."""
+    starts, ends = spans.T
+    middles, adjoins = (starts + ends) // 2, ends[:-1] == starts[1:]
+    pairs = (starts, middles), (middles, ends), (starts[:-1][adjoins], ends[1:][adjoins])
+    wrong = np.vstack([np.column_stack(pair) for pair in pairs])
+    return wrong[wrong[:, 0] < wrong[:, 1]]
 
 
 def _with_wrong(spans: Array, classes: Array, proposed: Array) -> tuple[Array, Array]:
