@@ -1,7 +1,7 @@
-"""How `sonorant lm` grows with the text, beside OpenGrm NGram and KenLM, as whole processes.
+"""How `sonorant lm` grows with the text, beside OpenGrm NGram, as whole processes.
 
-The text is synthetic, and has more distinct n-grams than real text of its length. Every program
-makes a Kneser-Ney trigram, and starts and ends with text files.
+The text is synthetic, and has more distinct n-grams than real text of its length. Both programs
+make a Kneser-Ney trigram, and start and end with text files.
 """
 
 import shlex
@@ -35,7 +35,7 @@ def write_text(path, words):
     write_lines(path, sentences())
 
 
-def scripts(opengrm, kenlm):
+def scripts(opengrm):
     """Return a shell command for each job and program. They run in this order, beside `text`."""
     ours = f"{shlex.join(SONORANT)} lm"
     jobs = {
@@ -57,10 +57,6 @@ def scripts(opengrm, kenlm):
         jobs["perplexity", "OpenGrm"] = (
             f"{path}ngramread --ARPA opengrm.arpa fst && {far} | ngramperplexity fst"
         )
-    if kenlm:
-        path = f"PATH={shlex.quote(str(kenlm.absolute()))}; exec 2> kenlm.log; "
-        jobs["train", "KenLM"] = f"{path}lmplz -o 3 -S 1G --discount_fallback < text > kenlm.arpa"
-        jobs["perplexity", "KenLM"] = f"{path}query -v summary kenlm.arpa < text"
     return jobs
 
 
@@ -76,9 +72,8 @@ def main():
     options.add_argument("--words", type=int, nargs="+", default=[500_000, 5_000_000])
     options.add_argument("--only", nargs="+", choices=["train", "prune", "perplexity"])
     options.add_argument("--opengrm-bin", type=Path)
-    options.add_argument("--kenlm-bin", type=Path)
     arguments = options.parse_args()
-    jobs = scripts(arguments.opengrm_bin, arguments.kenlm_bin)
+    jobs = scripts(arguments.opengrm_bin)
     jobs = {key: jobs[key] for key in jobs if not arguments.only or key[0] in arguments.only}
     table = [row for words in arguments.words for row in rows(arguments.out, words, jobs)]
     print(Table(["job", "program", "words", "seconds on one core", "peak MB"], sorted(table)))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from itertools import product
 
 import numpy as np
@@ -18,6 +19,7 @@ from sonorant.data.lattice import NBest, Weights
 from sonorant.data.phones import SINGLE, WORD_POSITIONS
 from sonorant.data.transcript import Transcript
 from sonorant.evaluation import wer
+from sonorant.formats.transcripts import read_transcripts
 from sonorant_combine.linear import Linear
 from sonorant_scoring.significance import compared, ratio_interval
 from support import call, refusal, write
@@ -51,6 +53,22 @@ def test_counts_equal_sclites(sclite, tmp_path):
     table = call(*sclite, *files, "-i", "spu_id", "-o", "rsum", "stdout", cwd=tmp_path)
     _, words, _, *kinds = map(int, re.findall(r"\d+", re.search(r"\| Sum .*", table)[0])[:6])
     assert sonorant.score(tmp_path / "ref", tmp_path / "hyp") == wer.Errors(words, *kinds)
+    in_memory = (read_transcripts(tmp_path / name) for name in ("ref", "hyp"))
+    assert sonorant.score(*in_memory) == wer.Errors(words, *kinds)
+
+
+@given(st.lists(st.tuples(SENTENCES, SENTENCES), max_size=9), st.integers(1, 90))
+def test_texts_side_by_side_have_the_errors_that_they_have_alone(monkeypatch, pairs, most_cells):
+    monkeypatch.setattr("sonorant.evaluation.edits._SIDE_BY_SIDE", 4)
+    monkeypatch.setattr("sonorant.evaluation.edits._MOST_CELLS", most_cells)
+    assert wer.count_errors_in_pairs(pairs) == [wer.count_errors(*pair) for pair in pairs]
+
+
+def test_scoring_sentences_does_not_import_numba(tmp_path):
+    files = write(tmp_path / "ref", "u a b c\n"), write(tmp_path / "hyp", "u a c\n")
+    code = "import sys, sonorant.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
+    printed = call(sys.executable, "-c", code, "score", *files)
+    assert printed.startswith("WER 33.33") and "numba" not in printed.split()
 
 
 @given(SENTENCES, SENTENCES)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sonorant.errors import SonorantError, listing
 from sonorant.evaluation.scores import Comparison, Score
-from sonorant.evaluation.wer import Errors, count_character_errors, count_errors
+from sonorant.evaluation.wer import Errors, count_errors_in_pairs
 from sonorant.formats.folder import is_data, read_transcribed
 from sonorant.formats.nist.ctm import TimedWord
 from sonorant.formats.nist.stm import read_stm
@@ -116,20 +116,20 @@ def _read_reference(path: Path) -> _Reference:
 def _utterance_errors(reference: _Reference, rules: Rules, path: Path | Texts) -> Scored:
     require_pairable(reference.path, path)
     hypotheses = _read_hypotheses(path, reference)
-    scored = []
-    for key, tokens in reference.transcripts.tokens.items():
-        hypothesis = hypotheses.get(key, ())
-        if rules.lenient or reference.transcripts.is_trn:
-            errors = rules.errors(
+    references = reference.transcripts.tokens
+    pairs = [(tokens, hypotheses.get(key, ())) for key, tokens in references.items()]
+    if rules.lenient or reference.transcripts.is_trn:
+        errors = [
+            rules.errors(
                 rules.mapped(" ".join(tokens), "trn", "ref"),
                 rules.mapped(" ".join(hypothesis), "trn", "hyp"),
             )
-        elif rules.characters:
-            errors = count_character_errors(tokens, hypothesis)
-        else:
-            errors = count_errors(tokens, hypothesis)
-        scored.append((reference.speakers.get(key) or re.split("[-_]", key)[0], errors))
-    return scored
+            for tokens, hypothesis in pairs
+        ]
+    else:
+        errors = count_errors_in_pairs(pairs, rules.characters)
+    speakers = (reference.speakers.get(key) or re.split("[-_]", key)[0] for key in references)
+    return list(zip(speakers, errors, strict=True))
 
 
 def _read_hypotheses(path: Path | Texts, reference: _Reference) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,5 @@
 """The one error that users see, and helpers for wording it."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -19,6 +18,8 @@ class SetupError(SonorantError):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or else lists them."""
+    import difflib
+
     names = sorted(known)
     if nearest := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean '{nearest[0]}'?"

@@ -5,7 +5,6 @@ import paths rather than classes, so that a command imports only the plugins tha
 """
 
 import filecmp
-import hashlib
 import importlib.util
 import os
 import pkgutil
@@ -15,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -142,7 +142,8 @@ class Registry:
 def installed() -> Registry:
     """Return the registry of this environment. Bundled plugins come first, so they keep names."""
     registry = Registry()
-    points = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="sonorant")]
+    name_of = cache(attrgetter("name"))  # Each reading of a name parses the package's metadata.
+    points = [(name_of(p.dist) if p.dist else p.module, p) for p in entry_points(group="sonorant")]
     for package, point in sorted(points, key=lambda pair: (pair[0] != "sonorant", pair[0])):
         registry.add_module(point.load, point.value, package)
     return registry
@@ -192,6 +193,8 @@ def command(name: str) -> Any:
 @cache
 def code_version() -> str:
     """Return a hash of the source of the core and of every installed plugin."""
+    import hashlib
+
     targets = ["sonorant", *(entry.target for entry in installed().entries.values())]
     hasher = hashlib.sha256()
     for package in sorted({target.partition(":")[0].partition(".")[0] for target in targets}):

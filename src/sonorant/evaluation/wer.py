@@ -11,7 +11,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.characters import shape_of
 from sonorant.data.words import UNKNOWN, Vocabulary, is_note
-from sonorant.evaluation.edits import DELETION, INSERTION, WordGraph, cheapest_edits
+from sonorant.evaluation.edits import DELETION, INSERTION, WordGraph, cheapest_edits, edit_counts
 
 T = TypeVar("T", bound=Hashable)
 _NO_WORDS = Vocabulary(())
@@ -39,7 +39,12 @@ class Errors:
         return 100 * self.errors / max(self.words, 1)
 
     def __add__(self, other: "Errors") -> "Errors":
-        return Errors(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
+        return Errors(
+            self.words + other.words,
+            self.substitutions + other.substitutions,
+            self.deletions + other.deletions,
+            self.insertions + other.insertions,
+        )
 
     def as_dict(self) -> dict[str, float]:
         return {
@@ -98,13 +103,27 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
 
 def count_character_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     """Spaces between words do not count, as in sclite."""
-    return _counted("".join(scored_words(reference)), "".join(scored_words(hypothesis)))
+    return _counted(_scored_characters(reference), _scored_characters(hypothesis))
+
+
+def count_errors_in_pairs(
+    pairs: Sequence[tuple[Sequence[str], Sequence[str]]], characters: bool = False
+) -> list[Errors]:
+    """Count the errors of many utterances, each a reference and a hypothesis, at once."""
+    units = _scored_characters if characters else scored_words
+    references, hypotheses = ([units(pair[side]) for pair in pairs] for side in (0, 1))
+    counts = edit_counts(references, hypotheses)[:, 1:].tolist()
+    return [Errors(len(words), *row) for words, row in zip(references, counts, strict=True)]
 
 
 def errors_of_each(reference: Sequence[str], hypotheses: Sequence[Sequence[str]]) -> Array:
     """Return the number of errors in each of several hypotheses for one utterance."""
     words = scored_words(reference)
     return np.array([np.count_nonzero(edits(words, scored_words(other))) for other in hypotheses])
+
+
+def _scored_characters(tokens: Iterable[str]) -> str:
+    return "".join(scored_words(tokens))
 
 
 def _counted(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
