@@ -34,8 +34,8 @@ _LEVEL = Window(((0.02, 0),), level=8.0)
 _NEAR = Window(((0.04, 1),), level=0.5)
 _SPARSE = Window(((0.02, 0), (0.08, 3)), taper=0.7, level=1.5)
 # The folds only have to show what each member is worth. These drafts take a third of the time, and
-# their errors are within 1 % of the whole members'. A network's rate is raised as its updates are
-# cut: without that, it errs 2 % more and loses much of its weight.
+# their errors are within 2 % of the whole members'. A network's rate is raised as its updates are
+# cut: without that, it errs more still, and loses much of its weight.
 _DRAFT_NETWORK = {
     "layers": (192, 192),
     "dropout": 0.075,
