@@ -69,4 +69,6 @@ def test_the_recipe_leaves_no_option_of_the_rescorer_to_its_default():
     """Defaults change as the rescorer improves, and the published system must not."""
     nodes = ast.walk(ast.parse((ROOT / "recipes/alphadigits.py").read_text(encoding="utf-8")))
     (call,) = (n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "SvmOptions")
-    assert {keyword.arg for keyword in call.keywords} == {spec.name for spec in fields(SvmOptions)}
+    given = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+    assert given["word_svms"] == "0"  # So the parts of the word SVMs are never used.
+    assert {*given, "word_segments", "word_classifier"} == {f.name for f in fields(SvmOptions)}
