@@ -12,7 +12,7 @@ import sonorant
 from sonorant.data.alignment import Alignment, BatchAlignment
 from sonorant.data.corpus import Utterance
 from sonorant.data.grapheme_g2p import GraphemeG2p
-from sonorant.data.lattice import Weights
+from sonorant.data.lattice import NBest, Weights
 from sonorant.data.lexicon import Lexicon, Pronunciation
 from sonorant.data.new_words import NewWords
 from sonorant.data.ngram import NGramModel
@@ -24,6 +24,7 @@ from sonorant_hmm.trainers import _hmm_size
 from sonorant_htk.word_alignment import word_lattice
 from sonorant_systems import training_text
 from sonorant_systems.lm_rescoring import LanguageSwap
+from sonorant_systems.tuning import _errors_to_minimise
 from support import refusal, write
 from test_decoder import LEXICON, WIDE, triphones
 
@@ -269,6 +270,16 @@ def test_long_letters_get_more_hmm_states_than_long_phones(frames, of_letters, o
     alignments = [BatchAlignment.join([path], np.array([0, frames]))]
     assert (_hmm_size(alignments, True), _hmm_size(alignments, False)) == (of_letters, of_phones)
     assert GraphemeG2p().lexicon(KNOWN).is_graphemic and not LEXICON.is_graphemic
+
+
+def test_tuning_prefers_a_near_miss_to_silence_where_many_words_are_new(tone_model):
+    recogniser = tone_model.recogniser
+    nbest = NBest((("mo", "del"), ()), {}, np.zeros((0, 3)), np.zeros(3))
+    lists = {Utterance("", "", "", ("modal",)): nbest}
+    assert _errors_to_minimise(recogniser, lists)[0].argmin() == 0
+    assert (
+        _errors_to_minimise(recogniser.with_settings({"new_words": 0.05}), lists)[0].argmin() == 1
+    )
 
 
 def test_held_out_words_count_as_new(tmp_path):

@@ -17,7 +17,13 @@ from sonorant.data.corpus import Utterance
 from sonorant.data.features import Batch
 from sonorant.data.lattice import Lattice, NBest, Weights
 from sonorant.data.transcript import Transcript
-from sonorant.evaluation.wer import Errors, count_character_errors, count_errors, errors_of_each
+from sonorant.evaluation.wer import (
+    Errors,
+    character_errors_of_each,
+    count_character_errors,
+    count_errors,
+    errors_of_each,
+)
 from sonorant.lattices.paths import pruned
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems.confidence import are_correct, fitted_calibration, word_cues
@@ -28,6 +34,8 @@ SearchResults = list[tuple[Utterance, Lattice | NBest]]
 _MOST_FRAMES = 400_000  # more would not change a few weights
 _LATTICE_ROUNDS = 3
 _KEPT_BEAM = 8.0
+_MANY_NEW_WORDS = 0.15
+_WORD_LETTERS = 4
 
 
 def tuned_ranking(
@@ -41,7 +49,7 @@ def tuned_ranking(
         for drawn in workspace.map(partial(_nbest_lists, recogniser, weights), results):
             for utterance, nbest in drawn:
                 lists[utterance] = lists[utterance].extended(nbest) if utterance in lists else nbest
-        errors = [errors_of_each(u.words or (), nbest.words) for u, nbest in lists.items()]
+        errors = _errors_to_minimise(recogniser, lists)
         if lists:
             weights = ranking.combiner.tune(list(lists.values()), errors, ranking.weights)
     pairs = [(u.words or (), ranking.combiner.rank(n, weights).words[0]) for u, n in lists.items()]
@@ -75,6 +83,19 @@ def _searched(recogniser: HmmRecogniser, batch: Batch) -> SearchResults:
         elif lattice:
             results.append((utterance, lattice))
     return results
+
+
+def _errors_to_minimise(recogniser: HmmRecogniser, lists: dict[Utterance, NBest]) -> list[Array]:
+    """Return each hypothesis's word errors or, if many words are new, its character errors.
+
+    A new word is seldom spelled exactly, so word errors would reward leaving it out. Character
+    errors are divided by the usual length of a word, so that they weigh as much against a prior.
+    """
+    new_words = recogniser.lexicon.new_words
+    pairs = [(utterance.words or (), nbest.words) for utterance, nbest in lists.items()]
+    if new_words is None or new_words.rate < _MANY_NEW_WORDS:
+        return [errors_of_each(*pair) for pair in pairs]
+    return [character_errors_of_each(*pair) / _WORD_LETTERS for pair in pairs]
 
 
 def _rescores_lists(ranking: Ranking) -> bool:

@@ -122,6 +122,14 @@ def errors_of_each(reference: Sequence[str], hypotheses: Sequence[Sequence[str]]
     return np.array([np.count_nonzero(edits(words, scored_words(other))) for other in hypotheses])
 
 
+def character_errors_of_each(
+    reference: Sequence[str], hypotheses: Sequence[Sequence[str]]
+) -> Array:
+    """Return the number of character errors likewise."""
+    pairs = [(reference, hypothesis) for hypothesis in hypotheses]
+    return np.array([counts.errors for counts in count_errors_in_pairs(pairs, characters=True)])
+
+
 def _scored_characters(tokens: Iterable[str]) -> str:
     return "".join(scored_words(tokens))
 
