@@ -221,7 +221,9 @@ def test_new_words_are_whole_words_with_times_and_confidences(tone_model, rescor
     assert len(set(transcript.nbest.words)) == len(transcript.nbest)
     ends = 0.08 * np.cumsum([len(word) + 1 for word in SAID])
     assert transcript.word_times[:, 1] == pytest.approx(ends, abs=0.04)
-    assert (transcript.confidences > 0.5).all()
+    # The phones of a new word might also be two shorter words.
+    listed, new = transcript.confidences[[0, 3]], transcript.confidences[[1, 2]]
+    assert 0.5 < min(new) <= max(new) < 0.9 < min(listed)
 
 
 def test_a_stream_spells_new_words_in_partial_and_final_results(tone_model):

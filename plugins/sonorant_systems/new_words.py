@@ -76,7 +76,7 @@ def as_pronounced(best: NBest, lexicon: Lexicon) -> tuple[Array, Lexicon]:
 
 
 def pronunciation_posteriors(lattice: Lattice, weights: Weights, segments: Array) -> Array:
-    """Return for each word of (N, 3) phone segments the posterior that all its phones are right."""
+    """Return for each word of (N, 3) phone segments the posterior of its least certain phone."""
     phones = segments[segments[:, LABEL] != PAUSE]
     posteriors = np.exp(-extra_costs(lattice, weights.scale * lattice.costs(weights), summed=True))
     likely = posteriors > _NEGLIGIBLE
@@ -84,7 +84,7 @@ def pronunciation_posteriors(lattice: Lattice, weights: Weights, segments: Array
     of_phones = WordLinks(links[:, LABEL], links[:, START:], posteriors[likely]).posteriors_at(
         phones[:, LABEL], phones[:, START:].mean(axis=1)
     )
-    return np.multiply.reduceat(of_phones, np.flatnonzero(starts_word(phones[:, LABEL])))
+    return np.minimum.reduceat(of_phones, np.flatnonzero(starts_word(phones[:, LABEL])))
 
 
 def _is_plain_word(entry: Pronunciation) -> bool:

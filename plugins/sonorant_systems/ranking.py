@@ -73,10 +73,14 @@ class Ranking:
             return None
         middles = word_spans(nbest.segments_of(0)).mean(axis=1)
         words = lexicon.encode(nbest.words[0])
-        posteriors = word_links(lattice, self.weights).posteriors_at(words, middles)
-        if lexicon.new_words is None or UNKNOWN_WORD not in words:
+        links = word_links(lattice, self.weights)
+        posteriors = links.posteriors_at(words, middles)
+        if lexicon.new_words is None or not len(words):
             return posteriors
-        # All new words share a number in the lattice, so only their phones tell them apart.
+        # All new words share a number in the lattice, so only their phones tell them apart. One
+        # with the phones of a listed word is spelled as that, and so is no rival to it.
+        new = links.posteriors_at(np.full_like(words, UNKNOWN_WORD), middles)
         pronounced = pronunciation_posteriors(lattice, self.weights, nbest.segments_of(0))
-        spelled = np.minimum(posteriors, pronounced) * lexicon.new_words.speller.accuracy
-        return np.where(words == UNKNOWN_WORD, spelled, posteriors)
+        spelled = np.minimum(new, pronounced) * lexicon.new_words.speller.accuracy
+        listed = np.clip(pronounced, posteriors, posteriors + new)
+        return np.where(words == UNKNOWN_WORD, spelled, listed)
