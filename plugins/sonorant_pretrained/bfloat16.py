@@ -8,14 +8,13 @@ from collections.abc import Collection
 from typing import Any
 
 import torch
-from llvmlite.binding import get_host_cpu_features
 
 ATTENTION = "sonorant-bfloat16"  # This is the name that transformers knows `attention` by.
 
 
 def cpu_has_bfloat16() -> bool:
     """Other CPUs would emulate it, which is slower than float32."""
-    return bool(get_host_cpu_features().get("avx512bf16"))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def round_products(model: torch.nn.Module, kept: Collection[torch.nn.Module]) -> None:

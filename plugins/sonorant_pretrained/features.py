@@ -51,6 +51,7 @@ class Pretrained:
 
     @cached_property
     def weights(self) -> Weights:
+        """Without a task, auto is the English model, whose layers users' programs rely on."""
         return weights_of(self.model or _ENGLISH, self.revision, self.bfloat16 is not False)
 
     def for_task(self, task: Task) -> "Pretrained":

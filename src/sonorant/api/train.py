@@ -93,8 +93,5 @@ def train(
 
 def _default_system(settings: Settings) -> str:
     """Pretrained features depend little on the speaker, so SAT costs time and gains nothing."""
-    return (
-        "tri"
-        if learns(apply_settings(registry.create("system", "sat"), settings).features)
-        else "sat"
-    )
+    features = apply_settings(registry.create("system", "sat"), settings).features
+    return "tri" if learns(features) else "sat"

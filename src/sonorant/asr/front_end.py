@@ -72,6 +72,7 @@ class FrontEnd:
             return Features(
                 np.zeros((0, extractor.width)), extractor.shift_ms / 1000, extractor.start_ms / 1000
             )
+        # A second of silence could cost such an extractor as much as a whole batch.
         length = 0 if isinstance(extractor, BatchExtractor) else self.rate
         return self.extractor.extract(np.zeros(length, np.float32), self.rate)
 

@@ -22,7 +22,7 @@ class BatchExtractor(Protocol):
     """An extractor that is faster when it is given many utterances at once."""
 
     def extract_each(self, sounds: Sequence[Array], rate: int) -> list[Features]:
-        """Analyse each of the `sounds` as `extract` would. No frames still have their width."""
+        """Analyse each sound as `extract` would. One that is too short gives (0, D) frames."""
 
 
 @runtime_checkable
