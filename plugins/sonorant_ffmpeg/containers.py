@@ -79,9 +79,9 @@ def _decoded(name: str, parts: Sequence[RawIOBase]) -> Soundtrack:
     import av
 
     # A playlist may name addresses on the network, which must never be opened.
-    open_part: Any = partial(
-        av.open, mode="r", options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-    )
+    open_part: Any = partial(av.open, mode="r", options={"protocol_whitelist": "file"})
+    if int(av.__version__.partition(".")[0]) < 19:  # These versions refuse tags that are not UTF-8.
+        open_part = partial(open_part, metadata_errors="ignore")
     try:
         with ExitStack() as stack:
             containers = [stack.enter_context(open_part(part)) for part in parts]
