@@ -99,3 +99,8 @@ def test_a_quiet_turn_in_a_long_recording_is_searched(tmp_path, noise):
     pieces = split_at_pauses(Utterance("u", "s", str(saved(tmp_path, samples))))
     (quiet,) = [piece for piece in pieces if piece.start < 60.6 and piece.end > 61.3]
     assert quiet.voice != pieces[0].voice
+
+
+def test_only_a_model_of_speech_rejects_music(tones, model):
+    assert not tones.recogniser.rejection.reject_music
+    assert sonorant.Model.load(model).recogniser.rejection.reject_music

@@ -39,6 +39,7 @@ class Rejection:
     least_match: float = option(
         0.1, "a grammar's sentence must be this probable; higher rejects more", least=0, most=1
     )
+    reject_music: bool = option(True, "off in a model whose training data sounds like music")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Decoding:
         request = self.request
         if not self.rejection.reject or request.log_likelihoods or request.candidates is not None:
             return self._recognised(batch, count)
-        spans = [spoken_span(frames, batch.shift) for _, frames in batch]
+        rejects_music = self.rejection.reject_music
+        spans = [spoken_span(frames, batch.shift, rejects_music) for _, frames in batch]
         if spans == [slice(0, len(frames)) for _, frames in batch]:
             return self._recognised(batch, count)
         is_speech = np.array([span is not None for span in spans])

@@ -28,6 +28,7 @@ class Interruptions:
 
     def between(self, frames: Array) -> list[slice]:
         """Return the spans that music and loud noise leave."""
-        if not bundled(self.recogniser).rejection.reject:
+        rejection = bundled(self.recogniser).rejection
+        if not rejection.reject:
             return [slice(0, len(frames))]
-        return spans_between(frames, self.shift)
+        return spans_between(frames, self.shift, rejection.reject_music)

@@ -6,12 +6,13 @@ spoils its CMVN, while the speech's own pauses belong in it.
 """
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.data.features import frames_in
+from sonorant.data.features import Batch, frames_in
 from sonorant.data.levels import lacks_speech
 from sonorant_systems.speech_network import log_odds
 
@@ -27,25 +28,37 @@ _LONGEST_QUIET_END = 3.0
 # Evidence is the log odds of speech, summed over seconds. One short word has about 1.2.
 _LEAST_EVIDENCE = 0.6
 _BRIEF = 3.0  # Fewer seconds give fewer chances of a false alarm, so they need less evidence.
+_LEAST_FOUND = 0.85
 _LOUD = 0.2  # of the way from the lowest levels around speech to the highest
 _CEPSTRA, _SHIFTS = range(8, 21), (0.008, 0.0125)  # The network has met no other frames.
 
 
-def spoken_span(frames: Array, shift: float) -> slice | None:
+def sounds_like_speech(batches: Iterable[Batch]) -> bool:
+    """Whether the network finds speech in nearly all of a model's training utterances.
+
+    A model may be trained on whistles, song or birds, which the network would take for music.
+    """
+    is_found = [bool(speech_runs(frames, batch.shift)) for batch in batches for _, frames in batch]
+    return sum(is_found) >= _LEAST_FOUND * len(is_found)
+
+
+def spoken_span(frames: Array, shift: float, rejects_music: bool = True) -> slice | None:
     """Return the (T, D) frames that are left without noise or music at either end, if any are."""
-    spans = spans_between(frames, shift, _LONGEST_QUIET_END)
+    spans = spans_between(frames, shift, rejects_music, _LONGEST_QUIET_END)
     if spans:
         return slice(spans[0].start, spans[-1].stop)
     is_one_word = _SHORTEST <= len(frames) * shift < _ONE_WORD and _is_unsteady(frames, shift).any()
     return slice(0, len(frames)) if is_one_word else None
 
 
-def spans_between(frames: Array, shift: float, longest_quiet: float = math.inf) -> list[slice]:
+def spans_between(
+    frames: Array, shift: float, rejects_music: bool = True, longest_quiet: float = math.inf
+) -> list[slice]:
     """Return the spans of speech, with their pauses, that music and loud noise leave.
 
     A pause is cut too if more than `longest_quiet` seconds of it lie beyond the margins.
     """
-    speech, levels = speech_runs(frames, shift), _with_c0_first(frames)[:, 0]
+    speech, levels = speech_runs(frames, shift, rejects_music), _with_c0_first(frames)[:, 0]
     if not speech:
         return []
     edges = [0]
@@ -66,11 +79,12 @@ def spans_between(frames: Array, shift: float, longest_quiet: float = math.inf) 
     return [slice(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
-def speech_runs(frames: Array, shift: float) -> list[slice]:
+def speech_runs(frames: Array, shift: float, rejects_music: bool = True) -> list[slice]:
     """Return where (T, D) frames, before any transform, hold speech."""
     if len(frames) * shift < _SHORTEST:
         return [slice(0, len(frames))] if np.ptp(frames, axis=0).any() else []
-    if frames.shape[1] not in _CEPSTRA or not _SHIFTS[0] <= shift <= _SHIFTS[1]:
+    suits_network = frames.shape[1] in _CEPSTRA and _SHIFTS[0] <= shift <= _SHIFTS[1]
+    if not (rejects_music and suits_network):
         return _bridged_runs(_is_unsteady(frames, shift), shift)
     evidence = np.maximum(log_odds(_with_c0_first(frames)), 0) * shift
     least = _LEAST_EVIDENCE * min(len(frames) * shift / _BRIEF, 1)

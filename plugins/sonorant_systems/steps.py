@@ -29,6 +29,7 @@ from sonorant.runtime.disk_list import DiskList
 from sonorant.runtime.workspace import Workspace
 from sonorant_systems import acoustic_training
 from sonorant_systems.acoustics import Acoustics
+from sonorant_systems.decoding import Rejection
 from sonorant_systems.forced_alignment import align_references
 from sonorant_systems.language_training import final_lm, tuning_lm, with_learnt_new_words
 from sonorant_systems.options import LATTICE_RESCORING_BEAM, NetworkOptions, SatOptions, SvmOptions
@@ -37,13 +38,15 @@ from sonorant_systems.ranking import Ranking
 from sonorant_systems.recogniser import HmmRecogniser
 from sonorant_systems.rescorer import SegmentRescorer
 from sonorant_systems.search import CompiledLanguage, Searcher, SearchOptions
+from sonorant_systems.speech_detection import sounds_like_speech
 from sonorant_systems.svm_training import SegmentLearner, WordLearner, train_rescorer
 from sonorant_systems.training_run import TrainingRun
-from sonorant_systems.tuning import tuned_ranking
+from sonorant_systems.tuning import some_batches, tuned_ranking
 
 T = TypeVar("T")
 
 _MOST_MISMATCH = 1.0  # above this score, a transcript is probably wrong
+_SAMPLE_FRAMES = 30_000
 _LONG_UTTERANCE_WORDS = 10  # above this mean length, an N-best list misses most competitors
 # Paths in a lattice often differ in their number of phones, and posteriors alone favour the one
 # with fewer. So lattices need the phone priors at full strength.
@@ -108,11 +111,13 @@ def build_recogniser(
     lm = tuning_lm(run)
     lexicon = with_learnt_new_words(run, lexicon, lm)
     weights = Weights(options.first_lm_weight)
+    sample = some_batches(run.train_batches(), _SAMPLE_FRAMES)
     return HmmRecogniser(
         acoustics,
         _compiled_language(run, lexicon, lm, acoustics.model),
         SearchOptions(options.decoder, weights, first_pass),
         Ranking(options.combiner, weights, options.nbest, rescoring_beam(run)),
+        rejection=Rejection(reject_music=sounds_like_speech(sample)),
     )
 
 
