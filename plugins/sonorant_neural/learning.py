@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from sonorant.data import Array
+from sonorant.runtime.executor import cpu_has_bfloat16
 from sonorant_neural.chunks import Chunks
 from sonorant_neural.mmi import Mmi
 from sonorant_neural.muon import Muon
@@ -118,6 +119,4 @@ def _fastest_arithmetic() -> tuple[str, torch.dtype]:
     if torch.cuda.is_available():
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
         return "cuda", torch.bfloat16 if is_native else torch.float32
-    return "cpu", torch.bfloat16 if torch.cpu.get_capabilities().get(
-        "avx512_bf16"
-    ) else torch.float32
+    return "cpu", torch.bfloat16 if cpu_has_bfloat16() else torch.float32

@@ -12,11 +12,6 @@ import torch
 ATTENTION = "sonorant-bfloat16"  # This is the name that transformers knows `attention` by.
 
 
-def cpu_has_bfloat16() -> bool:
-    """Other CPUs would emulate it, which is slower than float32."""
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 def round_products(model: torch.nn.Module, kept: Collection[torch.nn.Module]) -> None:
     """Convert each linear layer and convolution of `model`, but for those that are `kept`."""
     for module in model.modules():

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import torch
 
 from sonorant.data import Array
-from sonorant_pretrained.bfloat16 import cpu_has_bfloat16
+from sonorant.runtime.executor import cpu_has_bfloat16
 
 Layers = dict[int, Array]  # the (T, width) outputs of each layer, by its number
 _THREADS = torch.get_num_threads()

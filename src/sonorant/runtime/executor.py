@@ -37,6 +37,12 @@ def all_cores() -> int:
     return os.cpu_count() or 1
 
 
+def cpu_has_bfloat16() -> bool:
+    """Other CPUs would emulate it, which is slower than float32."""
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def available_megabytes() -> float:
     """Return how much more memory this process may take.
 
