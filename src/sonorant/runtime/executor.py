@@ -39,8 +39,9 @@ def all_cores() -> int:
 
 def cpu_has_bfloat16() -> bool:
     """Other CPUs would emulate it, which is slower than float32."""
+    from llvmlite.binding import get_host_cpu_features
 
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def available_megabytes() -> float:
