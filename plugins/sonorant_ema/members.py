@@ -137,7 +137,8 @@ def all_learners(examples: int = 10_000, draft: bool = False) -> dict[str, Learn
     create = partial(registry.create, "regressor", rounded=True)
     ridge = partial(create, "ridge", examples=examples)
     focused = partial(ridge, focus=1, **(_DRAFT_FOCUS if draft else {}))
-    mlp = partial(create, "mlp", members=1, **(_DRAFT_NETWORK if draft else {}))
+    # Rounding would send a network's training down another path, so only drafts are rounded.
+    mlp = partial(create, "mlp", members=1, rounded=draft, **(_DRAFT_NETWORK if draft else {}))
     svr = create("svr", C=0.25, examples=examples, tolerance=0.05 if draft else 0.02)
     near, wide = ridge(gamma=0.6, penalty=0.4), ridge(gamma=0.4, penalty=0.4)
     phones = ridge(gamma=1.0, examples=examples // 2 + 1)
