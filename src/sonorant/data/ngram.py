@@ -56,8 +56,9 @@ class NGramModel:
 
     def encode(self, words: Iterable[str]) -> Array:
         """Return the number of each word. One that is not listed counts as <unk>, or the rarest."""
-        spelt = (self._numbers.get(self.vocabulary.match(w) or "", self._unlisted) for w in words)
-        return np.fromiter(spelt, np.int32)
+        numbers, unlisted, match = self._numbers, self._unlisted, self.vocabulary.match
+        spelt = [numbers.get(w if w in numbers else match(w) or "", unlisted) for w in words]
+        return np.array(spelt, np.int32)
 
     def conditionals(self, grams: Array) -> Array:
         """Return the log probability of the last word of each (N, k) row, after the others."""
