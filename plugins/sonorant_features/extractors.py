@@ -13,6 +13,7 @@ import numpy as np
 from sonorant.data import Array
 from sonorant.data.features import Features
 from sonorant.errors import SonorantError
+from sonorant.numerics import kernel
 from sonorant.options import option
 from sonorant_features.mel import MelAnalysis
 
@@ -73,13 +74,20 @@ class Plp(Mfcc):
             raise SonorantError(
                 f"{self.bands} bands are too few for order {self.order}. Add bands."
             )
-        # These weights are Hermansky's equal-loudness curve, at the centre of each band.
-        squared = self.edges_hz(rate)[1:-1] ** 2
-        weights = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
-        loudness = (bands * weights.astype(np.float32)) ** np.float32(self.compression)
+        loudness = (bands * _equal_loudness(self, rate)) ** np.float32(self.compression)
         predictor, error = _levinson(_inverse_dft(self.bands, self.order) @ loudness.T)
-        cepstra = np.vstack([np.log(error), _predictor_cepstra(predictor, self.cepstra - 1)])
-        return cepstra.T * _lifter(self.cepstra, self.lifter)
+        cepstra = _predictor_cepstra(predictor, self.cepstra)
+        cepstra[0] = np.log(error)
+        cepstra *= _lifter(self.cepstra, self.lifter)[:, None]
+        return cepstra.T.astype(np.float32, order="C")
+
+
+@lru_cache(64)
+def _equal_loudness(analysis: MelAnalysis, rate: int) -> Array:
+    """Return Hermansky's equal-loudness curve, at the centre of each band."""
+    squared = analysis.edges_hz(rate)[1:-1] ** 2
+    weights = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
+    return weights.astype(np.float32)
 
 
 def _lifter(count: int, lifter: float) -> Array:
@@ -102,23 +110,38 @@ def _inverse_dft(bands: int, order: int) -> Array:
     return np.fft.irfft(padded, axis=0)[: order + 1]
 
 
+@kernel
 def _levinson(correlations: Array) -> tuple[Array, Array]:
     """Return (order, T) predictors and (T,) errors for (order + 1, T) autocorrelations."""
-    predictor, error = np.zeros_like(correlations[1:]), correlations[0].copy()
-    for n in range(len(predictor)):
-        explained = np.einsum("kt,kt->t", predictor[:n], correlations[n:0:-1])
-        reflection = (correlations[n + 1] - explained) / error
-        predictor[:n] -= reflection * predictor[:n][::-1]
-        predictor[n] = reflection
-        error *= np.maximum(1 - reflection**2, 1e-5)
+    order, frames = len(correlations) - 1, correlations.shape[1]
+    predictor, earlier = np.empty((order, frames)), np.empty((order, frames))
+    error = correlations[0].copy()
+    for n in range(order):
+        predictor, earlier = earlier, predictor
+        reflection = predictor[n]
+        for t in range(frames):
+            reflection[t] = correlations[n + 1, t]
+        for k in range(n):
+            for t in range(frames):
+                reflection[t] -= earlier[k, t] * correlations[n - k, t]
+        for t in range(frames):
+            reflection[t] /= error[t]
+            error[t] *= max(1 - reflection[t] ** 2, 1e-5)
+        for k in range(n):
+            for t in range(frames):
+                predictor[k, t] = earlier[k, t] - reflection[t] * earlier[n - 1 - k, t]
     return predictor, error
 
 
+@kernel
 def _predictor_cepstra(predictor: Array, count: int) -> Array:
-    """Return (count, T) cepstra, from c1, of the all-pole models."""
-    cepstra = np.zeros((count, predictor.shape[1]))
-    predictor = np.vstack([predictor, cepstra])
-    for n in range(count):
-        weights = np.arange(1, n + 1) / (n + 1)
-        cepstra[n] = predictor[n] + weights @ (cepstra[:n] * predictor[:n][::-1])
+    """Return the (count, T) cepstra of the all-pole models. c0 is left at 0."""
+    order, frames = predictor.shape
+    cepstra = np.zeros((count, frames))
+    for n in range(1, count):
+        for t in range(frames if n <= order else 0):
+            cepstra[n, t] = predictor[n - 1, t]
+        for k in range(max(1, n - order), n):
+            for t in range(frames):
+                cepstra[n, t] += k / n * cepstra[k, t] * predictor[n - k - 1, t]
     return cepstra

@@ -41,9 +41,9 @@ def write_data_directory(
 
     def summed() -> Iterator[tuple[str, Array]]:
         for key, result in results:
-            frames = result.frames
-            squares = np.einsum("td,td->d", frames, frames, dtype=float)
-            sums[key] = np.array([[*frames.sum(axis=0, dtype=float), len(frames)], [*squares, 0]])
+            columns = result.frames.T.astype(float, order="C")  # Long rows add up faster.
+            squares = np.einsum("dt,dt->d", columns, columns)
+            sums[key] = np.array([[*columns.sum(axis=1), len(result.frames)], [*squares, 0]])
             yield key, result.frames
 
     write_matrices(out.path / "feats.ark", out.path / "feats.scp", summed())
