@@ -312,7 +312,7 @@ def test_without_the_extra_there_is_one_message(command, speech, tmp_path, monke
 def test_commands_import_only_what_they_use(model, speech, tmp_path):
     def imported(*command):
         code = "import sys, sonorant.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
-        return set(call(sys.executable, "-c", code, *command).split())
+        return set(call(sys.executable, "-c", code, *command).splitlines()[-1].split())
 
     heavy, text = {"torch", "transformers", "huggingface_hub"}, tmp_path / "text"
     assert not heavy & imported("plugins")

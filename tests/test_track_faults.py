@@ -15,6 +15,7 @@ from sonorant_ema.best import Best
 from sonorant_ema.dropouts import without_dropouts
 from sonorant_ema.formats.track_table import write_track_table
 from sonorant_ema.formats.tracks import read_track
+from sonorant_ema.members import all_learners
 from sonorant_ema.reading import EmaReader
 from sonorant_ema.training import checked
 from support import refusal, write
@@ -198,7 +199,7 @@ def test_codes_train_the_same_model_as_empty_cells(session, tmp_path):
     ],
 )
 def test_stated_units_are_converted_and_others_scaled(header, millimetres, tmp_path):
-    track = read_track(write(tmp_path / "a.csv", f"{header}\n0,1\n0.01,2\n"), scale=7)
+    track = sonorant.read_track(write(tmp_path / "a.csv", f"{header}\n0,1\n0.01,2\n"), scale=7)
     np.testing.assert_allclose(track.values[:, 0], [millimetres, 2 * millimetres])
     assert track.channels == ("tt_x",) and track.rate == pytest.approx(100)
 
@@ -216,8 +217,8 @@ def test_one_recording_in_another_unit_is_named(session, workspace):
 
 def test_best_refits_when_a_recording_lacks_labels(session, workspace, monkeypatch):
     best = Best(examples=200, folds=2)
-    learners = {"phones": best._learners()["phones"]}
-    monkeypatch.setattr(Best, "_learners", lambda self: dict(learners))
+    learners = {"phones": all_learners(200)["phones"]}
+    monkeypatch.setattr(Best, "_learners", lambda *_: dict(learners))
     unlabelled = replace(session[4], phones=())
     inverter = best.train(session[:4], [unlabelled], workspace)
     refitted = best.refit(inverter, [*session[:4], unlabelled], workspace)
