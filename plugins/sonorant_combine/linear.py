@@ -19,6 +19,7 @@ from sonorant_combine.objectives import Objective, TuningLists
 _CANDIDATES = 20  # Minimum Bayes risk (MBR) decoding compares this many hypotheses.
 _START_SCALE = 0.4  # At scale 1, overlapping frames make HMM posteriors too sharp.
 _SHARPENINGS = (1, 2, 4)  # As posteriors sharpen, the expected errors approach the actual ones.
+_CLEAR_GAIN = 1.5  # in standard errors; a smaller one seldom carries over to new speech
 _MOST_MOVE = 30.0  # of any parameter, so that no trial step overflows
 # The prior holds these less firmly than the log of the LM weight, whose usual range is well known.
 _EXTRA_PULL, _PENALTY_PULL = 1 / 2, 1 / 16
@@ -30,7 +31,8 @@ class Linear:
 
     Tuning first makes the hypotheses with fewest errors as probable as it can, which is smooth but
     does not count errors. From there it minimises the expected errors under ever sharper posteriors
-    (Smith and Eisner, 2006). A Gaussian prior keeps scarce data from moving the weights far.
+    (Smith and Eisner, 2006), and keeps that result if it makes clearly fewer errors. A Gaussian
+    prior keeps scarce data from moving the weights far.
     """
 
     caution: float = option(8.0, "pull towards the starting weights, for scarce data", above=0)
@@ -48,9 +50,12 @@ class Linear:
         pulls = [*(_EXTRA_PULL if name in start.extra else 1 for name in names), _PENALTY_PULL]
         fitted = partial(_fitted, centre, self.caution * np.array(pulls))
         is_scale = np.arange(len(centre)) == 0
-        point = fitted(data.log_loss, centre, np.ones_like(is_scale))
+        point = smooth = fitted(data.log_loss, centre, np.ones_like(is_scale))
         for sharpening in _SHARPENINGS:
             point = fitted(data.scaled(sharpening).expected_errors, point, ~is_scale)
+        gains = data.chosen_errors(_factors(smooth)) - data.chosen_errors(_factors(point))
+        if gains.sum() <= _CLEAR_GAIN * np.linalg.norm(gains):
+            point = smooth
         # The scale changes no ranking. It is fitted again because it sets the confidences.
         point = fitted(data.log_loss, point, is_scale)
 

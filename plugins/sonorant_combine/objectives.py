@@ -38,6 +38,11 @@ class TuningLists:
         excess = self.errors - self._of_list(np.add, posteriors * self.errors)
         return float(posteriors @ self.errors), (posteriors * excess) @ self.scores
 
+    def chosen_errors(self, weights: Array) -> Array:
+        """Return the word errors of each list's best hypothesis."""
+        lists = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return self.errors[np.lexsort((-self.scores @ weights, lists))[self.offsets[:-1]]]
+
     def _softmax(self, totals: Array) -> tuple[float, Array]:
         """Return log Σ exp(total) summed over lists, and each hypothesis's share of its list."""
         log_sums = self._of_list(np.logaddexp, totals)
