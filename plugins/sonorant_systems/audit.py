@@ -38,7 +38,10 @@ class CleanUp:
     """SVMs learn the aligned segments, and report those that stay misclassified at the bound C."""
 
     segments: SegmentFeatures = part("segments", "regions", "describes each segment", context=0)
-    classifier: Classifier = part("classifier", "svc", "cleans up", clean_up=3, gamma=0.7, C=3.0)
+    # The kernel cache is most of the memory, and 40 minutes of speech about fill this one.
+    classifier: Classifier = part(
+        "classifier", "svc", "cleans up", clean_up=3, gamma=0.7, C=3.0, cache_mb=600.0
+    )
     examples: int = option(30_000, "about how many segments are judged together", least=100)
 
     def audit(
