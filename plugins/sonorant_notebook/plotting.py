@@ -23,6 +23,7 @@ _RANGE_DB = 60
 _LONGEST = 30.0  # seconds that are drawn unless the caller gives an end
 _INCHES_PER_SECOND, _LEAST_INCHES, _MOST_INCHES = 3.5, 8.0, 40.0
 _TIER_HEIGHT = 0.13  # as a share of the spectrogram's
+_LEAST_LABELLED = 0.05  # of the width; a smaller piece of a box that the edge cuts has no label
 _SURE, _UNSURE = "#dbe9f6", "#f9d5c2"
 _DOUBTFUL_CONFIDENCE = 0.5
 
@@ -118,6 +119,8 @@ def _draw_tier(
         face = colour if is_word else "white"
         ax.add_patch(Rectangle((start, bottom), end - start, height, fc=face, ec="0.4", lw=0.6))
         middle, size = ((start + end) / 2, bottom + height / 2), 10 if is_word else 7
-        ax.text(*middle, record[label], ha="center", va="center", size=size, parse_math=False)
+        is_cut = (start, end) != (record["start"], record["end"])
+        if not is_cut or end - start > _LEAST_LABELLED * (window[1] - window[0]):
+            ax.text(*middle, record[label], ha="center", va="center", size=size, parse_math=False)
     edges = sorted({record[edge] for record in records for edge in ("start", "end")})
     ax.vlines(edges, 0, bottom, colors="#1f6fb2", lw=1.0 if is_word else 0.4, zorder=0.5)
