@@ -4,6 +4,8 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false
+extra_css:
+  - manual.css
 hooks:
   - scripts/option_reference.py
 plugins:
@@ -22,37 +24,58 @@ plugins:
             members_order: source
             heading_level: 3
 markdown_extensions:
-  - pymdownx.superfences
-  - pymdownx.highlight
+  - pymdownx.superfences:
+      custom_fences:
+        - name: output
+          class: output
+          format: !!python/name:pymdownx.superfences.fence_code_format
+  - pymdownx.highlight:
+      noclasses: true
 validation:
   anchors: warn
 nav:
-  - Getting started: index.md
-  - Using it:
-      - english.md
+  - Start here:
+      - index.md
+      - choosing.md
+      - glossary.md
+  - Tutorials:
+      - tutorials/interview.md
+      - tutorials/new-language.md
+      - tutorials/hybrid.md
+      - tutorials/articulograph.md
+      - tutorials/plugins.md
+      - tutorials/kaldi.md
+  - Your data:
       - own-data.md
       - audio.md
       - text.md
       - annotations.md
+      - python.md
+  - Alignment:
+      - english.md
       - boundaries.md
       - long-recordings.md
       - exports.md
-      - python.md
-      - recipes.md
+  - Recognition:
       - recognition.md
+      - neural.md
       - pretrained.md
+      - new-words.md
       - ctc.md
       - streaming.md
       - grammars.md
       - large-vocabularies.md
       - scoring.md
-      - kaldi.md
+  - Experiments:
+      - recipes.md
+      - papers.md
       - inversion.md
       - svm.md
+      - kaldi.md
   - Extending it:
       - plugins.md
+      - data-classes.md
       - architecture.md
-      - papers.md
   - Reference:
       - commands.md
       - options.md

@@ -82,6 +82,8 @@ def test_a_plot_has_the_labels_over_the_sound_of_its_time(trained, folder):
     transcript = next(iter(transcripts.values()))
     labels = [r["phone"] for r in transcript.phone_records()] + list(transcript.words)
     assert [text.get_text() for text in transcript.plot(ax=Figure().subplots()).texts] == labels
+    cut = transcript.plot(end=transcript.word_times[1, 0] + 0.002, ax=Figure().subplots())
+    assert cut.texts[-1].get_text() == transcript.words[0]
     click = np.zeros(44_100)
     click[22_050] = 0.5
     image = transcript.plot(click, 44_100, start=0.2, end=0.9, ax=Figure().subplots()).images[0]
