@@ -40,7 +40,6 @@ nav:
       - glossary.md
   - Tutorials:
       - tutorials/interview.md
-      - tutorials/new-language.md
       - tutorials/hybrid.md
       - tutorials/articulograph.md
       - tutorials/plugins.md
@@ -70,6 +69,7 @@ nav:
       - recipes.md
       - papers.md
       - inversion.md
+      - inversion-speakers.md
       - svm.md
       - kaldi.md
   - Extending it:
