@@ -86,12 +86,13 @@ def _decoded(name: str, parts: Sequence[RawIOBase]) -> Soundtrack:
         with ExitStack() as stack:
             containers = [stack.enter_context(open_part(part)) for part in parts]
             streams = [_audio_streams(container, name) for container in containers]
-            rate = max(stream.rate for part in streams for stream in part)
+            rate = max(stream.codec_context.rate for part in streams for stream in part)
             origin = _origin(containers[0])
             writers = [
                 _Writer(stack.enter_context(TemporaryFile()), widest, rate, origin)
                 for widest in (
-                    max(s, key=lambda s: s.channels) for s in zip(*streams, strict=False)
+                    max(s, key=lambda s: s.codec_context.channels)
+                    for s in zip(*streams, strict=False)
                 )
             ]
             for container, part in zip(containers, streams, strict=True):
@@ -106,7 +107,9 @@ def _decoded(name: str, parts: Sequence[RawIOBase]) -> Soundtrack:
 
 
 def _audio_streams(container: Any, name: str) -> list[Any]:
-    streams = [s for s in container.streams.audio if s.codec_context and s.rate and s.channels]
+    streams = [
+        s for s in container.streams.audio if (c := s.codec_context) and c.rate and c.channels
+    ]
     if not streams:
         raise SonorantError(f"{name} cannot be read as audio: it has no sound track. Replace it.")
     return streams
@@ -149,7 +152,7 @@ class _Writer:
 
     def __init__(self, file: IO[bytes], stream: Any, rate: int, origin: float | None) -> None:
         self.file, self.rate, self.origin = file, rate, origin
-        self.layout, self.channels = stream.layout, stream.channels
+        self.layout, self.channels = stream.codec_context.layout, stream.codec_context.channels
         self.resampler: Any = None
         self.source_format: tuple[str, str, int] | None = None
 
