@@ -48,10 +48,11 @@ def test_an_inner_kernel_runs_without_the_runtime_that_counts_references():
         inner_kernel(tail)(np.arange(3))
 
 
-def test_one_file_imports_numba():
+def test_only_the_compiler_and_the_intrinsic_import_numba():
     files = (file for top in ("src", "plugins", "recipes") for file in (ROOT / top).rglob("*.py"))
     importing = re.compile(r"^\s*(import|from) numba\b", re.MULTILINE)
-    assert [f.name for f in files if importing.search(f.read_text("utf-8"))] == ["compiling.py"]
+    names = sorted(f.name for f in files if importing.search(f.read_text("utf-8")))
+    assert names == ["compiling.py", "integer_tile.py"]
 
 
 def test_the_installed_numba_is_below_the_declared_bound():
