@@ -18,9 +18,10 @@ from sonorant.data import Array
 from sonorant.data.alignment import BatchAlignment
 from sonorant.data.features import Batch
 from sonorant.data.hmm import ContextTree
-from sonorant.errors import SetupError, SonorantError
+from sonorant.errors import SonorantError
 from sonorant.formats import storage
 from sonorant.interfaces.acoustics import AcousticModel, Training
+from sonorant.interfaces.availability import require_packages
 from sonorant.options import group, option
 from sonorant_neural.chunks import CHUNK_FRAMES, CHUNKS, Disturbance, minibatches
 from sonorant_neural.mmi import Bigram, Mmi
@@ -104,8 +105,7 @@ class TdnnTrainer:
     def _trained(
         self, model: TdnnHmm, training: Training, bigram: Bigram, rounds: list[Round]
     ) -> TdnnHmm:
-        if message := self.missing_package():
-            raise SetupError(message)
+        require_packages(self)
         mmi = Mmi(bigram, self.mmi_scale, self.boost, self.smoothing, _TOLERANCE)
         networks = []
         for member, network in enumerate(model.networks, 1):

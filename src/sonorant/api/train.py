@@ -17,6 +17,7 @@ from sonorant.asr.refinement import RefinementOptions
 from sonorant.asr.training import log_skipped, prepare_training
 from sonorant.data.corpus import Faults
 from sonorant.formats.folder import Reading, read_data
+from sonorant.interfaces.availability import require_packages
 from sonorant.options import Settings, apply_settings, configured
 from sonorant.runtime.outputs import output_folder
 from sonorant.runtime.workspace import Workspace
@@ -59,6 +60,7 @@ def train(
     refinement_settings, settings = RefinementOptions.split(settings)
     refinement = RefinementOptions.of(refinement_settings)
     plugin, faults = configured("system", system or _default_system(settings), settings), Faults()
+    require_packages(plugin)
     reading = Reading(tiers, allow_pipes, is_given(plugin.features))
     corpus = None
     if choice:

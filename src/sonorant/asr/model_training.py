@@ -7,8 +7,7 @@ from sonorant.asr.recordings import require_most
 from sonorant.asr.training_features import too_short, training_features, training_front_end
 from sonorant.data.corpus import Faults
 from sonorant.data.training import TrainingData
-from sonorant.errors import SetupError
-from sonorant.interfaces.availability import missing_package
+from sonorant.interfaces.availability import require_packages
 from sonorant.interfaces.systems import (
     System,
     TunedRecogniser,
@@ -19,8 +18,7 @@ from sonorant.runtime.workspace import Workspace
 
 def train_model(system: System, data: TrainingData, workspace: Workspace) -> tuple[Model, Faults]:
     """Return the trained model, and the reason for each utterance that training had to skip."""
-    if message := missing_package(system):
-        raise SetupError(message)
+    require_packages(system)
     front_end = training_front_end(data, system.features, workspace)
     train, held_out = (
         training_features(data, system.features, workspace, part)

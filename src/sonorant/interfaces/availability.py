@@ -3,6 +3,8 @@
 from dataclasses import fields
 from typing import Any, Protocol, runtime_checkable
 
+from sonorant.errors import SetupError
+
 
 @runtime_checkable
 class NeedsPackage(Protocol):
@@ -18,3 +20,8 @@ def missing_package(plugin: Any) -> str | None:
         return message
     parts = (getattr(plugin, spec.name) for spec in fields(plugin) if "kind" in spec.metadata)
     return next(filter(None, map(missing_package, parts)), None)
+
+
+def require_packages(plugin: Any) -> None:
+    if message := missing_package(plugin):
+        raise SetupError(message)
