@@ -18,7 +18,7 @@ from sonorant import registry
 from sonorant_systems import speech_network
 from sonorant_systems.speech_network import DILATIONS, STRIDE
 
-SCENES, UPDATES, BATCH, WIDTH = 8000, 13_000, 32, 48
+SCENES, UPDATES, BATCH, WIDTH = 6000, 4000, 32, 48
 FRAMES = 100 * scenes.SECONDS - 2 * STRIDE
 FRONT_ENDS = [
     *[("mfcc", {})] * 12,
