@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonorant.data import Array
-from sonorant.numerics import fast_exp, kernel
+from sonorant.numerics import add_rows, fast_exp, kernel
 
 _LEAK = np.float32(1e-5)  # A path may jump anywhere with this probability, so that none dies out.
 _LEAST_LOG = np.float32(-20.0)  # below the frame's best score; lower would make subnormal numbers
@@ -134,8 +134,8 @@ def denominator(bigram: Bigram, likelihoods: Array, posteriors: Array) -> None:
         # In the first frame, only the leak arrives. So a chunk may start in any pdf.
         _copy(leaks, forward[t])
         if t:
-            _spread(
-                forward[t - 1], bigram.sources, bigram.targets, bigram.probabilities, forward[t]
+            add_rows(
+                forward[t], bigram.targets, forward[t - 1], bigram.sources, bigram.probabilities
             )
         _multiply(forward[t], likelihoods[t])
         _normalise(forward[t])
@@ -150,16 +150,7 @@ def denominator(bigram: Bigram, likelihoods: Array, posteriors: Array) -> None:
         for pdf in range(pdf_count):
             for b in range(chunk_count):
                 backward[pdf, b] = leaked[b]
-        _spread(following, bigram.targets, bigram.sources, bigram.probabilities, backward)
-
-
-@kernel
-def _spread(values: Array, sources: Array, targets: Array, weights: Array, sums: Array) -> None:
-    """Add each arc's weighted row of (P, B) `values` to its target's row of `sums`."""
-    for n in range(len(weights)):
-        source, target, weight = sources[n], targets[n], weights[n]
-        for b in range(values.shape[1]):
-            sums[target, b] += weight * values[source, b]
+        add_rows(backward, bigram.sources, following, bigram.targets, bigram.probabilities)
 
 
 @kernel

@@ -51,7 +51,8 @@ def solve_ridge(
     precondition = _nystroem_inverse(function, vectors, penalty)
     residuals = np.array(targets.T, np.float32, order="C")
     goals = _TOLERANCE**2 * _dots(residuals, residuals)
-    betas, directions = np.zeros_like(residuals), np.zeros_like(residuals)
+    betas = np.zeros_like(residuals)
+    directions: Array = np.zeros_like(residuals)
     previous = np.ones_like(goals)
     for _ in range(_MOST_STEPS):
         executor.raise_if_closed()

@@ -84,7 +84,8 @@ def fast_log(x: np.float32) -> np.float32:
 
 
 @inner_kernel
-def _add_rows(total: Array, into: Array, rows: Array, taken: Array, weights: Array) -> None:
+def add_rows(total: Array, into: Array, rows: Array, taken: Array, weights: Array) -> None:
+    """Add `weights[n] * rows[taken[n]]` to row `into[n]` of `total`, for each n."""
     for n in range(len(into)):
         target, source, weight = into[n], taken[n], weights[n]
         for d in range(rows.shape[1]):
@@ -99,7 +100,7 @@ def sum_rows(
     By default each row is taken once, in order, with weight 1.
     """
     total = np.zeros((size, rows.shape[1]))
-    _add_rows(
+    add_rows(
         total,
         np.ascontiguousarray(into, np.int32),
         np.ascontiguousarray(rows, np.float32),

@@ -69,7 +69,7 @@ def _multiply_tiles(
     for i in range(len(left)):
         for j in range(len(right)):
             for lane in range(0, min(LANES, len(products) - i * LANES), ROWS):
-                multiply_tile(left[i], lane, right[j], tile)
+                multiply_tile(left[i], lane, right[j], tile)  # type: ignore[call-arg]
                 _store(tile, left_units, right_units, i * LANES + lane, j * LANES, products)
 
 
