@@ -36,7 +36,11 @@ def score(
         tracks = list(workspace.map(model.inverter.invert, [r.samples for r in test]))
     scored = test[0].track.channels
     if absent := [channel for channel in tracks[0].channels if channel not in scored]:
-        cautions.append(f"The tracks have no movement of {listing(absent)}, which is not scored.")
+        cautions.append(
+            f"Only {len(scored)} of the model's {len(tracks[0].channels)} channels are scored. The "
+            f"tracks lack {listing(absent)}, or those do not move. Check that the folder is of the "
+            "model's speaker, with the same coils and axes."
+        )
     assessment = Assessment(test, [track.with_channels(scored) for track in tracks], test, cautions)
     return assessment.score(faults), assessment.sections(faults) if illustrated else []
 
