@@ -44,7 +44,7 @@ class Linear:
         units = np.array([*(initial[name] for name in names), 1])
         scores = np.vstack([_relative_scores(nbest, names) for nbest in lists])
         scores *= _START_SCALE * units
-        data = TuningLists(scores, np.concatenate(errors), offsets_of(map(len, lists)))
+        data = TuningLists(scores, np.concatenate(errors, dtype=float), offsets_of(map(len, lists)))
 
         centre = np.append(np.zeros(len(names)), start.word_penalty)
         pulls = [*(_EXTRA_PULL if name in start.extra else 1 for name in names), _PENALTY_PULL]
